@@ -1,0 +1,19 @@
+"""The language work: the inventory, text to pairs, prediction and evaluation."""
+
+from typing import TYPE_CHECKING, Any
+
+from connective.errors import TsunagiError
+
+if TYPE_CHECKING:
+    from connective.predictor import Predictor
+
+__all__ = ["Predictor", "TsunagiError"]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing torch takes seconds, which import, export and --help should not pay.
+    if name == "Predictor":
+        from connective.predictor import Predictor
+
+        return Predictor
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,135 @@
+"""Text files as streams of paragraphs: plain text, Markdown, JSONL and Aozora Bunko."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from connective.errors import TsunagiError
+from connective.files import format_of, read_lines
+from connective.tables import read_rows
+
+# Stands where something was left out (a heading, code), so that no pair is made across it.
+BREAK = ""
+_MARKDOWN = (".md", ".markdown")
+_JSON = (".jsonl", ".ndjson")
+_FORMATS = (".txt", *_MARKDOWN, *_JSON)
+_MARKDOWN_CHUNK_LINES = 2000
+
+_AOZORA_MARKUP = re.compile(r"［＃[^］]*］|《[^》]*》|｜")
+_AOZORA_CHARACTER = re.compile(r"※［＃[^］]*?(?:([12])-(\d+)-(\d+)|U\+([0-9A-F]{4,5}))[^］]*］")
+_AOZORA_SIGN = re.compile(r"【テキスト中に現れる記号について】|［＃|[一-鿿]《[ぁ-ゖ]+》|^底本：")
+_RULE = re.compile(r"-{20,}")
+_SENTENCE_END = tuple("。．｡！？!?」』）)")
+_WRAPPED_FROM = 20  # characters; a shorter line with no closing mark is a heading
+
+
+class Document(NamedTuple):
+    name: str
+    source: str
+    paragraphs: Iterable[str]
+
+
+def read_documents(paths: Iterable[Path]) -> Iterator[Document]:
+    for path in paths:
+        if not path.is_dir():
+            yield from _read_file(path, path.name)
+            continue
+        files = [f for f in sorted(path.rglob("*")) if f.is_file() and format_of(f) in _FORMATS]
+        if not files:
+            raise TsunagiError(f"{path} holds no {', '.join(_FORMATS)} file.")
+        for file in files:
+            name = file.relative_to(path)
+            if not any(part.startswith(".") for part in name.parts):
+                yield from _read_file(file, name.as_posix())
+
+
+def _read_file(path: Path, name: str) -> Iterator[Document]:
+    source = path.name.partition(".")[0]
+    if format_of(path) in _JSON:
+        for line, row in read_rows(path, {"text": ("body", "content", "本文"), "id": ()}, ["text"]):
+            if isinstance(row, TsunagiError):
+                raise row.at(f"{name}:{line}")
+            if not isinstance(row.get("text"), str):
+                raise TsunagiError(f'{name}:{line}: There is no "text".')
+            document = f"{name}:{line}" if row.get("id") is None else str(row["id"])
+            paragraphs = filter(None, map(str.strip, row["text"].splitlines()))
+            yield Document(document, str(row.get("source") or source), paragraphs)
+    elif format_of(path) in _MARKDOWN:
+        yield Document(name, source, _markdown_paragraphs(read_lines(path)))
+    elif format_of(path) in (".txt", ""):
+        lines = (line.rstrip() for line in read_lines(path))
+        head = list(islice(lines, 60))
+        read = _aozora_paragraphs if any(map(_AOZORA_SIGN.search, head)) else _plain_paragraphs
+        yield Document(name, source, read(chain(head, lines)))
+    else:
+        raise TsunagiError(f"Can't mine {path.name}: use {', '.join(_FORMATS)}, or a folder.")
+
+
+def _plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
+    """A paragraph to a line, except that a line wrapped in mid-sentence goes on in the next."""
+    held: list[str] = []
+    for line in lines:
+        if held and (not line or line[0].isspace()):
+            yield "".join(held)
+            held = []
+        if line:
+            held.append(line.strip())
+            if line.endswith(_SENTENCE_END) or len(line) < _WRAPPED_FROM:
+                yield "".join(held)
+                held = []
+    if held:
+        yield "".join(held)
+
+
+def _aozora_paragraphs(lines: Iterable[str]) -> Iterator[str]:
+    in_legend = False
+    for number, line in enumerate(lines):
+        if line.startswith("底本："):
+            return
+        if _RULE.fullmatch(line) and (in_legend or number < 20):
+            in_legend = not in_legend
+            yield BREAK
+        elif "見出し］" in line:
+            yield BREAK
+        elif line and not in_legend:
+            yield _AOZORA_MARKUP.sub("", _AOZORA_CHARACTER.sub(_rare_character, line)).strip()
+
+
+def _rare_character(note: re.Match[str]) -> str:
+    """The character that an editor's note gives by its JIS X 0213 position or its code point."""
+    plane, row, cell, code_point = note.groups()
+    if code_point:
+        return chr(int(code_point, 16))
+    position = bytes(min(0xA0 + int(number), 0xFF) for number in (row, cell))
+    return (b"\x8f" * (plane == "2") + position).decode("euc_jis_2004", "replace")
+
+
+def _markdown_paragraphs(lines: Iterator[str]) -> Iterator[str]:
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").enable("table")
+    held = _after_front_matter(lines)
+    while True:
+        more = list(islice(lines, max(_MARKDOWN_CHUNK_LINES, len(held))))
+        held += more
+        tokens = parser.parse("".join(held))
+        # The last block may go on in lines that aren't read yet, so it waits for the next round.
+        blocks = [(i, t.map[0]) for i, t in enumerate(tokens) if t.level == 0 and t.map]
+        stop, resume = blocks[-1] if more and blocks else (len(tokens), len(held))
+        for i, token in enumerate(tokens[:stop]):
+            if token.type == "inline" and tokens[i - 1].type == "paragraph_open":
+                parts = token.children or []
+                yield "".join(p.content for p in parts if p.type in ("text", "code_inline"))
+            elif not token.type.startswith("paragraph"):
+                yield BREAK
+        held = held[resume:]
+        if not more:
+            return
+
+
+def _after_front_matter(lines: Iterator[str]) -> list[str]:
+    head = list(islice(lines, 100))
+    rules = [number for number, line in enumerate(head) if line.rstrip() == "---"]
+    return head[rules[1] + 1 :] if len(rules) > 1 and rules[0] == 0 else head

@@ -1,0 +1,96 @@
+"""Turn running text into labelled pairs: the label is the connective that the author wrote."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from connective.documents import Document
+from connective.inventory import NO_CONNECTIVE, Inventory
+from connective.opening import find_opening
+from connective.pairs import Pair
+from connective.sentences import split_sentences
+from connective.text import fold, is_japanese
+from connective.words import tag
+
+
+@dataclass(frozen=True)
+class MiningRules:
+    min_characters: int = 8
+    max_characters: int = 150
+    across_paragraphs: bool = False
+    comma_only: bool = False
+    no_connective: float = 0.0  # the share of joints without a connective to keep
+
+
+def mine(
+    documents: Iterable[Document], known: Inventory, wanted: Inventory, rules: MiningRules
+) -> Iterator[Pair]:
+    """Stream each distinct pair whose connective is `wanted`.
+
+    Openings are matched against all that are `known`, so しかしながら is never read as しかし.
+    """
+    seen: set[int] = set()
+    for document in documents:
+        extra = {"source": document.source, "document": document.name}
+        for first, second in _joints(document, rules):
+            label, rest = _read_label(second, known, rules)
+            if label not in wanted and not (label == NO_CONNECTIVE and rules.no_connective):
+                continue
+            if not (_is_usable(first, rules) and _is_usable(rest, rules)):
+                continue
+            pair = Pair(first, rest, label, extra | {"origin": "mined"})
+            fingerprint = int(pair.key[:16], 16)
+            if label == NO_CONNECTIVE and (
+                fingerprint % 10**6 >= rules.no_connective * 10**6 or tag(rest)[0].pos == "接続詞"
+            ):
+                continue
+            if fingerprint not in seen:
+                seen.add(fingerprint)
+                yield pair
+
+
+def _joints(document: Document, rules: MiningRules) -> Iterator[tuple[str, str]]:
+    previous = None
+    for paragraph in document.paragraphs:
+        if not paragraph or not rules.across_paragraphs:
+            previous = None
+        for sentence in split_sentences(paragraph):
+            if previous:
+                yield previous, sentence
+            previous = sentence
+
+
+def _read_label(sentence: str, known: Inventory, rules: MiningRules) -> tuple[str | None, str]:
+    """The label and the sentence without it. The label is None where the joint is doubtful."""
+    opening = find_opening(sentence, known)
+    if opening is None:
+        # A look-alike (また雨が) might be a connective after all, so it is no example of having none.
+        return None if sentence.startswith(known.longest_first) else NO_CONNECTIVE, sentence
+    # A second connective (しかし、それでも…) would give the answer away.
+    leaves_trace = find_opening(opening.rest, known) or fold(opening.rest).startswith(
+        opening.connective
+    )
+    if leaves_trace or (rules.comma_only and not opening.has_comma):
+        return None, sentence
+    return opening.connective, opening.rest
+
+
+def _is_usable(sentence: str, rules: MiningRules) -> bool:
+    return rules.min_characters <= len(sentence) <= rules.max_characters and is_japanese(sentence)
+
+
+def cap_by_connective(pairs: Iterable[Pair], cap: int | None, balance: bool = False) -> list[Pair]:
+    """At most `cap` pairs of each connective; with `balance`, no more than the rarest has.
+
+    The choice goes by hash, so it is spread over the whole text and is the same on every run.
+    """
+    kept: dict[str | None, list[tuple[int, int, Pair]]] = defaultdict(list)
+    for position, pair in enumerate(pairs):
+        heap = kept[pair.connective]
+        heapq.heappush(heap, (int(pair.key[-16:], 16), position, pair))
+        if cap is not None and len(heap) > cap:
+            heapq.heappop(heap)
+    size = (min if balance else max)(map(len, kept.values()), default=0)
+    chosen = [entry for heap in kept.values() for entry in heapq.nlargest(size, heap)]
+    return [pair for _, _, pair in sorted(chosen, key=lambda entry: entry[1])]

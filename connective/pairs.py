@@ -1,0 +1,97 @@
+"""Pairs of sentences: their identity, their permanent split, and files of them."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from connective.errors import TsunagiError
+from connective.inventory import Inventory
+from connective.opening import find_opening
+from connective.tables import Columns, Row, read_rows
+from connective.text import check_sentences, fold, normalise
+
+Split = Literal["train", "dev", "test"]
+
+PAIR_COLUMNS: Columns = {
+    "first": ("s1", "sentence1", "文1", "前文", "前の文"),
+    "second": ("s2", "sentence2", "文2", "後文", "後の文"),
+    "connective": ("label", "接続詞", "ラベル"),
+    "source": (),
+    "document": (),
+}
+
+
+def digest(text: str) -> int:
+    """A hash that is the same on every machine and in every release."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "big")
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    connective: str | None = None
+    extra: Row = field(default_factory=dict)  # the other keys, carried along
+
+    @property
+    def source(self) -> str:
+        return str(self.extra.get("source") or "")
+
+    @property
+    def key(self) -> str:
+        """The same for every way of typing the same two sentences."""
+        return hashlib.sha256(self._normalised.encode()).hexdigest()
+
+    @property
+    def split(self) -> Split:
+        """Eight tenths train, a tenth dev and a tenth test. A document's pairs stay together."""
+        tenth = digest(str(self.extra.get("document") or self._normalised)) % 10
+        return "dev" if tenth == 8 else "test" if tenth == 9 else "train"
+
+    @property
+    def _normalised(self) -> str:
+        return f"{normalise(self.first)}\n{normalise(self.second)}"
+
+    def as_row(self) -> Row:
+        label = {} if self.connective is None else {"connective": self.connective}
+        return {"first": self.first, "second": self.second} | label | self.extra
+
+
+def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None]:
+    """The second sentence without the connective that it opens with, and that connective."""
+    opening = find_opening(second, inventory)
+    if opening is None:
+        return second, None
+    if normalise(opening.rest) == "。":
+        raise TsunagiError(
+            f"The second sentence has nothing after {opening.connective}.",
+            f"後の文が「{opening.connective}」だけです。続きを入力してください。",
+        )
+    return opening.rest, opening.connective
+
+
+def parse_pair(row: Row | TsunagiError) -> Pair:
+    if isinstance(row, TsunagiError):
+        raise row
+    for name in "first", "second":
+        if row.get(name) is None:
+            raise TsunagiError(f'There is no "{name}".', f'"{name}" がありません。')
+    check_sentences(row["first"], row["second"], each_japanese=False)
+    label = fold(str(row.get("connective") or "")).strip("、。")
+    extra = {key: value for key, value in row.items() if key not in ("first", "second", "connective")}
+    return Pair(row["first"], row["second"], label or None, extra)
+
+
+def read_pairs(path: Path, *, labelled: bool = False) -> Iterator[Pair]:
+    """Stream a file's pairs, stopping at the first bad row with its line and cause."""
+    required = ["first", "second", "connective"] if labelled else ["first", "second"]
+    for line, row in read_rows(path, PAIR_COLUMNS, required):
+        try:
+            pair = parse_pair(row)
+            if labelled and pair.connective is None:
+                raise TsunagiError('There is no "connective".', '"connective" がありません。')
+        except TsunagiError as error:
+            raise error.at(f"{path.name}:{line}") from error
+        yield pair

@@ -1,0 +1,80 @@
+"""A model's answer for one pair, and what can be read from it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from connective.inventory import Inventory
+from connective.pairs import Pair
+from connective.tables import Row
+from connective.text import fold
+
+Certainty = Literal["word", "group", "unsure"]
+
+# With calibrated bars, these say "right at least every other time" and "three times in five".
+_SURE_OF_WORD = 0.5
+_SURE_OF_GROUP = 0.6
+
+
+@dataclass(frozen=True)
+class Prediction:
+    pair: Pair  # its second sentence is without the connective that was taken off
+    probabilities: dict[str, float]  # likeliest first
+    inventory: Inventory
+    model: str
+    no_connective: float | None = None  # None if the model never learned it
+    written: str | None = None  # the connective that the writer had put
+    was_cut: bool = False
+
+    @property
+    def top(self) -> str:
+        return next(iter(self.probabilities))
+
+    @property
+    def groups(self) -> dict[str, float]:
+        totals: dict[str, float] = dict.fromkeys(self.inventory.groups, 0.0)
+        for word, probability in self.probabilities.items():
+            totals[self.inventory.group_of(word)] += probability
+        return dict(Counter(totals).most_common())
+
+    @property
+    def bars(self) -> dict[str, float]:
+        """The probabilities with the spellings of one word together, under its likeliest one."""
+        shown_as: dict[str, str] = {}
+        totals: dict[str, float] = {}
+        for word, probability in self.probabilities.items():
+            name = shown_as.setdefault(self.inventory[word].headword, word)
+            totals[name] = totals.get(name, 0.0) + probability
+        return dict(Counter(totals).most_common())
+
+    def bar_of(self, word: str | None) -> str | None:
+        """The bar that holds `word`; None if it is not a candidate."""
+        if word is None or word not in self.inventory:
+            return None
+        headword = self.inventory[word].headword
+        return next(bar for bar in self.bars if self.inventory[bar].headword == headword)
+
+    @property
+    def written_rank(self) -> int | None:
+        bar = self.bar_of(self.written)
+        return None if bar is None else list(self.bars).index(bar) + 1
+
+    @property
+    def certainty(self) -> Certainty:
+        if max(self.bars.values()) >= _SURE_OF_WORD:
+            return "word"
+        return "group" if max(self.groups.values()) >= _SURE_OF_GROUP else "unsure"
+
+    @property
+    def first_with_stop(self) -> str:
+        """The first sentence as typed, closed so that a connective can follow it."""
+        first = self.pair.first.strip()
+        return first if fold(first).endswith(tuple("。!?」』")) else first.rstrip("、，,") + "。"
+
+    def as_row(self) -> Row:
+        row = self.pair.as_row()
+        row |= {"probabilities": self.probabilities, "groups": self.groups, "model": self.model}
+        row |= {"certainty": self.certainty, "no_connective": self.no_connective}
+        if self.written:
+            row |= {"written": self.written, "written_rank": self.written_rank}
+        return row | ({"was_cut": True} if self.was_cut else {})

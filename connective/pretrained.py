@@ -1,0 +1,52 @@
+"""Get a Hugging Face masked language model: from disk if it is there, else by downloading."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+from transformers.utils import logging
+
+from connective.errors import TsunagiError
+
+
+def load_pretrained(base: str, revision: str | None, dtype: torch.dtype) -> tuple[Any, Any]:
+    """The tokenizer and the model. A model that is cached is loaded without a request."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        try:
+            return _load(base, revision, dtype, offline=True)
+        except OSError:
+            if Path(base).exists():
+                raise
+            print(f"Downloading {base}. This is needed once.", file=sys.stderr)
+            logging.enable_progress_bar()
+            return _load(base, revision, dtype, offline=False)
+    except TsunagiError:
+        raise
+    except Exception as error:  # the hub, its HTTP client and each file format have their own
+        cause = str(error).strip().partition("\n")[0]
+        raise TsunagiError(
+            f"Can't load the model {base}. Check the name and your connection, or download it "
+            f"elsewhere (hf download NAME --local-dir FOLDER) and pass --model FOLDER. Cause: {cause}",
+            f"モデル {base} を読み込めません。名前と接続を確かめるか、別の場所で取得したフォルダを "
+            f"--model に指定してください。原因: {cause}",
+        ) from error
+
+
+def _load(base: str, revision: str | None, dtype: torch.dtype, offline: bool) -> tuple[Any, Any]:
+    source: dict[str, Any] = {"revision": revision, "local_files_only": offline}
+    model, report = AutoModelForMaskedLM.from_pretrained(
+        base, dtype=dtype, output_loading_info=True, **source
+    )
+    tokenizer = AutoTokenizer.from_pretrained(base, **source)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise OSError("its tokenizer's files are missing")
+    if report["missing_keys"] or tokenizer.mask_token_id is None:
+        raise TsunagiError(
+            f"{base} has no trained head for filling masks, so its answers would be random.",
+            f"{base} にはマスクを埋める学習済みの層がないため、使えません。",
+        )
+    return tokenizer, model.eval()

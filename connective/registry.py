@@ -1,0 +1,101 @@
+"""Which model versions exist and which one is live. Needs neither torch nor a database."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from connective.errors import TsunagiError
+from connective.files import replacing
+from connective.settings import Settings
+
+MANIFEST = "tsunagi.json"
+DEFAULT = "default"
+UNTUNED = "untuned"
+DEFAULT_BASE = "FacebookAI/xlm-roberta-base"
+SHIPPED = {name: Path(__file__).parent / "models" / name for name in (DEFAULT, "accurate")}
+BUILT_IN = (*SHIPPED, UNTUNED)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return _read_object(folder / MANIFEST)
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8")))
+    except (OSError, ValueError, TypeError) as error:
+        raise TsunagiError(f"Can't read {path}: {error}.") from error
+
+
+class Registry:
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.models
+        self._pointer = self._folder / "live.json"
+
+    def stored(self) -> list[str]:
+        """The versions that Retrain made, oldest first."""
+        names = (manifest.parent.name for manifest in self._folder.glob(f"v*/{MANIFEST}"))
+        return sorted((n for n in names if re.fullmatch(r"v\d+", n)), key=lambda n: int(n[1:]))
+
+    def next_folder(self) -> Path:
+        taken = (int(f.name[1:]) for f in self._folder.glob("v*") if f.name[1:].isdecimal())
+        return self._folder / f"v{max(taken, default=0) + 1}"
+
+    def folder_of(self, name: str) -> Path | None:
+        """The folder of a tuned model; None for a plain masked language model."""
+        if name in SHIPPED:
+            return SHIPPED[name]
+        if name in self.stored():
+            return self._folder / name
+        if (Path(name) / MANIFEST).exists():
+            return Path(name)
+        if re.fullmatch(r"v\d+", name) and not Path(name).is_dir():
+            raise self._no_such_version(name)
+        return None
+
+    def history(self) -> list[str]:
+        """The versions that Roll back steps through. The last one is live."""
+        return _read_object(self._pointer)["history"] if self._pointer.exists() else [DEFAULT]
+
+    def live(self) -> str:
+        return self.history()[-1]
+
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes with every activation, even of the version that was live already."""
+        if not self._pointer.exists():
+            return None
+        status = self._pointer.stat()
+        return status.st_mtime_ns, status.st_ino
+
+    def activate(self, name: str) -> None:
+        if name not in (*BUILT_IN, *self.stored()):
+            raise self._no_such_version(name)
+        with self._lock():
+            history = self.history()
+            self._point_at(history if history[-1] == name else [*history, name])
+
+    def roll_back(self) -> str:
+        with self._lock():
+            history = self.history()[:-1]
+            if not history:
+                raise TsunagiError("There is no earlier model to roll back to.", "戻す先のモデルがありません。")
+            self._point_at(history)
+        return history[-1]
+
+    def _lock(self) -> FileLock:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(self._folder / "live.lock")
+
+    def _point_at(self, history: list[str]) -> None:
+        with replacing(self._pointer) as draft:
+            draft.write_text(json.dumps({"history": history}), encoding="utf-8")
+
+    def _no_such_version(self, name: str) -> TsunagiError:
+        known = ", ".join((*BUILT_IN, *self.stored()))
+        return TsunagiError(
+            f"There is no model version {name}. There are: {known}.",
+            f"モデル {name} はありません。あるのは {known} です。",
+        )

@@ -1,0 +1,31 @@
+"""Where Tsunagi keeps things. Each field is read from a `TSUNAGI_` environment variable."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TSUNAGI_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("tsunagi", appauthor=False))
+    database_url: str | None = None
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @property
+    def models(self) -> Path:
+        return self.home / "models"
+
+    @property
+    def logs(self) -> Path:
+        return self.home / "logs"
+
+    @property
+    def own_connectives(self) -> Path:
+        return self.home / "connectives.csv"

@@ -1,0 +1,76 @@
+"""A model version: one folder with everything but the base model's own weights."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+from connective.encoder import EncoderSpec
+from connective.errors import TsunagiError
+from connective.files import replacing
+from connective.head import Head
+from connective.inventory import Connective, Inventory
+from connective.registry import MANIFEST, read_manifest
+
+FORMAT = 1
+_WEIGHTS = "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Version:
+    spec: EncoderSpec
+    inventory: Inventory
+    head: Head | None = None  # None: the language model as it comes
+    adapter: dict[str, Tensor] = field(default_factory=dict)
+    # The head before any user's label. Retrain starts here, so a deleted label is forgotten.
+    root: Head | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        """The manifest is written last: a folder without one is not a version."""
+        assert self.head is not None
+        parts = {"head": self.head.tensors(), "adapter": self.adapter}
+        if self.root is not None:
+            parts["root"] = self.root.tensors()
+        tensors = {
+            f"{part}.{name}": tensor.detach().clone().contiguous()
+            for part, named in parts.items()
+            for name, tensor in named.items()
+        }
+        manifest = {
+            "format": FORMAT,
+            "encoder": asdict(self.spec),
+            "notes": self.notes,
+            "words": self.head.words,
+            "inventory": [asdict(connective) for connective in self.inventory],
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / _WEIGHTS) as draft:
+            draft.write_bytes(save(tensors))
+        with replacing(folder / MANIFEST) as draft:
+            draft.write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Version":
+        manifest = read_manifest(folder)
+        if manifest.get("format", 0) > FORMAT:
+            raise TsunagiError(f"The model in {folder} is from a newer Tsunagi. Upgrade to use it.")
+        try:
+            parts: dict[str, dict[str, Tensor]] = {"head": {}, "adapter": {}, "root": {}}
+            for key, tensor in load((folder / _WEIGHTS).read_bytes()).items():
+                part, _, name = key.partition(".")
+                parts[part][name] = tensor
+            return cls(
+                EncoderSpec(**manifest["encoder"]),
+                Inventory(Connective(**entry) for entry in manifest["inventory"]),
+                Head(manifest["words"], **parts["head"]),
+                parts["adapter"],
+                Head(manifest["words"], **parts["root"]) if parts["root"] else None,
+                manifest["notes"],
+            )
+        except (OSError, SafetensorError, KeyError, TypeError) as error:
+            raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error

@@ -1,0 +1,103 @@
+"""A trainable change to a head: the output adapter that Retrain and the model builder both fit."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+
+from connective.head import Head
+from connective.inventory import Inventory
+from connective.predictor import Scorer
+from pretrain.loop import OnStep, train
+
+_BATCH = 1024
+
+
+class HeadChange(nn.Module):
+    """Zero at first, so training starts from what the model already knows.
+
+    A word's change is its own plus those of its headword, its relation and its group in the paper.
+    One label thereby teaches the word's kin too, and a rare word borrows from common ones.
+    """
+
+    def __init__(self, start: Scorer, vectors: Tensor) -> None:
+        super().__init__()
+        self.start = start
+        self.kinship = _kinship(start.head.words, start.inventory)  # [words, classes]
+        self.mean_lexical = start.lexicon.scores(vectors).mean(0)
+        classes, features = self.kinship.shape[1], vectors.shape[1]
+        # Scaled so that a unit of weight moves a score by about one, whatever the model's width.
+        self.scale = features**-0.5
+        self.weight = nn.Parameter(torch.zeros(classes, features))
+        self.bias = nn.Parameter(torch.zeros(classes))
+        self.trust = nn.Parameter(torch.zeros(2))  # in words of several tokens, and of one
+
+    def head(self) -> Head:
+        start = self.start.head
+        trust = self.trust[self.start.lexicon.is_one_token.long()] * start.trust
+        return replace(
+            start,
+            trust=start.trust + trust,
+            weight=start.weight + self.kinship @ self.weight * self.scale,
+            bias=start.bias + self.kinship @ self.bias - trust * self.mean_lexical,
+        )
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.head().scores(vectors, self.start.lexicon.scores(vectors))
+
+    def penalty(self, leeway: float) -> Tensor:
+        """A Gaussian prior on the change, with `leeway` as the weights' standard deviation."""
+        return ((self.weight / leeway).square().sum() + self.bias.square().sum()) / 2 + (
+            self.trust.square().sum() * 50
+        )
+
+    @torch.no_grad()
+    def finished(self) -> Head:
+        return self.head()
+
+
+def _kinship(words: list[str], inventory: Inventory) -> Tensor:
+    classes: dict[tuple[str, str], int] = {}
+    members = []
+    for row, word in enumerate(words):
+        kinds = {"spelling": word}
+        if word in inventory:
+            connective = inventory[word]
+            kinds |= {"word": connective.headword, "relation": connective.relation}
+            kinds |= {"group": connective.group} if connective.group else {}
+        members += [(row, classes.setdefault(kind, len(classes))) for kind in kinds.items()]
+    kinship = torch.zeros(len(words), len(classes))
+    kinship[tuple(torch.tensor(members).T)] = 1.0
+    return kinship
+
+
+def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    """Against soft targets. A column at minus infinity is no candidate, and has no target."""
+    return -(targets * logits.log_softmax(1).clamp(min=-1e4)).sum(1).mean()
+
+
+def fit_head(
+    start: Scorer,
+    vectors: Tensor,
+    targets: Tensor,
+    log_prior: Tensor,
+    *,
+    leeway: float,
+    steps: int,
+    on_step: OnStep | None = None,
+) -> Head:
+    """Fit on frozen vectors. `targets` and `log_prior` are [pairs, words].
+
+    `log_prior` is how often each word is the label among such pairs. Added to the scores during
+    training, it accounts for frequency, and leaves the head to learn only what fits.
+    """
+    change = HeadChange(start, vectors)
+    generator = torch.Generator().manual_seed(0)
+
+    def loss_at(_step: int) -> Tensor:
+        batch = torch.randperm(len(vectors), generator=generator)[:_BATCH]
+        loss = cross_entropy(change(vectors[batch]) + log_prior[batch], targets[batch])
+        return loss + change.penalty(leeway) / len(vectors)
+
+    train([{"params": change.parameters(), "lr": 0.03}], loss_at, steps, on_step)
+    return change.finished()
