@@ -8,7 +8,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from connective.pretrained import load_pretrained
+from connective.pretrained import cached_revision, load_pretrained
 from connective.templates import Layout, ModelInput, Template
 
 Precision = Literal["auto", "fp32"]
@@ -45,7 +45,7 @@ class Encoder:
         self.dtype = torch.float32 if precision == "fp32" else fastest_dtype()
         tokenizer, self.model = load_pretrained(spec.base, spec.revision, self.dtype)
         self.model.requires_grad_(False)
-        self.spec = replace(spec, revision=spec.revision or self.model.config._commit_hash)
+        self.spec = replace(spec, revision=spec.revision or cached_revision(spec.base))
         # RoBERTa keeps two positions for itself.
         positions = getattr(self.model.config, "max_position_embeddings", 512) - 2
         self.layout = Layout(tokenizer, spec.template, min(positions, tokenizer.model_max_length))

@@ -34,6 +34,10 @@ class Head:
     def scores(self, vectors: Tensor, lexical: Tensor) -> Tensor:
         return self.trust * lexical + self.standardise(vectors) @ self.weight.T + self.bias
 
+    def at_temperature(self, temperature: float) -> "Head":
+        scaled = {name: getattr(self, name) / temperature for name in ("trust", "weight", "bias")}
+        return replace(self, words=self.words, **scaled)
+
     def tensors(self) -> dict[str, Tensor]:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
@@ -34,6 +35,12 @@ def load_pretrained(base: str, revision: str | None, dtype: torch.dtype) -> tupl
             f"モデル {base} を読み込めません。名前と接続を確かめるか、別の場所で取得したフォルダを "
             f"--model に指定してください。原因: {cause}",
         ) from error
+
+
+def cached_revision(base: str) -> str | None:
+    """The commit that a hub name stands for on this machine. A folder has none."""
+    config = None if Path(base).is_dir() else try_to_load_from_cache(base, "config.json")
+    return Path(config).parent.name if isinstance(config, str) else None
 
 
 def _load(base: str, revision: str | None, dtype: torch.dtype, offline: bool) -> tuple[Any, Any]:

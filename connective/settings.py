@@ -19,6 +19,10 @@ class Settings(BaseSettings):
         return home.expanduser().resolve()
 
     @property
+    def database_file(self) -> Path:
+        return self.home / "tsunagi.db"
+
+    @property
     def models(self) -> Path:
         return self.home / "models"
 

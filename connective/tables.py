@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def read_rows(
     """Stream `(line, row)`. A spoilt row comes as its error, so that a caller may go on past it."""
     names = {_bare(alias): name for name, aliases in columns.items() for alias in (name, *aliases)}
     match format_of(path):
-        case ".jsonl" | ".ndjson" | ".json":
+        case _ if is_json(path):
             for line, row in _read_json(path):
                 yield line, _rename_keys(row, names) if isinstance(row, dict) else row
         case ".csv" | ".tsv" | ".txt":
@@ -48,6 +49,11 @@ def read_rows(
             )
 
 
+def is_json(path: Path) -> bool:
+    return format_of(path) in (".jsonl", ".ndjson", ".json")
+
+
+@lru_cache(maxsize=1024)
 def _bare(name: str) -> str:
     return re.sub(r"[ _-]", "", fold(name)).lower()
 

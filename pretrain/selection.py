@@ -6,8 +6,9 @@ connective gets a quota, filled from every source in turn.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import zip_longest
+from math import ceil
 
 from connective.inventory import NO_CONNECTIVE, shipped_inventory
 from connective.pairs import Pair, digest
@@ -21,6 +22,9 @@ class Quota:
     other: int  # any other, in today's text
     dated: int  # any, in dated text
     none: int = 0  # joints without a connective, in today's text
+
+    def times(self, factor: float) -> "Quota":
+        return Quota(*(ceil(pairs * factor) for pairs in astuple(self)))
 
     def of(self, connective: str | None, is_dated: bool) -> int:
         if connective == NO_CONNECTIVE:

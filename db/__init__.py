@@ -1,0 +1,1 @@
+"""Storage: the tables and their migrations, the label store, import and export, and jobs."""

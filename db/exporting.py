@@ -1,0 +1,62 @@
+"""Labels out, as JSONL, CSV or XLSX. importing.py reads each of them back."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import fields
+from itertools import chain
+from pathlib import Path
+
+from connective.errors import TsunagiError
+from connective.inventory import Inventory, definition_of, load_inventory
+from connective.tables import TABLE_WRITERS, Row, write_jsonl
+from db.history import Entry
+from db.label import Label
+from db.store import LabelStore
+
+FORMATS = (".jsonl", *TABLE_WRITERS)
+LABEL_KEYS = [field.name for field in fields(Label) if field.name != "pair"]
+# A table has fixed columns. Any other keys travel in `extra`, as JSON, which keeps their types.
+_COLUMNS = ["first", "second", *LABEL_KEYS, "split", "source", "document", "extra"]
+
+
+def export_labels(store: LabelStore, path: Path) -> int:
+    """Write one row a pair, with its current label. Returns the number of rows."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise TsunagiError(f"Can't write {path.name}: use {', '.join(FORMATS)}.")
+    inventory = load_inventory(store.database.settings)
+    written = 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal written
+        for entry in store.current():
+            written += 1
+            yield as_row(entry, inventory)
+
+    if suffix == ".jsonl":
+        write_jsonl(path, rows())
+    else:
+        TABLE_WRITERS[suffix](path, chain([_COLUMNS], map(_as_cells, rows())))
+    return written
+
+
+def as_row(entry: Entry, inventory: Inventory) -> Row:
+    label = entry.label
+    assert label is not None
+    row: Row = {"first": label.pair.first, "second": label.pair.second}
+    row |= {name: getattr(label, name) for name in LABEL_KEYS}
+    row["definitions"] = [
+        definition_of(inventory[stored["word"]]) if stored["word"] in inventory else stored
+        for stored in label.definitions
+    ]
+    row["split"] = entry.split
+    return row | {key: value for key, value in label.pair.extra.items() if key not in row}
+
+
+def _as_cells(row: Row) -> list[str]:
+    cells = {name: row.pop(name) for name in ("first", "second", *LABEL_KEYS, "split")}
+    cells |= {k: row.pop(k) for k in ("source", "document") if isinstance(row.get(k), str) and row[k]}
+    cells["also_fits"] = "、".join(cells["also_fits"])
+    for name, value in ("definitions", cells["definitions"]), ("extra", row):
+        cells[name] = json.dumps(value, ensure_ascii=False) if value else None
+    return ["" if cells.get(name) is None else str(cells[name]) for name in _COLUMNS]

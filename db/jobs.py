@@ -1,0 +1,116 @@
+"""The state of background jobs. It lives in the database, so any process can show or cancel one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psutil
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from connective.errors import Message, TsunagiError
+from db.database import Database
+from db.schema import JobRow, timestamp
+
+RUNNING = "running"  # then: passed, rejected, failed, cancelled or interrupted
+
+_INTERRUPTED = Message(
+    "The job's process ended before it finished. Your labels are unchanged.",
+    "処理が途中で終了しました。ラベルは変わっていません。",
+)
+_CANCELLED = Message(
+    "Cancelled. The live model is unchanged.", "中止しました。使用中のモデルは変わりません。"
+)
+
+
+class JobEnded(Exception):
+    """Raised in a job's process once the job has been cancelled."""
+
+
+class JobStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def create(self, kind: str, options: dict[str, Any]) -> int:
+        """Claim the one slot. The job belongs to this process until `hand_over`."""
+        with self.database.writing() as session:
+            if running := _still_running(session):
+                raise TsunagiError(
+                    f"Job {running.id} is still running. Wait for it, or cancel it.",
+                    f"ジョブ {running.id} を実行中です。終了を待つか、中止してください。",
+                )
+            job = JobRow(kind=kind, options=options, state=RUNNING, started_at=timestamp())
+            job.stage, job.progress, job.losses = "starting", 0.0, []
+            job.outcome_en = job.outcome_ja = ""
+            _assign(job, os.getpid())
+            session.add(job)
+        return job.id
+
+    def hand_over(self, job_id: int, pid: int) -> None:
+        with self.changing(job_id) as job:
+            _assign(job, pid)
+
+    @contextmanager
+    def changing(self, job_id: int) -> Iterator[JobRow]:
+        """A running job's row. No cancel can come between the check and the block's end."""
+        with self.database.writing() as session:
+            job = session.get_one(JobRow, job_id)
+            if job.state != RUNNING:
+                raise JobEnded
+            yield job
+
+    def cancel(self) -> int | None:
+        """Stop the running job, if there is one, and return its number."""
+        with self.database.writing() as session:
+            job = _still_running(session)
+            if job is None:
+                return None
+            finish(job, "cancelled", _CANCELLED)
+        # Until its stage moves on, the job may still belong to the server that is starting it.
+        if job.stage != "starting" and (process := _process_of(job)):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return job.id
+
+    def get(self, job_id: int) -> JobRow:
+        return self._truthful(select(JobRow).where(JobRow.id == job_id))[0]
+
+    def recent(self, count: int = 10) -> list[JobRow]:
+        return self._truthful(select(JobRow).order_by(JobRow.id.desc()).limit(count))
+
+    def _truthful(self, query: Any) -> list[JobRow]:
+        with self.database.reading() as session:
+            jobs = list(session.scalars(query))
+        if not any(job.state == RUNNING and _process_of(job) is None for job in jobs):
+            return jobs
+        with self.database.writing() as session:
+            _still_running(session)
+            return list(session.scalars(query))
+
+
+def finish(job: JobRow, state: str, outcome: Message) -> None:
+    job.state, job.finished_at = state, timestamp()
+    job.outcome_en, job.outcome_ja = outcome
+
+
+def _still_running(session: Session) -> JobRow | None:
+    """The running job. One whose process is gone is marked as interrupted instead."""
+    job = session.scalar(select(JobRow).where(JobRow.state == RUNNING))
+    if job is not None and _process_of(job) is None:
+        finish(job, "interrupted", _INTERRUPTED)
+        return None
+    return job
+
+
+def _assign(job: JobRow, pid: int) -> None:
+    job.pid, job.process_started = pid, psutil.Process(pid).create_time()
+
+
+def _process_of(job: JobRow) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(job.pid)
+        is_ours = abs(process.create_time() - job.process_started) < 2  # the clock may be adjusted
+        if is_ours and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None

@@ -1,0 +1,79 @@
+"""A label: one person's judgement of one pair."""
+
+import getpass
+import json
+from dataclasses import dataclass, field, replace
+
+from connective.errors import Message, TsunagiError
+from connective.inventory import SOMETHING_ELSE, Inventory, definition_of, shipped_inventory
+from connective.pairs import Pair
+from connective.prediction import Prediction
+from connective.tables import Row
+from connective.text import check_storable
+
+ORIGINS = ("typed", "queue", "imported", "mined")
+MAX_NAME_CHARACTERS = 200
+MAX_EXTRA_CHARACTERS = 16_000  # so that they fit in a workbook's cell
+
+
+@dataclass(frozen=True)
+class Label:
+    pair: Pair
+    connective: str
+    also_fits: list[str] = field(default_factory=list)
+    note: str = ""
+    annotator: str = ""
+    labelled_at: str = ""  # filled in when it is saved
+    origin: str = "typed"
+    typed: str = ""  # the second sentence as typed, if a connective was taken off it
+    model: str = ""
+    model_said: str = ""
+    model_probability: float | None = None
+    definitions: list[Row] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, prediction: Prediction, connective: str) -> "Label":
+        """A label for the very pair that `prediction` answers."""
+        extra = dict(prediction.pair.extra)
+        typed = extra.pop("typed", "")
+        said, probability = next(iter(prediction.bars.items()))
+        return cls(
+            replace(prediction.pair, extra=extra),
+            connective,
+            typed=typed,
+            model=prediction.model,
+            model_said=said,
+            model_probability=round(probability, 4),
+        )
+
+    @property
+    def words(self) -> list[str]:
+        return [self.connective, *self.also_fits]
+
+    def checked(self, inventory: Inventory) -> "Label":
+        """The label in its stored form. Whatever passes here can be exported."""
+        best, *others = dict.fromkeys(map(inventory.label_for, self.words))
+        if SOMETHING_ELSE in others:
+            raise TsunagiError(
+                f"{SOMETHING_ELSE} can only be the best choice, not one that also fits.",
+                f"「{SOMETHING_ELSE}」は「これも可」にできません。",
+            )
+        check_storable(self.note, Message("The note", "メモ"))
+        check_storable(self.typed, Message("The typed text", "入力された文"))
+        check_storable(self.annotator, Message("The annotator's name", "名前"), MAX_NAME_CHARACTERS)
+        check_storable(self.model + self.model_said, Message("The model's name", "モデル名"))
+        try:
+            extra = json.dumps(self.pair.extra, ensure_ascii=False, allow_nan=False)
+        except ValueError as error:
+            raise TsunagiError("A number is too large for JSON.", "数値が大きすぎます。") from error
+        check_storable(extra, Message("The text of the other keys", "その他の列"), MAX_EXTRA_CHARACTERS)
+        own = [w for w in (best, *others) if w in inventory and w not in shipped_inventory()]
+        definitions = [definition_of(inventory[word]) for word in own]
+        return replace(self, connective=best, also_fits=others, definitions=definitions)
+
+
+def local_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"
