@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -70,12 +71,22 @@ class Registry:
         status = self._pointer.stat()
         return status.st_mtime_ns, status.st_ino
 
-    def activate(self, name: str) -> None:
+    def full_name(self, name: str) -> str:
+        """A name that means the same from any folder."""
+        is_folder = name not in (*BUILT_IN, *self.stored()) and Path(name).is_dir()
+        return str(Path(name).resolve()) if is_folder else name
+
+    def notes(self, name: str) -> dict[str, Any]:
+        folder = self.folder_of(name)
+        return read_manifest(folder).get("notes", {}) if folder else {}
+
+    def activate(self, name: str, in_place_of: str | None = None) -> None:
+        """Roll back will return to `in_place_of`, by default the version that is live now."""
         if name not in (*BUILT_IN, *self.stored()):
             raise self._no_such_version(name)
         with self._lock():
-            history = self.history()
-            self._point_at(history if history[-1] == name else [*history, name])
+            steps = filter(None, [*self.history(), in_place_of, name])
+            self._point_at([step for step, _ in groupby(steps)])
 
     def roll_back(self) -> str:
         with self._lock():

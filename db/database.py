@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -78,7 +78,7 @@ class Database:
 
         with FileLock(self.settings.home / "migration.lock"):
             if self._engine.dialect.name == "sqlite":
-                with self._engine.raw_connection() as connection:
+                with closing(self._engine.raw_connection()) as connection:
                     connection.cursor().execute("PRAGMA journal_mode = WAL")
             with self.writing() as session:
                 config = Config(attributes={"connection": session.connection()})

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, contains_eager
 
 from connective.errors import TsunagiError
 from connective.inventory import load_inventory
+from connective.pairs import Pair
 from connective.text import check_sentences
 from db.database import Database
 from db.history import Entry, append, current_event, entry_of, label_in, rows_for, says_the_same
@@ -74,6 +75,18 @@ class LabelStore:
         with self.database.reading() as session:
             row = session.get(PairRow, pair_id)
             return [entry_of(event) for event in row.events] if row else []
+
+    def find(self, pair: Pair) -> Entry | None:
+        """The step in force for `pair`, however it is typed, if that step left it labelled."""
+        with self.database.reading() as session:
+            event = session.scalar(_in_force(Filter()).where(PairRow.key == pair.key))
+            return event and entry_of(event)
+
+    def splits(self, without: str) -> list[str]:
+        """The split of each current label, leaving out those that say `without`."""
+        query = _in_force(Filter()).where(EventRow.connective != without)
+        with self.database.reading() as session:
+            return list(session.scalars(query.with_only_columns(PairRow.split)))
 
     def label_of(self, pair_id: int) -> Label:
         with self.database.reading() as session:

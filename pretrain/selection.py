@@ -1,7 +1,7 @@
 """Choose the pairs that a shipped model is built from.
 
 Text is very uneven (しかし is 300 times as common as まずは), and compute is the limit. So each
-connective gets a quota, filled from every source in turn.
+connective gets a quota, filled from every source in turn, and long pairs come last.
 """
 
 from collections import Counter, defaultdict
@@ -12,6 +12,8 @@ from math import ceil
 
 from connective.inventory import NO_CONNECTIVE, shipped_inventory
 from connective.pairs import Pair, digest
+
+_LONG_PAIR_CHARACTERS = 120
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ def in_hash_order(pairs: Iterable[Pair]) -> list[Pair]:
     return sorted(pairs, key=lambda pair: digest(pair.first + pair.second))
 
 
+def _is_long(pair: Pair) -> bool:
+    return len(pair.first) + len(pair.second) > _LONG_PAIR_CHARACTERS
+
+
 def fill(
     quota: Quota, pool: Iterable[Pair], dated: Collection[str], chosen: Iterable[Pair] = ()
 ) -> list[Pair]:
@@ -46,7 +52,7 @@ def fill(
     keys = {pair.key for pair in result}
     have = Counter((pair.connective, pair.source in dated) for pair in result)
     shelves: dict[tuple[str | None, bool], dict[str, list[Pair]]] = defaultdict(dict)
-    for pair in in_hash_order(pool):
+    for pair in sorted(in_hash_order(pool), key=_is_long):
         shelves[pair.connective, pair.source in dated].setdefault(pair.source, []).append(pair)
     for kind, by_source in shelves.items():
         in_turn = zip_longest(*(by_source[source] for source in sorted(by_source)))

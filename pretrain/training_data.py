@@ -19,10 +19,10 @@ from connective.mining import MiningRules, mine
 from connective.pairs import Pair, read_pairs
 from pretrain.selection import Quota, fill, in_hash_order
 
-_FROM_PAIRS = Quota(paper=600, other=200, dated=100)
-_WITH_MINED = Quota(paper=400, other=40, dated=15, none=600)
-_HELD_OUT = Quota(paper=60, other=12, dated=0)
-_NATURAL_PAIRS = 1000
+_FROM_PAIRS = Quota(paper=400, other=90, dated=35)
+_WITH_MINED = Quota(paper=300, other=25, dated=8, none=400)
+_HELD_OUT = Quota(paper=45, other=8, dated=0)
+_NATURAL_PAIRS = 800
 _NO_CONNECTIVE_SHARE = 0.01
 
 

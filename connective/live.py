@@ -1,0 +1,35 @@
+"""The model that a running server answers with. It follows activations by any process."""
+
+import threading
+
+from connective.predictor import Predictor
+from connective.registry import Registry
+from connective.settings import Settings
+
+
+class LiveModel:
+    def __init__(self, settings: Settings, pinned: str | None = None) -> None:
+        """`pinned` is served in place of the live version, until the next activation."""
+        self._settings = settings
+        self._registry = Registry(settings)
+        self._pinned = pinned and self._registry.full_name(pinned)
+        self._pinned_at = self._registry.stamp()
+        self._lock = threading.Lock()
+        self._predictor = Predictor.load(self.name, settings=settings)
+
+    @property
+    def name(self) -> str:
+        if self._pinned and self._registry.stamp() == self._pinned_at:
+            return self._pinned
+        return self._registry.live()
+
+    def predictor(self) -> Predictor:
+        with self._lock:
+            self._predictor = self.load(self.name)
+            return self._predictor
+
+    def load(self, name: str) -> Predictor:
+        """Any model, sharing the live one's encoder where it can."""
+        if name == self._predictor.name:
+            return self._predictor
+        return Predictor.load(name, settings=self._settings, reuse=self._predictor)
