@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from connective.errors import TsunagiError
+from connective.errors import Message, TsunagiError
 from connective.inventory import Inventory, InventoryName, Prior
 from connective.pairs import Pair
 from connective.tables import Row
@@ -18,6 +18,15 @@ if TYPE_CHECKING:
     from connective.encoder import OnProgress
     from connective.predictor import Predictor
 
+FIGURE_NAMES = {
+    "accuracy": Message("Accuracy", "正解率"),
+    "macro_accuracy": Message("Macro accuracy", "マクロ平均正解率"),
+    "top3": Message("Top-3", "上位3語の正解率"),
+    "top5": Message("Top-5", "上位5語の正解率"),
+    "group_accuracy": Message("Group accuracy", "グループの正解率"),
+    "top_word_group_accuracy": Message("Group, by the paper's rule", "グループ（論文の数え方）"),
+    "ece": Message("Calibration error", "較正誤差"),
+}
 _BINS = 10
 _RESAMPLES = 1000
 _MISTAKES = 10

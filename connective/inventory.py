@@ -139,6 +139,10 @@ def load_inventory(settings: Settings) -> Inventory:
 
 @lru_cache(maxsize=4)
 def _with_own(path: Path, _content: bytes) -> Inventory:
+    return Inventory([*shipped_inventory(), *read_connectives(path)])
+
+
+def read_connectives(path: Path) -> list[Connective]:
     own = []
     for line, row in read_rows(path, _COLUMNS, ["word"]):
         try:
@@ -148,7 +152,7 @@ def _with_own(path: Path, _content: bytes) -> Inventory:
             _check_room(own)
         except TsunagiError as error:
             raise error.at(f"{path}:{line}") from error
-    return Inventory([*shipped_inventory(), *own])
+    return own
 
 
 def _check_room(own: list[Connective]) -> None:

@@ -33,3 +33,11 @@ class LiveModel:
         if name == self._predictor.name:
             return self._predictor
         return Predictor.load(name, settings=self._settings, reuse=self._predictor)
+
+    def activate(self, name: str) -> None:
+        """Load first: a version that can't be loaded never goes live, and the page never waits."""
+        self._registry.check_known(name)
+        predictor = self.load(name)
+        with self._lock:
+            self._registry.activate(name, in_place_of=self.name)
+            self._predictor = predictor

@@ -84,14 +84,21 @@ def parse_pair(row: Row | TsunagiError) -> Pair:
     return Pair(row["first"], row["second"], label or None, extra)
 
 
-def read_pairs(path: Path, *, labelled: bool = False) -> Iterator[Pair]:
-    """Stream a file's pairs, stopping at the first bad row with its line and cause."""
+def read_pairs(
+    path: Path, *, labelled: bool = False, openings: Inventory | None = None
+) -> Iterator[Pair]:
+    """Stream a file's pairs, stopping at the first bad row with its line and cause.
+
+    With `openings`, a second sentence that is one of them and nothing more is bad too.
+    """
     required = ["first", "second", "connective"] if labelled else ["first", "second"]
     for line, row in read_rows(path, PAIR_COLUMNS, required):
         try:
             pair = parse_pair(row)
             if labelled and pair.connective is None:
                 raise TsunagiError('There is no "connective".', '"connective" がありません。')
+            if openings:
+                take_off_opening(pair.second, openings)
         except TsunagiError as error:
             raise error.at(f"{path.name}:{line}") from error
         yield pair

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from connective.inventory import Inventory
@@ -37,7 +38,7 @@ class Prediction:
             totals[self.inventory.group_of(word)] += probability
         return dict(Counter(totals).most_common())
 
-    @property
+    @cached_property
     def bars(self) -> dict[str, float]:
         """The probabilities with the spellings of one word together, under its likeliest one."""
         shown_as: dict[str, str] = {}
@@ -70,6 +71,26 @@ class Prediction:
         """The first sentence as typed, closed so that a connective can follow it."""
         first = self.pair.first.strip()
         return first if fold(first).endswith(tuple("。!?」』")) else first.rstrip("、，,") + "。"
+
+    @property
+    def lead(self) -> str:
+        """The word to put forward: the top bar or, when only a group is clear, that group's."""
+        group = next(iter(self.groups))
+        in_group = (word for word in self.bars if self.inventory.group_of(word) == group)
+        return next(in_group if self.certainty == "group" else iter(self.bars))
+
+    @property
+    def joined(self) -> str:
+        return f"{self.first_with_stop}{self.lead}、{self.pair.second.strip()}"
+
+    @classmethod
+    def from_row(cls, row: Row, inventory: Inventory) -> "Prediction":
+        """What `as_row` gave, as far as its words are still in `inventory`."""
+        pair = Pair(row["first"], row["second"], extra={k: row[k] for k in ["typed"] if k in row})
+        known = [(word, p) for word, p in row["probabilities"].items() if word in inventory]
+        ranked = dict(sorted(known, key=lambda item: -item[1]))
+        details = row["no_connective"], row.get("written"), "was_cut" in row
+        return cls(pair, ranked, inventory, row["model"], *details)
 
     def as_row(self) -> Row:
         row = self.pair.as_row()

@@ -80,10 +80,13 @@ class Registry:
         folder = self.folder_of(name)
         return read_manifest(folder).get("notes", {}) if folder else {}
 
-    def activate(self, name: str, in_place_of: str | None = None) -> None:
-        """Roll back will return to `in_place_of`, by default the version that is live now."""
+    def check_known(self, name: str) -> None:
         if name not in (*BUILT_IN, *self.stored()):
             raise self._no_such_version(name)
+
+    def activate(self, name: str, in_place_of: str | None = None) -> None:
+        """Roll back will return to `in_place_of`, by default the version that is live now."""
+        self.check_known(name)
         with self._lock():
             steps = filter(None, [*self.history(), in_place_of, name])
             self._point_at([step for step, _ in groupby(steps)])

@@ -1,0 +1,20 @@
+"""The entry point. `python app.py ARGS` is the same as `tsunagi ARGS`."""
+
+import typer
+
+from ui.commands import experiments, inventory, labels, mining, predicting, serving, training
+from ui.commands.terminal import run
+
+commands = typer.Typer(add_completion=False, rich_markup_mode=None)
+commands.callback(invoke_without_command=True)(serving.serve)
+for group in predicting, labels, training, mining, experiments:
+    commands.add_typer(group.commands)
+commands.add_typer(inventory.commands, name="connectives")
+
+
+def main() -> None:
+    run(commands)
+
+
+if __name__ == "__main__":
+    main()

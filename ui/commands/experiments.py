@@ -1,0 +1,89 @@
+"""`build` and `supervised`: the long runs behind the shipped models and the paper's section 5.3."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from connective.errors import TsunagiError
+from connective.pairs import read_pairs
+from connective.registry import DEFAULT_BASE, UNTUNED, Registry
+from connective.settings import Settings
+from ui.commands.terminal import note, show, stages, table
+
+commands = typer.Typer()
+
+Pairs = Annotated[Path, Argument(help="Labelled pairs, as `tsunagi mine` writes them.")]
+
+
+@commands.command()
+def build(
+    pairs: Pairs,
+    *,
+    out: Annotated[Path, Option(help="The folder to write. Use it as --model.")],
+    base: Annotated[str, Option(help="Any masked language model.")] = DEFAULT_BASE,
+    epochs: Annotated[int, Option(min=0, help="Of the adapters; 0 fits a head alone.")] = 2,
+    teacher: Annotated[str | None, Option(help="A model built with --epochs 0, to learn from.")] = None,
+    corpus: Annotated[list[Path] | None, Option(help="Text to mine for rare words and なし.")] = None,
+    dated: Annotated[list[str] | None, Option(help="A source that isn't today's Japanese.")] = None,
+    scale: Annotated[float, Option(min=0.001, help="Multiplies the pairs for each connective.")] = 1.0,
+    work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
+) -> None:
+    """Build a tuned model, as the shipped ones are built."""
+    if teacher and not epochs:
+        raise TsunagiError("A teacher needs --epochs 1 or more.")
+    from pretrain.build import Builder, spec_for
+    from pretrain.training_data import gather
+
+    spec = spec_for(Registry(Settings()).full_name(base), frozen=not epochs)
+    note("Choosing the pairs…")
+    data = gather(pairs, corpus or (), dated or (), scale)
+    with stages() as on_stage:
+        builder = Builder(data, work, on_stage)
+        version = builder.adapted(spec, epochs, teacher) if epochs else builder.frozen(spec)
+    version.save(out)
+    print(f"Built from {len(data.train):,} pairs. Use it with --model {out}")
+
+
+@commands.command()
+def supervised(
+    pairs: Pairs,
+    *,
+    out: Annotated[Path, Option(help="For results.json and curves.html.")] = Path("supervised"),
+    model: Annotated[str, Option(help="A plain masked language model.")] = UNTUNED,
+    size: Annotated[int, Option(min=42, help="Balanced pairs: half train and half test.")] = 2100,
+    epochs: Annotated[int, Option(min=1)] = 100,
+    minutes: Annotated[float | None, Option(min=0, help="A limit on the fine-tuned arm.")] = None,
+    curve_to: Annotated[int, Option(min=0, help="Training pairs at the curve's end.")] = 4200,
+) -> None:
+    """Reproduce the paper's section 5.3, and plot accuracy against training pairs."""
+    labelled = list(read_pairs(pairs, labelled=True))
+    out.mkdir(parents=True, exist_ok=True)
+    from connective import Predictor
+    from pretrain.supervised import reproduce
+    from ui.rendering import render_document
+
+    untuned = Predictor.load(model, precision="fp32")
+    if untuned.version.head is not None:
+        raise TsunagiError(f"{model} is tuned already. Give a plain masked language model.")
+    with stages() as on_stage:
+        results = reproduce(
+            untuned,
+            labelled,
+            size=size,
+            curve_to=curve_to,
+            epochs=epochs,
+            minutes=float("inf") if minutes is None else minutes,
+            on_stage=on_stage,
+        )
+    (out / "results.json").write_text(json.dumps(asdict(results)), encoding="utf-8")
+    (out / "curves.html").write_text(render_document("supervised", results=results), encoding="utf-8")
+    rows = table("Group accuracy", "Epochs", "Last", "Best")
+    rows.add_row("No labels", "", f"{results.unsupervised:.3f}")
+    for name, curve in ("Frozen", results.frozen), ("Fine-tuned", results.fine_tuned):
+        rows.add_row(name, str(len(curve)), f"{curve[-1]:.3f}", f"{max(curve):.3f}")
+    show(rows)
+    note(f"The plots are in {out / 'curves.html'}")

@@ -1,0 +1,28 @@
+"""The options that several commands share."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+Model = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="default, accurate, untuned, a stored version (v1), a folder or a Hugging Face name. "
+        "Left out: the live version.",
+    ),
+]
+Precision = Annotated[
+    Literal["auto", "fp32"], Option(help="auto is bf16 where the CPU has it; fp32 is exact.")
+]
+Inventory = Annotated[
+    Literal["paper", "extended"], Option(help="The paper's 21 connectives, or all and your own.")
+]
+Prior = Annotated[
+    Literal["natural", "balanced"], Option(help="Whether a connective's frequency counts.")
+]
+Template = Annotated[
+    Literal["running", "paper"] | None,
+    Option(help="How an untuned model reads a pair: as running text (default), or with [SEP]."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]

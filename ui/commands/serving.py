@@ -1,0 +1,23 @@
+"""`tsunagi` with no command serves the page."""
+
+from typing import Annotated
+
+import typer
+
+from connective.errors import TsunagiError
+from ui.commands import options
+
+
+def serve(
+    context: typer.Context,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 7860,
+    model: options.Model = None,
+) -> None:
+    """Tell which connective joins two Japanese sentences. With no command, serve the page."""
+    if context.invoked_subcommand is None:
+        from ui.page.server import serve_page
+
+        serve_page(host, port, model)
+    elif model:
+        raise TsunagiError(f"Put --model after the command: {context.invoked_subcommand} --model …")

@@ -1,0 +1,92 @@
+"""How every command talks: results on stdout, progress on stderr, a mistake as one line."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+from connective.errors import TsunagiError
+
+
+def run(commands: typer.Typer) -> NoReturn:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(commands(prog_name="tsunagi", standalone_mode=False))
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except typer.TyperException as error:
+        _fail(error.format_message(), 2)
+    except (TsunagiError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(cause: str, status: int) -> NoReturn:
+    note(f"Error: {' '.join(cause.splitlines())}")
+    sys.exit(status)
+
+
+def note(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def show(*renderables: Any) -> None:
+    # Markup is off, so that a user's [bold] stays text.
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 160
+    console.print(*renderables)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False))
+
+
+def table(*headers: str) -> Table:
+    return Table(*headers, box=None, pad_edge=False, show_header=any(headers))
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int], None]]:
+    """A progress bar for the stage in hand. Away from a terminal, a line at each tenth."""
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
+        task, last = bar.add_task(""), ("", -1)
+
+        def on_stage(stage: str, done: int, total: int) -> None:
+            nonlocal last
+            if stage != last[0]:
+                bar.reset(task, description=stage, total=total)
+            bar.update(task, completed=done)
+            tenth = 10 * done // max(total, 1)
+            if hidden and (stage, tenth) != last:
+                note(f"{stage}: {done:,} of {total:,}")
+            last = stage, tenth
+
+        yield on_stage
+
+
+@contextmanager
+def progress(stage: str, total: int) -> Iterator[Callable[[int], None]]:
+    with stages() as on_stage:
+        done = 0
+
+        def advance(more: int) -> None:
+            nonlocal done
+            done += more
+            on_stage(stage, done, total)
+
+        advance(0)
+        yield advance

@@ -1,0 +1,1 @@
+"""The Gradio page, a module to a tab, and the server around it."""
