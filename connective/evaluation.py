@@ -135,12 +135,13 @@ class Evaluation:
             if source
         }
 
-    def confusion(self) -> tuple[list[str], NDArray[np.intp]]:
+    def confusion(self) -> Row:
         """The words that occur, group by group, and the counts [label, answer] among them."""
         used = sorted({*self.truth, *self.answer}, key=lambda word: (self._group[word], word))
         counts = np.zeros((len(self.inventory),) * 2, dtype=np.intp)
         np.add.at(counts, (self.truth, self.answer), 1)
-        return [self.inventory.words[word] for word in used], counts[np.ix_(used, used)]
+        words = [self.inventory.words[word] for word in used]
+        return {"words": words, "counts": counts[np.ix_(used, used)].tolist()}
 
     def worst_mistakes(self) -> list[Row]:
         """The wrong answers that gave the label the least probability."""
@@ -170,6 +171,7 @@ class Evaluation:
             "groups": [tally._asdict() for tally in self.by_group()],
             "sources": self.by_source(),
             "reliability": [item._asdict() for item in self.reliability()],
+            "confusion": self.confusion(),
             "worst_mistakes": self.worst_mistakes(),
         }
 

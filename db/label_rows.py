@@ -62,7 +62,7 @@ def parse_label(row: Row, inventory: Inventory) -> Label:
     return Label(
         replace(pair, extra=extra),
         str(pair.connective),
-        also_fits=_words(own["also_fits"]),
+        also_fits=listed_words(own["also_fits"]),
         labelled_at=_time(own["labelled_at"]),
         origin=own["origin"] if own["origin"] in ORIGINS else "imported",
         model_probability=_probability(own["model_probability"]),
@@ -71,7 +71,7 @@ def parse_label(row: Row, inventory: Inventory) -> Label:
     ).checked(inventory)
 
 
-def _words(value: Any) -> list[str]:
+def listed_words(value: Any) -> list[str]:
     listed = value if isinstance(value, list) else re.split(r"[、,，;；|\s]+", str(value or ""))
     return [str(word) for word in listed if word]
 

@@ -48,6 +48,13 @@ def log_file(settings: Settings, job_id: int) -> Path:
     return settings.logs / f"job-{job_id}.log"
 
 
+def log_tail(settings: Settings, job_id: int, lines: int = 40) -> str:
+    with suppress(FileNotFoundError):
+        log = log_file(settings, job_id).read_text(encoding="utf-8", errors="replace")
+        return "\n".join(log.splitlines()[-lines:])
+    return ""
+
+
 def _environment(settings: Settings) -> dict[str, str]:
     paths = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
     return os.environ | {

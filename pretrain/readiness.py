@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from connective.errors import TsunagiError
+from connective.errors import Message, TsunagiError
 
 MIN_LABELS = 20
 MIN_HELD_OUT = 3
@@ -10,20 +10,26 @@ MIN_TAUGHT = 10
 
 
 def check_enough(splits: Sequence[str]) -> None:
+    if message := shortage(splits):
+        raise TsunagiError(*message)
+
+
+def shortage(splits: Sequence[str]) -> Message | None:
     """`splits` names the split of each label that can be learned from."""
     taught = sum(split == "train" for split in splits)
     held_out = len(splits) - taught
     if (more := MIN_LABELS - len(splits)) > 0:
-        raise TsunagiError(
+        return Message(
             f"Retraining needs {more} more labels: {len(splits)} of the {MIN_LABELS} are there.",
             f"再学習にはラベルがあと{more}件必要です（現在 {len(splits)} / {MIN_LABELS} 件）。",
         )
     # One pair in five is held out, so that is how many it takes to get one more.
     if (more := max(5 * (MIN_HELD_OUT - held_out), (MIN_TAUGHT - taught) * 5 // 4)) > 0:
-        raise TsunagiError(
+        return Message(
             f"Retraining needs about {more} more labels: {taught} are for training and {held_out} "
             f"for the check, which need {MIN_TAUGHT} and {MIN_HELD_OUT}. A document's pairs all go "
             "to one side, so mined pairs must come from several documents.",
             f"再学習にはラベルがあと{more}件ほど必要です。学習用は{taught}件（{MIN_TAUGHT}件必要）、"
             f"検証用は{held_out}件（{MIN_HELD_OUT}件必要）です。同じ文書の文はすべて同じ側に入ります。",
         )
+    return None

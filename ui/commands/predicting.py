@@ -81,5 +81,6 @@ def evaluate(
     else:
         show_evaluations(results)
     if html:
+        report = render_document("evaluation", results=[result.as_row() for result in results])
         with replacing(html) as draft:
-            draft.write_text(render_document("evaluation", results=results), encoding="utf-8")
+            draft.write_text(report, encoding="utf-8")

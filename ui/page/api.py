@@ -1,0 +1,52 @@
+"""`/predict` and `/label`, for gradio_client."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import gradio as gr
+
+from connective.errors import TsunagiError
+from connective.inventory import InventoryName, Prior, load_inventory
+from connective.live import LiveModel
+from db.exporting import as_row
+from db.label import Label
+from db.store import LabelStore
+
+
+def add_api(model: LiveModel, store: LabelStore) -> None:
+    def predict(
+        first: str, second: str, inventory: InventoryName = "paper", prior: Prior = "natural"
+    ) -> dict[str, Any]:
+        """How likely each connective is between two sentences."""
+        with _told_to_the_caller():
+            return model.predictor().predict(first, second, inventory, prior).as_row()
+
+    def label(
+        first: str,
+        second: str,
+        connective: str,
+        also_fits: list[str] | None = None,
+        note: str = "",
+        annotator: str = "",
+    ) -> dict[str, Any]:
+        """Save a pair's label, and return it as it would be exported."""
+        with _told_to_the_caller():
+            if not isinstance(also_fits, list | None):
+                raise TsunagiError("also_fits must be a list of connectives.")
+            said = Label.of(model.predictor().predict(first, second, "extended"), connective)
+            said = replace(said, also_fits=also_fits or [], note=str(note or ""))
+            entry = store.save(replace(said, annotator=str(annotator or "")))
+            return as_row(entry, load_inventory(store.database.settings))
+
+    gr.api(predict, api_name="predict")
+    gr.api(label, api_name="label")
+
+
+@contextmanager
+def _told_to_the_caller() -> Iterator[None]:
+    try:
+        yield
+    except TsunagiError as error:
+        raise gr.Error(str(error), print_exception=False) from error

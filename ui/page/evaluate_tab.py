@@ -1,0 +1,89 @@
+"""The Evaluate tab: one model, or two side by side, on a file or on the held-out labels."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from connective.errors import Message, TsunagiError
+from connective.evaluation import evaluate
+from connective.inventory import InventoryName, Prior, load_inventory
+from connective.live import LiveModel
+from connective.pairs import Pair, read_pairs
+from connective.registry import BUILT_IN, Registry
+from connective.tables import Row
+from db.store import LabelStore
+from ui.page.choices import inventory_choice, prior_switch
+from ui.page.language import Language
+from ui.page.panel import Panel, State
+
+_REPORT_EVERY = 0.5  # seconds
+
+
+class EvaluateTab:
+    title = Message("Evaluate", "評価")
+
+    def __init__(self, model: LiveModel, store: LabelStore) -> None:
+        self._model, self._store, self._settings = model, store, store.database.settings
+
+    def lay_out(self, language: Language, tab: gr.Tab) -> None:
+        labels = Message("Model", "モデル"), Message("Compare with", "比べるモデル")
+        with gr.Row():
+            file = language.make(gr.File, label=Message("Labelled pairs", "ラベル付きの文"), height=170)
+            with gr.Column():
+                models = [
+                    language.make(gr.Dropdown, label=label, choices=[], allow_custom_value=True)
+                    for label in labels
+                ]
+        with gr.Row(elem_classes="controls"):
+            button = language.make(gr.Button, value=Message("Measure", "測る"), variant="primary")
+            settings = [inventory_choice(language, "paper"), prior_switch(language)]
+        panel = Panel("evaluate", language)
+        panel.on([button.click], self._measure, [file, *models, *settings], trigger_mode="once")
+        tab.select(self._offer_models, models[0], models, api_visibility="private", show_progress="hidden")
+
+    def _offer_models(self, chosen: str | None) -> list[Any]:
+        names = [*BUILT_IN, *Registry(self._settings).stored()]
+        first = gr.update(choices=names, value=chosen or self._model.name)
+        return [first, gr.update(choices=[("—", ""), *names])]
+
+    def _measure(
+        self,
+        _state: State,
+        file: str | None,
+        model: str | None,
+        against: str | None,
+        inventory: InventoryName,
+        balanced: bool,
+    ) -> Iterator[State]:
+        pairs = self._read(Path(file)) if file else self._held_out()
+        names = [model or self._model.name, *filter(None, [against])]
+        prior: Prior = "balanced" if balanced else "natural"
+        done: list[int] = []
+
+        def measure(name: str) -> Row:
+            return evaluate(self._model.load(name), pairs, inventory, prior, done.append).as_row()
+
+        with ThreadPoolExecutor(1) as thread:
+            results = thread.submit(lambda: list(map(measure, names)))
+            while not results.done():
+                yield {"progress": sum(done) / (len(pairs) * len(names))}
+                wait([results], _REPORT_EVERY)
+        yield {"results": results.result()}
+
+    def _read(self, file: Path) -> list[Pair]:
+        if pairs := list(read_pairs(file, labelled=True, openings=load_inventory(self._settings))):
+            return pairs
+        raise TsunagiError(f"{file.name} holds no pairs.", f"{file.name} に文の組がありません。")
+
+    def _held_out(self) -> list[Pair]:
+        labels = [e.label for e in self._store.current() if e.label and e.split != "train"]
+        if not labels:
+            raise TsunagiError(
+                "Choose a file: no stored label is held out yet.",
+                "検証用のラベルがまだありません。ファイルを指定してください。",
+            )
+        return [replace(label.pair, connective=label.connective) for label in labels]

@@ -1,0 +1,128 @@
+"""The Predict tab: type a pair, see the bars, correct them."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import gradio as gr
+
+from connective.errors import Message, TsunagiError
+from connective.explanation import explain
+from connective.inventory import InventoryName, Prior, load_inventory
+from connective.live import LiveModel
+from connective.prediction import Prediction
+from connective.text import FIRST, SECOND
+from db.label import Label
+from db.store import LabelStore
+from ui.page.choices import inventory_choice, prior_switch
+from ui.page.language import Language
+from ui.page.panel import Fields, Panel, State
+
+EXAMPLES = [
+    ("私は犬が好き。", "猫は嫌い。"),
+    ("雨が降った。", "試合は中止になった。"),
+    ("入場は無料です。", "特別展は別料金です。"),
+    ("この町には名物が多い。", "栗の菓子が有名だ。"),
+]
+_EXTENDED_BARS = 10
+# Leaving the box hands the keyboard to the bars' shortcuts.
+_LEAVE_THE_BOX = "(...values) => { document.activeElement.blur(); return values; }"
+
+
+class PredictTab:
+    title = Message("Predict", "予測")
+
+    def __init__(self, model: LiveModel, store: LabelStore) -> None:
+        self._model, self._store = model, store
+
+    def lay_out(self, language: Language, tab: gr.Tab) -> None:
+        with gr.Row():
+            boxes = [
+                language.make(gr.Textbox, label=label, placeholder=example, elem_id=name, max_lines=8)
+                for name, label, example in zip(
+                    ("first", "second"), (FIRST, SECOND), EXAMPLES[0], strict=True
+                )
+            ]
+        with gr.Row(elem_id="examples"):
+            examples = [gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES]
+        with gr.Row(elem_classes="controls"):
+            button = language.make(gr.Button, value=Message("Connect", "つなぐ"), variant="primary")
+            settings = [inventory_choice(language, "extended"), prior_switch(language)]
+        actions = [self.choose, self.add_fit, self.drop_fit, self.undo, self.explain]
+        panel = Panel("predict", language, self._view, actions)
+
+        asked = [*boxes, *settings]
+        panel.on([button.click, *(box.submit for box in boxes)], self._predict, asked, js=_LEAVE_THE_BOX)
+        for example, pair in zip(examples, EXAMPLES, strict=True):
+            filled = example.click(
+                lambda pair=pair: pair, None, boxes, api_visibility="private", show_progress="hidden"
+            )
+            panel.on([filled.then], self._predict, asked)
+        # The model, or the user's own connectives, may have changed on another tab.
+        panel.on([tab.select, *(setting.change for setting in settings)], self._again, settings)
+
+    def _predict(
+        self, _state: State, first: str, second: str, inventory: InventoryName, balanced: bool
+    ) -> State:
+        prior: Prior = "balanced" if balanced else "natural"
+        try:
+            prediction = self._model.predictor().predict(first, second, inventory, prior)
+        except TsunagiError as error:
+            return {"error": error.message}  # no bars, so that none are taken for this pair's
+        return {"prediction": prediction.as_row(), "inventory": inventory, "prior": prior}
+
+    def _again(self, state: State, inventory: InventoryName, balanced: bool) -> State:
+        if not (row := state.get("prediction")):
+            return state
+        fresh = self._predict(state, row["first"], row.get("typed", row["second"]), inventory, balanced)
+        return fresh | {"entry": state.get("entry")}
+
+    def choose(self, state: State, fields: Fields) -> State:
+        earlier = self._label(state)
+        also_fits = earlier.also_fits if earlier else []
+        return self._save(state, fields["word"], also_fits, fields.get("note", "").strip())
+
+    def add_fit(self, state: State, fields: Fields) -> State:
+        if (label := self._label(state)) is None:
+            raise TsunagiError("Choose the best connective first.", "先に、最も合う語を選んでください。")
+        return self._save(state, label.connective, [*label.also_fits, fields["word"]], label.note)
+
+    def drop_fit(self, state: State, fields: Fields) -> State:
+        if (label := self._label(state)) is None:
+            return state
+        others = [word for word in label.also_fits if word != fields["word"]]
+        return self._save(state, label.connective, others, label.note)
+
+    def undo(self, state: State, fields: Fields) -> State:
+        self._store.undo(int(fields["entry"]))
+        return state | {"entry": None, "undone": True}
+
+    def explain(self, state: State, _fields: Fields) -> State:
+        pair, predictor = self._shown(state).pair, self._model.load(state["prediction"]["model"])
+        return state | {"explanation": explain(predictor, pair, state["inventory"], state["prior"])}
+
+    def _save(self, state: State, best: str, also_fits: list[str], note: str) -> State:
+        label = replace(Label.of(self._shown(state), best), also_fits=also_fits, note=note)
+        return state | {"entry": self._store.save(label).id}
+
+    def _shown(self, state: State) -> Prediction:
+        inventory = load_inventory(self._store.database.settings).select(state["inventory"])
+        return Prediction.from_row(state["prediction"], inventory)
+
+    def _label(self, state: State) -> Label | None:
+        entry = self._store.find(self._shown(state).pair)
+        return entry.label if entry else None
+
+    def _view(self, state: State) -> dict[str, Any]:
+        if "prediction" not in state:
+            return {"prediction": None}
+        prediction = self._shown(state)
+        shown = _EXTENDED_BARS if state["inventory"] == "extended" else None
+        weights = [weight for spans in state.get("explanation", []) for _, weight in spans]
+        return {
+            "prediction": prediction,
+            "bars": dict(islice(prediction.bars.items(), shown)),
+            "label": self._label(state),
+            "everything": load_inventory(self._store.database.settings),
+            "heaviest": max([1e-6, *weights]),
+        }

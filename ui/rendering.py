@@ -1,0 +1,53 @@
+"""HTML from the templates. Jinja escapes every value, so users' text stays text."""
+
+from pathlib import Path
+from typing import Any
+
+import plotly
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from connective.errors import Message
+from connective.evaluation import FIGURE_NAMES
+from ui import phrases
+from ui.charts import BAR_ROW_PIXELS, Charts
+
+STATIC = Path(__file__).parent / "static"
+PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
+
+
+def _chart(figure: Any, still: bool = False) -> Markup:
+    markup = Markup('<div class="chart" style="height:{}px" data-still="{}" data-figure="{}"></div>')
+    return markup.format(figure.layout.height, still, figure.to_json())
+
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals |= {
+    "chart": _chart,
+    "phrases": phrases,
+    "figure_names": FIGURE_NAMES,
+    "bar_row_pixels": BAR_ROW_PIXELS,
+}
+_templates.filters |= {"percent": "{:.0%}".format, "figure": "{:.3f}".format, "number": "{:,.0f}".format}
+
+
+def render(template: str, language: str, **values: Any) -> str:
+    """In a template, `t(en, ja)` is the text in `language`, and `t(*message)` a Message's."""
+
+    def t(en: str, ja: str) -> str:
+        return Message(en, ja).in_language(language)
+
+    return _templates.get_template(f"{template}.html").render(values, t=t, charts=Charts(language))
+
+
+def render_document(template: str, **values: Any) -> str:
+    """A report in one file, which needs no server and no network."""
+    assets = {"plotly": PLOTLY_JS, "script": STATIC / "charts.js", "style": STATIC / "page.css"}
+    inlined = {name: Markup(path.read_text(encoding="utf-8")) for name, path in assets.items()}
+    return render("document", "en", body=f"{template}.html", **inlined, **values)

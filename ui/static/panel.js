@@ -1,0 +1,66 @@
+// The browser's half of panel.py. Gradio provides element, props, watch and trigger.
+const root = element.querySelector(".tsunagi");
+let painted = null;
+let pressed = false;
+
+function paint() {
+  const html = props.value?.html ?? "";
+  // A button replaced between press and release would lose its click.
+  if (pressed || html === painted) return;
+  painted = html;
+  const focused = root.contains(document.activeElement) && document.activeElement.id;
+  const opened = [...root.querySelectorAll("details[open][id]")].map(({ id }) => id);
+  const typed = props.value?.state?.error ? [...root.querySelectorAll("input[type=text][id]")] : [];
+  tsunagiCharts.releaseIn(root);
+  root.innerHTML = html;
+  for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
+  for (const { id, value } of typed) {
+    const input = document.getElementById(id);
+    if (input) input.value = value;
+  }
+  tsunagiCharts.drawIn(root);
+  const target = root.querySelector("[autofocus]") ?? (focused && document.getElementById(focused));
+  if (target) target.focus({ preventScroll: !target.autofocus });
+}
+
+function send(source, form) {
+  const fields = { ...source.dataset };
+  for (const input of form?.querySelectorAll("[name]") ?? []) fields[input.name] = input.value;
+  trigger("select", fields);
+}
+
+root.addEventListener("click", (event) => {
+  const button = event.target.closest("button[data-action]");
+  if (!button || event.detail > 1) return; // the second half of a double click
+  const alternative = event.shiftKey && button.parentElement.querySelector(".also");
+  send(alternative || button, button.closest("form"));
+});
+root.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (event.target.dataset.action) send(event.target, event.target);
+});
+root.addEventListener("change", ({ target }) => {
+  if (target.form?.dataset.onChange) send({ dataset: { action: target.form.dataset.onChange } }, target.form);
+});
+
+root.addEventListener("pointerdown", ({ target }) => (pressed = Boolean(target.closest("button"))));
+for (const release of ["pointerup", "pointercancel"]) {
+  document.addEventListener(release, () => setTimeout(() => ((pressed = false), paint())));
+}
+
+document.addEventListener("keydown", (event) => {
+  const isTyping = event.isComposing || event.target.closest("textarea, select, input[type=text]");
+  if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!root.offsetParent) return; // another tab is showing
+  // Digits go by position, since Shift makes a different symbol of them on every layout.
+  const key = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1] ?? event.key.toLowerCase();
+  const name = CSS.escape((event.shiftKey ? "shift+" : "") + key);
+  const button = root.querySelector(`[aria-keyshortcuts="${name}"]`);
+  if (button) {
+    event.preventDefault();
+    send(button);
+  }
+});
+
+watch("value", paint);
+paint();
