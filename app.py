@@ -5,7 +5,7 @@ import typer
 from ui.commands import experiments, inventory, labels, mining, predicting, serving, training
 from ui.commands.terminal import run
 
-commands = typer.Typer(add_completion=False, rich_markup_mode=None)
+commands = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 commands.callback(invoke_without_command=True)(serving.serve)
 for group in predicting, labels, training, mining, experiments:
     commands.add_typer(group.commands)

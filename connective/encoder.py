@@ -65,7 +65,9 @@ class Encoder:
             change = adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
             weight.data = (weight.float() + change).to(weight.dtype)
 
-    def vectors(self, inputs: Sequence[ModelInput], on_progress: OnProgress | None = None) -> Tensor:
+    def vectors(
+        self, inputs: Sequence[ModelInput], on_progress: OnProgress | None = None
+    ) -> Tensor:
         """[inputs, features], in the order given."""
         rows: dict[int, Tensor] = {}
         for batch in batches_by_length(inputs, BATCH_TOKENS):
@@ -98,7 +100,9 @@ class Encoder:
     def collate(self, batch: Sequence[ModelInput]) -> dict[str, Tensor]:
         lengths = torch.tensor([len(item.ids) for item in batch])
         positions = torch.arange(int(lengths.max()))
-        padded = [[*item.ids, *[self._padding] * (len(positions) - len(item.ids))] for item in batch]
+        padded = [
+            [*item.ids, *[self._padding] * (len(positions) - len(item.ids))] for item in batch
+        ]
         tensors = {
             "input_ids": torch.tensor(padded),
             "attention_mask": (positions < lengths[:, None]).long(),

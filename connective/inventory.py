@@ -170,7 +170,11 @@ def parse_connective(row: Row) -> Connective:
     check_storable(word, Message("The connective", "接続詞"), MAX_WORD_CHARACTERS)
     check_storable(relation, Message("The group's name", "グループ名"), MAX_WORD_CHARACTERS)
     check_storable(text["gloss_ja"] + text["gloss_en"], Message("The gloss", "説明"), 200)
-    if not is_japanese(word) or re.search("[、。,;]", word) or word in (NO_CONNECTIVE, SOMETHING_ELSE):
+    if (
+        not is_japanese(word)
+        or re.search("[、。,;]", word)
+        or word in (NO_CONNECTIVE, SOMETHING_ELSE)
+    ):
         raise TsunagiError(
             f"{word!r} can't be a connective: give a Japanese word or phrase with no punctuation.",
             f"{word!r} は接続詞にできません。句読点を含まない日本語の語句にしてください。",

@@ -26,7 +26,9 @@ class Lexicon:
             twins = [[token] for token in encoder.layout.whole_tokens(word)]
             for twin, tokens in enumerate(twins or [encoder.layout.pieces(word)]):
                 self._rows[index, twin] = weight[tokens].detach().float().mean(0)
-                self._biases[index, twin] = 0 if bias is None else bias[tokens].detach().float().mean()
+                self._biases[index, twin] = (
+                    0 if bias is None else bias[tokens].detach().float().mean()
+                )
                 self.is_one_token[index] = len(tokens) == 1
         paper = shipped_inventory().select("paper")
         self._in_paper = torch.tensor([word in paper for word in words])

@@ -18,7 +18,16 @@ from connective.words import Word, tag
 
 _LEADING_COMMAS = re.compile(r"[\s、,，､]*")
 # Compounds that ipadic cuts in two.
-_COMPOUNDS = ("一方通行", "一方向", "ただ今", "ただ乗り", "ただ働き", "ただ者", "ただ事", "でもない")
+_COMPOUNDS = (
+    "一方通行",
+    "一方向",
+    "ただ今",
+    "ただ乗り",
+    "ただ働き",
+    "ただ者",
+    "ただ事",
+    "でもない",
+)
 
 
 class Opening(NamedTuple):

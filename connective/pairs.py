@@ -80,7 +80,9 @@ def parse_pair(row: Row | TsunagiError) -> Pair:
             raise TsunagiError(f'There is no "{name}".', f'"{name}" がありません。')
     check_sentences(row["first"], row["second"], each_japanese=False)
     label = fold(str(row.get("connective") or "")).strip("、。")
-    extra = {key: value for key, value in row.items() if key not in ("first", "second", "connective")}
+    extra = {
+        key: value for key, value in row.items() if key not in ("first", "second", "connective")
+    }
     return Pair(row["first"], row["second"], label or None, extra)
 
 

@@ -25,7 +25,7 @@ from connective.lexicon import Lexicon
 from connective.pairs import Pair, take_off_opening
 from connective.prediction import Prediction
 from connective.probes import probe_pairs
-from connective.registry import DEFAULT_BASE, UNTUNED, Registry
+from connective.registry import DEFAULT_BASE, DEFAULT_REVISION, UNTUNED, Registry
 from connective.settings import Settings
 from connective.templates import Template
 from connective.text import check_sentences
@@ -99,8 +99,8 @@ class Predictor:
                 )
         else:
             base = str(Path(name).resolve()) if Path(name).is_dir() else name
-            spec = EncoderSpec(DEFAULT_BASE if name == UNTUNED else base, None, template or "running")
-            version = Version(spec, shipped_inventory())
+            source = (DEFAULT_BASE, DEFAULT_REVISION) if name == UNTUNED else (base, None)
+            version = Version(EncoderSpec(*source, template or "running"), shipped_inventory())
         if reuse is not None and reuse._has_encoder_of(version, precision):
             return cls(name, version, reuse.encoder, settings)
         return cls(name, version, Encoder(version.spec, precision, version.adapter), settings)

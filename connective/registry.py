@@ -16,6 +16,7 @@ MANIFEST = "tsunagi.json"
 DEFAULT = "default"
 UNTUNED = "untuned"
 DEFAULT_BASE = "FacebookAI/xlm-roberta-base"
+DEFAULT_REVISION = "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
 SHIPPED = {name: Path(__file__).parent / "models" / name for name in (DEFAULT, "accurate")}
 BUILT_IN = (*SHIPPED, UNTUNED)
 
@@ -95,7 +96,9 @@ class Registry:
         with self._lock():
             history = self.history()[:-1]
             if not history:
-                raise TsunagiError("There is no earlier model to roll back to.", "戻す先のモデルがありません。")
+                raise TsunagiError(
+                    "There is no earlier model to roll back to.", "戻す先のモデルがありません。"
+                )
             self._point_at(history)
         return history[-1]
 

@@ -5,7 +5,9 @@ import re
 _CLOSERS = dict(zip("「『（(【〈《“［[｢", "」』）)】〉》”］]｣", strict=True))
 _BRACKET = re.compile("[" + re.escape("".join([*_CLOSERS, *_CLOSERS.values()])) + "]")
 # ． ends a sentence, except in ３．１４; ASCII marks do so only after Japanese text.
-_END = re.compile(r"(?:[。｡！？]|．(?![0-9０-９])|(?<=[ぁ-ヺー一-鿿])(?:[!?]|\.(?![.a-zA-Z0-9])))[。！？!?]*")
+_END = re.compile(
+    r"(?:[。｡！？]|．(?![0-9０-９])|(?<=[ぁ-ヺー一-鿿])(?:[!?]|\.(?![.a-zA-Z0-9])))[。！？!?]*"
+)
 # 本当か？と聞いた is one sentence.
 _QUOTING = re.compile(r"と(?![こてもりき])|って")
 

@@ -20,4 +20,6 @@ def tag(text: str) -> list[Word]:
     # A tagger overwrites its nodes on the next call, so each thread has its own and we copy.
     if not hasattr(_thread, "tagger"):
         _thread.tagger = fugashi.GenericTagger(ipadic.MECAB_ARGS)
-    return [Word(n.surface, n.feature[0], n.feature[1], n.white_space) for n in _thread.tagger(text)]
+    return [
+        Word(n.surface, n.feature[0], n.feature[1], n.white_space) for n in _thread.tagger(text)
+    ]

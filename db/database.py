@@ -24,7 +24,9 @@ class Database:
         settings.home.mkdir(parents=True, exist_ok=True)
         url = settings.database_url or URL.create("sqlite", database=str(settings.database_file))
         try:
-            self._engine = create_engine(url, json_serializer=partial(json.dumps, ensure_ascii=False))
+            self._engine = create_engine(
+                url, json_serializer=partial(json.dumps, ensure_ascii=False)
+            )
         except (ArgumentError, ImportError) as error:
             raise TsunagiError(f"Can't use TSUNAGI_DATABASE_URL: {error}.") from error
         if self._engine.dialect.name == "sqlite":
@@ -63,7 +65,11 @@ class Database:
         known = sorted(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
         with self.reading() as session:
             versioned = inspect(session.connection()).has_table("alembic_version")
-            found = session.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
+            found = (
+                session.scalar(text("SELECT version_num FROM alembic_version"))
+                if versioned
+                else None
+            )
         if found == known[-1]:
             return
         if found is not None and found not in known:
@@ -88,7 +94,11 @@ class Database:
 
 def _configure_sqlite(connection: Any, _record: Any) -> None:
     connection.isolation_level = None  # _begin_sqlite opens transactions instead
-    for pragma in f"busy_timeout = {_WAIT_FOR_WRITER_MS}", "synchronous = FULL", "foreign_keys = ON":
+    for pragma in (
+        f"busy_timeout = {_WAIT_FOR_WRITER_MS}",
+        "synchronous = FULL",
+        "foreign_keys = ON",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -55,7 +55,9 @@ def as_row(entry: Entry, inventory: Inventory) -> Row:
 
 def _as_cells(row: Row) -> list[str]:
     cells = {name: row.pop(name) for name in ("first", "second", *LABEL_KEYS, "split")}
-    cells |= {k: row.pop(k) for k in ("source", "document") if isinstance(row.get(k), str) and row[k]}
+    cells |= {
+        k: row.pop(k) for k in ("source", "document") if isinstance(row.get(k), str) and row[k]
+    }
     cells["also_fits"] = "、".join(cells["also_fits"])
     for name, value in ("definitions", cells["definitions"]), ("extra", row):
         cells[name] = json.dumps(value, ensure_ascii=False) if value else None

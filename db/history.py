@@ -74,6 +74,8 @@ def append(row: PairRow, label: Label | None, action: str, actor: str) -> EventR
     stated = replace(stated, labelled_at=stated.labelled_at or now)
     values = {name: getattr(stated, name) for name in _LABEL_FIELDS}
     values["connective"] = label and label.connective
-    event = EventRow(action=action, actor=actor, recorded_at=now, replaces_id=row.current_id, **values)
+    event = EventRow(
+        action=action, actor=actor, recorded_at=now, replaces_id=row.current_id, **values
+    )
     row.events.append(event)
     return event

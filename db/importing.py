@@ -78,7 +78,12 @@ def _store(session: Session, labels: list[Label], report: ImportReport) -> None:
             report.duplicates += 1
             continue
         event = append(row, label, "import", actor)
-        if is_labelled and current and label.labelled_at and label.labelled_at < current.labelled_at:
+        if (
+            is_labelled
+            and current
+            and label.labelled_at
+            and label.labelled_at < current.labelled_at
+        ):
             report.outdated += 1
         else:
             report.added += 1

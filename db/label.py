@@ -66,7 +66,9 @@ class Label:
             extra = json.dumps(self.pair.extra, ensure_ascii=False, allow_nan=False)
         except ValueError as error:
             raise TsunagiError("A number is too large for JSON.", "数値が大きすぎます。") from error
-        check_storable(extra, Message("The text of the other keys", "その他の列"), MAX_EXTRA_CHARACTERS)
+        check_storable(
+            extra, Message("The text of the other keys", "その他の列"), MAX_EXTRA_CHARACTERS
+        )
         own = [w for w in (best, *others) if w in inventory and w not in shipped_inventory()]
         definitions = [definition_of(inventory[word]) for word in own]
         return replace(self, connective=best, also_fits=others, definitions=definitions)

@@ -50,7 +50,11 @@ def parse_label(row: Row, inventory: Inventory) -> Label:
 
     # An exported row has lost its connective already. Elsewhere only a clear case is taken off.
     opening = None if own["labelled_at"] else find_opening(pair.second, inventory)
-    if opening and not text["typed"] and (opening.has_comma or opening.connective == pair.connective):
+    if (
+        opening
+        and not text["typed"]
+        and (opening.has_comma or opening.connective == pair.connective)
+    ):
         text["typed"] = pair.second
         pair = replace(pair, second=take_off_opening(pair.second, inventory)[0])
 

@@ -42,7 +42,9 @@ class LabelStore:
             row, label = _labelled_row(session, pair_id)
             judgement = replace(label, connective=connective, also_fits=list(also_fits), note=note)
             # An edited label is a person's own, even if the first one was mined.
-            edited = self._checked(replace(judgement, annotator=actor, labelled_at="", origin="typed"))
+            edited = self._checked(
+                replace(judgement, annotator=actor, labelled_at="", origin="typed")
+            )
             return _put_in_force(session, row, edited, "edit", edited.annotator)
 
     def delete(self, pair_id: int, actor: str = "") -> Entry:
@@ -62,7 +64,11 @@ class LabelStore:
                     "This can't be undone: the label has changed since.",
                     "その後にラベルが変更されたため、取り消せません。",
                 )
-            before = label_in(session.get_one(EventRow, event.replaces_id)) if event.replaces_id else None
+            before = (
+                label_in(session.get_one(EventRow, event.replaces_id))
+                if event.replaces_id
+                else None
+            )
             return _put_in_force(session, event.pair, before, "undo", actor or local_user())
 
     def current(self) -> Iterator[Entry]:
@@ -102,7 +108,9 @@ class LabelStore:
         """Labels for each connective, commonest first."""
         query = _in_force(wanted or Filter()).with_only_columns(EventRow.connective, func.count())
         with self.database.reading() as session:
-            rows = session.execute(query.group_by(EventRow.connective).order_by(func.count().desc()))
+            rows = session.execute(
+                query.group_by(EventRow.connective).order_by(func.count().desc())
+            )
             return {str(connective): count for connective, count in rows}
 
     def _checked(self, label: Label) -> Label:

@@ -30,6 +30,14 @@ _HEAD_STEPS = 400
 _TEACHER_SHARE = 0.6
 
 
+def spec_for(base: str, frozen: bool) -> EncoderSpec:
+    """Which layers the head reads. A frozen encoder can't move a cue up to its last layer."""
+    depth = Encoder(EncoderSpec(base)).model.config.num_hidden_layers
+    at_mask, averaged = ((4, 5, 6, 7, 8), (4, 6, 8)) if frozen else ((6, 8), (6,))  # in eighths
+    layers = (sorted({depth * eighths // 8 for eighths in part}) for part in (at_mask, averaged))
+    return EncoderSpec(base, None, "running", *layers)
+
+
 @dataclass(frozen=True)
 class Builder:
     data: TrainingData
@@ -53,7 +61,9 @@ class Builder:
                 log_prior,
                 leeway=leeway,
                 steps=_HEAD_STEPS,
-                on_step=lambda done, steps, _: self.on_stage(f"Fitting, leeway {leeway}", done, steps),
+                on_step=lambda done, steps, _: self.on_stage(
+                    f"Fitting, leeway {leeway}", done, steps
+                ),
             )
             return replace(start, head=head)
 
@@ -89,14 +99,18 @@ class Builder:
         self.on_stage("Calibrating", 0, 1)
         natural = merged.vectors(_inputs(merged, self.data.natural))
         self.on_stage("Calibrating", 1, 1)
-        version = self._version(merged, replace(change.start, head=change.finished()), natural, adapter)
+        version = self._version(
+            merged, replace(change.start, head=change.finished()), natural, adapter
+        )
         return replace(version, notes=version.notes | {"epochs": epochs, "teacher": teacher})
 
     def _answers_of(self, teacher: str, words: list[str], log_prior: Tensor) -> Tensor:
         predictor = Predictor.load(teacher)
         scorer = predictor.scorer()
         if not set(words) <= set(scorer.head.words) or predictor.version.adapter:
-            raise TsunagiError(f"{teacher} can't teach: build it with --epochs 0 on the same corpus.")
+            raise TsunagiError(
+                f"{teacher} can't teach: build it with --epochs 0 on the same corpus."
+            )
         vectors = self._vectors(predictor.encoder, self.data.train, "Asking the teacher")
         return (scorer.scores(vectors)[:, scorer.head.indices(words)] + log_prior).softmax(1)
 
@@ -133,7 +147,9 @@ class Builder:
         self, encoder: Encoder, scorer: Scorer, natural: Tensor, adapter: dict[str, Tensor]
     ) -> Version:
         """Calibrate by the one temperature that best predicts held-out text as it comes."""
-        at = {t / 20: replace(scorer, head=scorer.head.at_temperature(t / 20)) for t in range(10, 41)}
+        at = {
+            t / 20: replace(scorer, head=scorer.head.at_temperature(t / 20)) for t in range(10, 41)
+        }
         temperature = min(at, key=lambda t: _log_loss(at[t], natural, self.data.natural, "natural"))
         notes = {"training_pairs": len(self.data.train), "temperature": temperature}
         return Version(encoder.spec, scorer.inventory, at[temperature].head, adapter, notes=notes)

@@ -45,7 +45,9 @@ def judge(
         scores[f"{prefix}loss"] = float(cross_entropy(logits, held_out.targets))
         fits = held_out.targets.gather(1, logits.argmax(1, keepdim=True)) > 0
         scores[f"{prefix}accuracy"] = float(fits.float().mean())
-    scores["probes"], scores["root_probes"] = (_probe_accuracy(s, probes) for s in (candidate, root))
+    scores["probes"], scores["root_probes"] = (
+        _probe_accuracy(s, probes) for s in (candidate, root)
+    )
 
     objections = []
     # A model that learned only which labels are common would win on shuffled labels too.

@@ -40,7 +40,9 @@ def train(
             parameter.data.copy_(value)
 
     for step in range(done, steps):
-        share = min((step + 1) / max(1.0, warm_up or _WARM_UP * steps), 1 - step / steps if anneal else 1.0)
+        share = min(
+            (step + 1) / max(1.0, warm_up or _WARM_UP * steps), 1 - step / steps if anneal else 1.0
+        )
         for group, peak in zip(optimiser.param_groups, peak_rates, strict=True):
             group["lr"] = peak * share
         loss = loss_at(step)

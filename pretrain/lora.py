@@ -57,7 +57,9 @@ def tune_with_adapters(
     adapter = {}
     for name, layer in layers.items():
         adapter[f"{name}.down"] = layer.get_parameter("lora_A.default.weight").detach().half()
-        adapter[f"{name}.up"] = (layer.get_parameter("lora_B.default.weight").detach() * _SCALE).half()
+        adapter[f"{name}.up"] = (
+            layer.get_parameter("lora_B.default.weight").detach() * _SCALE
+        ).half()
     return adapter
 
 
@@ -84,7 +86,9 @@ def _add_adapters(encoder: Encoder) -> dict[str, torch.nn.Module]:
         and int(number[1]) >= lowest
     ]
     torch.manual_seed(0)
-    inject_adapter_in_model(LoraConfig(r=_RANK, lora_alpha=_RANK * _SCALE, target_modules=names), body)
+    inject_adapter_in_model(
+        LoraConfig(r=_RANK, lora_alpha=_RANK * _SCALE, target_modules=names), body
+    )
     for parameter in body.parameters():
         if parameter.requires_grad:
             parameter.data = parameter.data.float()  # Adam's small steps vanish in bf16

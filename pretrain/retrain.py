@@ -28,7 +28,9 @@ def retrain(
 ) -> tuple[Version, Verdict]:
     """A candidate taught by the `train` split, and the gate's verdict on the other two."""
     root = live.scorer_from(live.version.root or live.version.head)
-    usable = [(e.split, e.label) for e in entries if e.label and e.label.connective in root.head.words]
+    usable = [
+        (e.split, e.label) for e in entries if e.label and e.label.connective in root.head.words
+    ]
     check_enough([split for split, _ in usable])
     labels = [label for _, label in usable]
     lessons = Lessons(
@@ -59,11 +61,19 @@ def retrain(
     return version, verdict
 
 
-def learn(root: Scorer, taught: Lessons, scope: torch.Tensor, on_step: OnStep | None = None) -> Scorer:
+def learn(
+    root: Scorer, taught: Lessons, scope: torch.Tensor, on_step: OnStep | None = None
+) -> Scorer:
     frequency = updated_frequency(taught.targets, root, scope)
     start = replace(root, head=replace(root.head, frequency=frequency))
     log_prior = log_prior_in(taught.targets, start, scope).expand_as(taught.targets)
     head = fit_head(
-        start, taught.vectors, taught.targets, log_prior, leeway=_LEEWAY, steps=_STEPS, on_step=on_step
+        start,
+        taught.vectors,
+        taught.targets,
+        log_prior,
+        leeway=_LEEWAY,
+        steps=_STEPS,
+        on_step=on_step,
     )
     return replace(root, head=head)

@@ -70,7 +70,9 @@ def reproduce(
     """Half of `size` pairs train and half test. The curves go on to `curve_to` training pairs."""
     pool = balanced(pairs)
     if len(pool) < size:
-        raise TsunagiError(f"The file has {len(pool):,} pairs of the paper's 21; {size:,} are needed.")
+        raise TsunagiError(
+            f"The file has {len(pool):,} pairs of the paper's 21; {size:,} are needed."
+        )
     chosen = sorted(pool[:size], key=lambda pair: str(pair.connective))
     test, half = chosen[1::2], len(chosen[::2])
     training = [*balanced(chosen[::2]), *pool[size:]][: max(curve_to, half)]
@@ -96,7 +98,13 @@ def reproduce(
         unsupervised=float((unsupervised == truth).float().mean()),
         frozen=_frozen(at_cls[len(test) :][:half], labels[:half], at_cls, truth, epochs),
         fine_tuned=_fine_tuned(
-            cls_encoder, cls_inputs[: len(test) + half], groups, len(test), epochs, minutes, on_stage
+            cls_encoder,
+            cls_inputs[: len(test) + half],
+            groups,
+            len(test),
+            epochs,
+            minutes,
+            on_stage,
         ),
         sizes=sizes,
         curve_cls=curve_cls,
@@ -201,5 +209,7 @@ def _fine_tuned(
         {"params": layer.parameters(), "lr": _FROZEN_RATE},
     ]
     with suppress(_OutOfTimeError):
-        train(parameter_groups, loss_at, len(batches), on_step, warm_up=per_epoch // 2, anneal=False)
+        train(
+            parameter_groups, loss_at, len(batches), on_step, warm_up=per_epoch // 2, anneal=False
+        )
     return accuracies

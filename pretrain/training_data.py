@@ -40,7 +40,9 @@ class TrainingData:
         Given as an offset, it keeps a model from learning that old text means an old word.
         """
         counts = Counter((pair.source in self.dated, pair.connective) for pair in self.train)
-        by_era = torch.tensor([[counts[era, word] + 1.0 for word in words] for era in (False, True)])
+        by_era = torch.tensor(
+            [[counts[era, word] + 1.0 for word in words] for era in (False, True)]
+        )
         return by_era.log().log_softmax(1)[[int(pair.source in self.dated) for pair in pairs]]
 
 
@@ -61,7 +63,9 @@ def gather(
     if not train or not natural:
         raise TsunagiError(f"{pairs.name} has too few pairs, or documents, to hold some out.")
     even = fill(_HELD_OUT, held, dated)
-    return TrainingData(train, even, natural[:_NATURAL_PAIRS], _frequency(given, mined, dated), dated)
+    return TrainingData(
+        train, even, natural[:_NATURAL_PAIRS], _frequency(given, mined, dated), dated
+    )
 
 
 def _frequency(given: list[Pair], mined: list[Pair], dated: Collection[str]) -> dict[str, float]:

@@ -71,7 +71,10 @@ class Charts:
         )
 
     def confusion(self, result: Row) -> go.Figure:
-        words, counts = list(map(_as_text, result["confusion"]["words"])), result["confusion"]["counts"]
+        words, counts = (
+            list(map(_as_text, result["confusion"]["words"])),
+            result["confusion"]["counts"],
+        )
         trace = go.Heatmap(
             x=words,
             y=words,
@@ -116,11 +119,15 @@ class Charts:
     def training_pairs(self, results: "Results") -> go.Figure:
         curves = {"[CLS]": results.curve_cls, "the mask": results.curve_mask}
         traces = [
-            _line(results.sizes, curve, f"linear layer on {name}", colour).update(mode="lines+markers")
+            _line(results.sizes, curve, f"linear layer on {name}", colour).update(
+                mode="lines+markers"
+            )
             for (name, curve), colour in zip(curves.items(), _SERIES, strict=True)
         ]
         ticks = {"type": "log", "tickvals": results.sizes}
-        return self._beside_no_labels(traces, results, self._axis("Training pairs", "学習データ") | ticks)
+        return self._beside_no_labels(
+            traces, results, self._axis("Training pairs", "学習データ") | ticks
+        )
 
     def _beside_no_labels(self, traces: list[go.Scatter], results: "Results", x: Row) -> go.Figure:
         span = traces[0].x
@@ -144,7 +151,9 @@ def _colour(word: str, inventory: Inventory) -> str:
     return colour_of(inventory.group_of(word)) if word in inventory else _GREY
 
 
-def _line(x: Sequence[float], y: Sequence[float], name: str, colour: str, dash: str = "solid") -> go.Scatter:
+def _line(
+    x: Sequence[float], y: Sequence[float], name: str, colour: str, dash: str = "solid"
+) -> go.Scatter:
     line = {"color": colour, "dash": dash}
     return go.Scatter(x=list(x), y=list(y), name=_as_text(name), mode="lines", line=line)
 

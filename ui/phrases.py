@@ -41,7 +41,9 @@ def headline(prediction: Prediction) -> Message:
     word, of_word = next(iter(prediction.bars.items()))
     group, of_group = next(iter(prediction.groups.items()))
     if prediction.certainty == "word":
-        return Message(f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。")
+        return Message(
+            f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。"
+        )
     if prediction.certainty == "group":
         return Message(
             f"The relation is probably {group_name(group).en}, {of_group:.0%}. Several words may fit.",
@@ -54,7 +56,11 @@ def headline(prediction: Prediction) -> Message:
 
 
 def written_rank(prediction: Prediction) -> Message:
-    word, rank, bar = prediction.written, prediction.written_rank, prediction.bar_of(prediction.written)
+    word, rank, bar = (
+        prediction.written,
+        prediction.written_rank,
+        prediction.bar_of(prediction.written),
+    )
     if bar is None:
         return Message(
             f"Your {word} was taken off. It is not among these candidates.",

@@ -17,7 +17,9 @@ PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 
 
 def _chart(figure: Any, still: bool = False) -> Markup:
-    markup = Markup('<div class="chart" style="height:{}px" data-still="{}" data-figure="{}"></div>')
+    markup = Markup(
+        '<div class="chart" style="height:{}px" data-still="{}" data-figure="{}"></div>'
+    )
     return markup.format(figure.layout.height, still, figure.to_json())
 
 
@@ -34,7 +36,11 @@ _templates.globals |= {
     "figure_names": FIGURE_NAMES,
     "bar_row_pixels": BAR_ROW_PIXELS,
 }
-_templates.filters |= {"percent": "{:.0%}".format, "figure": "{:.3f}".format, "number": "{:,.0f}".format}
+_templates.filters |= {
+    "percent": "{:.0%}".format,
+    "figure": "{:.3f}".format,
+    "number": "{:,.0f}".format,
+}
 
 
 def render(template: str, language: str, **values: Any) -> str:

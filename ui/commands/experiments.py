@@ -26,10 +26,16 @@ def build(
     out: Annotated[Path, Option(help="The folder to write. Use it as --model.")],
     base: Annotated[str, Option(help="Any masked language model.")] = DEFAULT_BASE,
     epochs: Annotated[int, Option(min=0, help="Of the adapters; 0 fits a head alone.")] = 2,
-    teacher: Annotated[str | None, Option(help="A model built with --epochs 0, to learn from.")] = None,
-    corpus: Annotated[list[Path] | None, Option(help="Text to mine for rare words and なし.")] = None,
+    teacher: Annotated[
+        str | None, Option(help="A model built with --epochs 0, to learn from.")
+    ] = None,
+    corpus: Annotated[
+        list[Path] | None, Option(help="Text to mine for rare words and なし.")
+    ] = None,
     dated: Annotated[list[str] | None, Option(help="A source that isn't today's Japanese.")] = None,
-    scale: Annotated[float, Option(min=0.001, help="Multiplies the pairs for each connective.")] = 1.0,
+    scale: Annotated[
+        float, Option(min=0.001, help="Multiplies the pairs for each connective.")
+    ] = 1.0,
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
 ) -> None:
     """Build a tuned model, as the shipped ones are built."""
@@ -80,7 +86,9 @@ def supervised(
             on_stage=on_stage,
         )
     (out / "results.json").write_text(json.dumps(asdict(results)), encoding="utf-8")
-    (out / "curves.html").write_text(render_document("supervised", results=results), encoding="utf-8")
+    (out / "curves.html").write_text(
+        render_document("supervised", results=results), encoding="utf-8"
+    )
     rows = table("Group accuracy", "Epochs", "Last", "Best")
     rows.add_row("No labels", "", f"{results.unsupervised:.3f}")
     for name, curve in ("Frozen", results.frozen), ("Fine-tuned", results.fine_tuned):

@@ -35,7 +35,9 @@ def add(
 
 
 @commands.command("import")
-def import_(file: Annotated[Path, typer.Argument(help="Columns: word, relation, gloss_ja, gloss_en")]) -> None:
+def import_(
+    file: Annotated[Path, typer.Argument(help="Columns: word, relation, gloss_ja, gloss_en")],
+) -> None:
     """Add the connectives of a file: all of them or, if a row is bad, none."""
     connectives = read_connectives(file)
     add_connectives(Settings(), connectives)

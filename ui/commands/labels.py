@@ -12,7 +12,9 @@ commands = typer.Typer()
 
 
 @commands.command("import")
-def import_(pairs: Annotated[Path, typer.Argument(help=".jsonl, .json, .csv, .tsv or .xlsx")]) -> None:
+def import_(
+    pairs: Annotated[Path, typer.Argument(help=".jsonl, .json, .csv, .tsv or .xlsx")],
+) -> None:
     """Add labelled pairs to the store. Exits with 1 if a row was rejected; the rest are kept."""
     from db.database import Database
     from db.importing import import_labels

@@ -25,12 +25,17 @@ commands = typer.Typer()
 
 @commands.command("mine")
 def mine_(
-    text: Annotated[list[Path], typer.Argument(help=".txt, .md, .jsonl (also .gz, .xz), or folders.")],
+    text: Annotated[
+        list[Path], typer.Argument(help=".txt, .md, .jsonl (also .gz, .xz), or folders.")
+    ],
     *,
-    out: Annotated[Path | None, Option("--out", "-o", help="A .jsonl file; left out, stdout.")] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="A .jsonl file; left out, stdout.")
+    ] = None,
     inventory: options.Inventory = "paper",
     no_connective: Annotated[
-        float, Option(min=0, max=1, help="The share of joints without a connective to keep, as なし.")
+        float,
+        Option(min=0, max=1, help="The share of joints without a connective to keep, as なし."),
     ] = 0.0,
     cap: Annotated[int | None, Option(min=1, help="At most this many pairs a connective.")] = None,
     balance: Annotated[bool, Option("--balance", help="As many of each as of the rarest.")] = False,
@@ -38,11 +43,18 @@ def mine_(
         bool, Option("--split", help="Write OUT.train, .dev and .test.jsonl, split by document.")
     ] = False,
     across_paragraphs: Annotated[
-        bool, Option("--across-paragraphs", help="Pair a paragraph's end with the next one's start.")
+        bool,
+        Option("--across-paragraphs", help="Pair a paragraph's end with the next one's start."),
     ] = False,
-    comma_only: Annotated[bool, Option("--comma-only", help="Only connectives before a comma.")] = False,
-    min_characters: Annotated[int, Option(min=1, help="Of a sentence.")] = MiningRules.min_characters,
-    max_characters: Annotated[int, Option(max=2000, help="Of a sentence.")] = MiningRules.max_characters,
+    comma_only: Annotated[
+        bool, Option("--comma-only", help="Only connectives before a comma.")
+    ] = False,
+    min_characters: Annotated[
+        int, Option(min=1, help="Of a sentence.")
+    ] = MiningRules.min_characters,
+    max_characters: Annotated[
+        int, Option(max=2000, help="Of a sentence.")
+    ] = MiningRules.max_characters,
 ) -> None:
     """Turn text into pairs, labelled with the connectives that its authors wrote."""
     if (split and not out) or (out and out.suffix.lower() != ".jsonl"):
@@ -50,7 +62,9 @@ def mine_(
     if out and out.resolve() in map(Path.resolve, text):
         raise TsunagiError(f"{out} is being mined. Write the pairs to another file.")
     known = load_inventory(Settings())
-    rules = MiningRules(min_characters, max_characters, across_paragraphs, comma_only, no_connective)
+    rules = MiningRules(
+        min_characters, max_characters, across_paragraphs, comma_only, no_connective
+    )
     pairs: Iterable[Pair] = mine(read_documents(text), known, known.select(inventory), rules)
     if cap or balance:
         pairs = cap_by_connective(pairs, cap, balance)
@@ -68,7 +82,9 @@ def _write(pairs: Iterable[Pair], out: Path | None, split: bool) -> Counter[str 
             return stack.enter_context(draft.open("w", encoding="utf-8", newline="\n"))
 
         whole = opened(out) if out and not split else None
-        parts = {s: opened(out.with_suffix(f".{s}.jsonl")) for s in get_args(Split) if out and split}
+        parts = {
+            s: opened(out.with_suffix(f".{s}.jsonl")) for s in get_args(Split) if out and split
+        }
         for pair in pairs:
             counts[pair.connective] += 1
             line = json.dumps(pair.as_row(), ensure_ascii=False)

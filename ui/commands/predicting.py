@@ -59,7 +59,9 @@ def evaluate(
     as_json: options.Json = False,
     model: options.Model = None,
     against: Annotated[str | None, typer.Option(help="A second model, to set beside it.")] = None,
-    html: Annotated[Path | None, typer.Option(help="Also write the report with its charts.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Also write the report with its charts.")
+    ] = None,
     inventory: options.Inventory = "paper",
     prior: options.Prior = "natural",
     precision: options.Precision = "auto",

@@ -22,7 +22,9 @@ def show_prediction(prediction: Prediction) -> None:
         bar = Text("█" * round(probability * _BAR_CELLS), style=colour_of(group))
         bars.add_row(word, group, f"{probability:6.1%}", bar)
     show(bars)
-    show("\n" + "  ".join(f"{group} {p:.0%}" for group, p in prediction.groups.items() if p >= 0.005))
+    show(
+        "\n" + "  ".join(f"{group} {p:.0%}" for group, p in prediction.groups.items() if p >= 0.005)
+    )
     if prediction.no_connective is not None:
         show(f"No connective needed: {prediction.no_connective:.0%}")
     if prediction.written:
@@ -40,7 +42,9 @@ def show_evaluations(results: list[Evaluation]) -> None:
     for figure, name in FIGURE_NAMES.items():
         cells = ((result.figures()[figure], *result.intervals[figure]) for result in results)
         summary.add_row(name.en, *("{:.3f} ({:.3f}-{:.3f})".format(*cell) for cell in cells))
-    summary.add_row("Always the commonest group", *(f"{r.majority_group_accuracy:.3f}" for r in results))
+    summary.add_row(
+        "Always the commonest group", *(f"{r.majority_group_accuracy:.3f}" for r in results)
+    )
     show("", summary)
     for result in results:
         _show_tallies(f"{result.model}, by connective", result.by_connective())

@@ -62,7 +62,9 @@ def stages() -> Iterator[Callable[[str, int, int], None]]:
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     console = Console(stderr=True)
     hidden = not console.is_terminal
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=hidden
+    ) as bar:
         task, last = bar.add_task(""), ("", -1)
 
         def on_stage(stage: str, done: int, total: int) -> None:

@@ -59,7 +59,9 @@ def versions() -> None:
 
 
 @commands.command()
-def activate(version: Annotated[str, typer.Argument(help="A name from `tsunagi versions`.")]) -> None:
+def activate(
+    version: Annotated[str, typer.Argument(help="A name from `tsunagi versions`.")],
+) -> None:
     """Make a version the live one, whatever the gate said."""
     registry = Registry(Settings())
     registry.check_known(version)

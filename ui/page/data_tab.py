@@ -29,9 +29,16 @@ class DataTab:
         with gr.Row(elem_classes="controls"):
             hint = Message("Search sentences, notes and names", "文・メモ・名前を検索")
             search = language.make(
-                gr.Textbox, placeholder=hint, container=False, max_lines=1, scale=3, elem_id="search"
+                gr.Textbox,
+                placeholder=hint,
+                container=False,
+                max_lines=1,
+                scale=3,
+                elem_id="search",
             )
-            upload = language.make(gr.UploadButton, label=Message("Import labels", "ラベルを取り込む"))
+            upload = language.make(
+                gr.UploadButton, label=Message("Import labels", "ラベルを取り込む")
+            )
         actions = [self.filter, self.turn, self.edit, self.save, self.delete, self.undo]
         panel = Panel("data", language, self._view, [*actions, self.add_connective])
         panel.on([tab.select], _browsing)
@@ -42,7 +49,9 @@ class DataTab:
         return self.filter(state, {"text": text})
 
     def filter(self, state: State, fields: Fields) -> State:
-        changes = {name: fields[name] for name in ("text", "connective", "origin") if name in fields}
+        changes = {
+            name: fields[name] for name in ("text", "connective", "origin") if name in fields
+        }
         return {"filter": state.get("filter", {}) | changes}
 
     def turn(self, state: State, fields: Fields) -> State:
@@ -54,12 +63,17 @@ class DataTab:
 
     def save(self, state: State, fields: Fields) -> State:
         also_fits = listed_words(fields["also_fits"])
-        entry = self._store.edit(int(fields["pair"]), fields["connective"], also_fits, fields["note"])
+        entry = self._store.edit(
+            int(fields["pair"]), fields["connective"], also_fits, fields["note"]
+        )
         return _browsing(state) | {"notice": Message("Saved.", "保存しました。"), "entry": entry.id}
 
     def delete(self, state: State, fields: Fields) -> State:
         entry = self._store.delete(int(fields["pair"]))
-        return _browsing(state) | {"notice": Message("Deleted.", "削除しました。"), "entry": entry.id}
+        return _browsing(state) | {
+            "notice": Message("Deleted.", "削除しました。"),
+            "entry": entry.id,
+        }
 
     def undo(self, state: State, fields: Fields) -> State:
         self._store.undo(int(fields["entry"]))

@@ -32,7 +32,9 @@ class EvaluateTab:
     def lay_out(self, language: Language, tab: gr.Tab) -> None:
         labels = Message("Model", "モデル"), Message("Compare with", "比べるモデル")
         with gr.Row():
-            file = language.make(gr.File, label=Message("Labelled pairs", "ラベル付きの文"), height=170)
+            file = language.make(
+                gr.File, label=Message("Labelled pairs", "ラベル付きの文"), height=170
+            )
             with gr.Column():
                 models = [
                     language.make(gr.Dropdown, label=label, choices=[], allow_custom_value=True)
@@ -43,7 +45,9 @@ class EvaluateTab:
             settings = [inventory_choice(language, "paper"), prior_switch(language)]
         panel = Panel("evaluate", language)
         panel.on([button.click], self._measure, [file, *models, *settings], trigger_mode="once")
-        tab.select(self._offer_models, models[0], models, api_visibility="private", show_progress="hidden")
+        tab.select(
+            self._offer_models, models[0], models, api_visibility="private", show_progress="hidden"
+        )
 
     def _offer_models(self, chosen: str | None) -> list[Any]:
         names = [*BUILT_IN, *Registry(self._settings).stored()]

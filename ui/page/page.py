@@ -16,7 +16,12 @@ _DAY = 24 * 60 * 60
 
 
 def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
-    parts = PredictTab(model, store), DataTab(store), TrainTab(model, store), EvaluateTab(model, store)
+    parts = (
+        PredictTab(model, store),
+        DataTab(store),
+        TrainTab(model, store),
+        EvaluateTab(model, store),
+    )
     with gr.Blocks(title="Tsunagi", analytics_enabled=False, delete_cache=(_DAY, _DAY)) as page:
         add_api(model, store)
         language = Language()

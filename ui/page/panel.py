@@ -51,7 +51,9 @@ class Panel:
         if actions:
             self._listen([self._html.select], act, trigger_mode="multiple")
 
-    def on(self, events: Sequence[Any], handler: Handler, inputs: Sequence[Any] = (), **options: Any) -> Any:
+    def on(
+        self, events: Sequence[Any], handler: Handler, inputs: Sequence[Any] = (), **options: Any
+    ) -> Any:
         """`handler(state, *inputs)` returns the next state, or yields several."""
 
         def respond(value: State, language: str, *arguments: Any) -> Iterator[Any]:
@@ -67,14 +69,26 @@ class Panel:
         self._listen(events, redraw, trigger_mode="always_last")
 
     def _listen(
-        self, events: Sequence[Any], function: Callable[..., Any], inputs: Sequence[Any] = (), **options: Any
+        self,
+        events: Sequence[Any],
+        function: Callable[..., Any],
+        inputs: Sequence[Any] = (),
+        **options: Any,
     ) -> Any:
         inputs = [self._html, self._language.switch, *inputs]
         return gr.on(
-            events, function, inputs, self._html, api_visibility="private", show_progress="hidden", **options
+            events,
+            function,
+            inputs,
+            self._html,
+            api_visibility="private",
+            show_progress="hidden",
+            **options,
         )
 
-    def _respond(self, handler: Handler, value: State, language: str, *arguments: Any) -> Iterator[State]:
+    def _respond(
+        self, handler: Handler, value: State, language: str, *arguments: Any
+    ) -> Iterator[State]:
         state = {key: item for key, item in value["state"].items() if key != "error"}
         try:
             result = handler(state, *arguments)

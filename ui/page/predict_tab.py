@@ -1,5 +1,6 @@
 """The Predict tab: type a pair, see the bars, correct them."""
 
+import json
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -38,13 +39,17 @@ class PredictTab:
     def lay_out(self, language: Language, tab: gr.Tab) -> None:
         with gr.Row():
             boxes = [
-                language.make(gr.Textbox, label=label, placeholder=example, elem_id=name, max_lines=8)
+                language.make(
+                    gr.Textbox, label=label, placeholder=example, elem_id=name, max_lines=8
+                )
                 for name, label, example in zip(
                     ("first", "second"), (FIRST, SECOND), EXAMPLES[0], strict=True
                 )
             ]
         with gr.Row(elem_id="examples"):
-            examples = [gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES]
+            examples = [
+                gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES
+            ]
         with gr.Row(elem_classes="controls"):
             button = language.make(gr.Button, value=Message("Connect", "つなぐ"), variant="primary")
             settings = [inventory_choice(language, "extended"), prior_switch(language)]
@@ -52,12 +57,12 @@ class PredictTab:
         panel = Panel("predict", language, self._view, actions)
 
         asked = [*boxes, *settings]
-        panel.on([button.click, *(box.submit for box in boxes)], self._predict, asked, js=_LEAVE_THE_BOX)
+        panel.on(
+            [button.click, *(box.submit for box in boxes)], self._predict, asked, js=_LEAVE_THE_BOX
+        )
         for example, pair in zip(examples, EXAMPLES, strict=True):
-            filled = example.click(
-                lambda pair=pair: pair, None, boxes, api_visibility="private", show_progress="hidden"
-            )
-            panel.on([filled.then], self._predict, asked)
+            example.click(None, None, boxes, js=f"() => {json.dumps(pair)}")
+            panel.on([example.click], self._predict, [*map(gr.State, pair), *settings])
         # The model, or the user's own connectives, may have changed on another tab.
         panel.on([tab.select, *(setting.change for setting in settings)], self._again, settings)
 
@@ -74,7 +79,9 @@ class PredictTab:
     def _again(self, state: State, inventory: InventoryName, balanced: bool) -> State:
         if not (row := state.get("prediction")):
             return state
-        fresh = self._predict(state, row["first"], row.get("typed", row["second"]), inventory, balanced)
+        fresh = self._predict(
+            state, row["first"], row.get("typed", row["second"]), inventory, balanced
+        )
         return fresh | {"entry": state.get("entry")}
 
     def choose(self, state: State, fields: Fields) -> State:
@@ -84,7 +91,9 @@ class PredictTab:
 
     def add_fit(self, state: State, fields: Fields) -> State:
         if (label := self._label(state)) is None:
-            raise TsunagiError("Choose the best connective first.", "先に、最も合う語を選んでください。")
+            raise TsunagiError(
+                "Choose the best connective first.", "先に、最も合う語を選んでください。"
+            )
         return self._save(state, label.connective, [*label.also_fits, fields["word"]], label.note)
 
     def drop_fit(self, state: State, fields: Fields) -> State:

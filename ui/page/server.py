@@ -31,7 +31,9 @@ def serve_page(host: str, port: int, model: str | None) -> None:
     _, url, _ = page.launch(
         server_name=host,
         server_port=port,
-        theme=gr.themes.Base(primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]),
+        theme=gr.themes.Base(
+            primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]
+        ),
         css_paths=STATIC / "page.css",
         app_kwargs={"routes": _routes(store)},
         max_file_size=MAX_UPLOAD,
@@ -52,7 +54,9 @@ def _check_free(host: str, port: int) -> None:
     try:
         socket.create_server((host.strip("[]"), port), family=family).close()
     except OSError as error:
-        raise TsunagiError(f"Can't listen on {host}:{port}: {error}. Try another --port.") from error
+        raise TsunagiError(
+            f"Can't listen on {host}:{port}: {error}. Try another --port."
+        ) from error
 
 
 def _routes(store: LabelStore) -> list[Route]:
@@ -72,7 +76,12 @@ def _routes(store: LabelStore) -> list[Route]:
         )
 
     return [
-        Route("/tsunagi/plotly.js", lambda _: FileResponse(PLOTLY_JS, media_type="text/javascript")),
-        Route("/tsunagi/charts.js", lambda _: FileResponse(STATIC / "charts.js", media_type="text/javascript")),
+        Route(
+            "/tsunagi/plotly.js", lambda _: FileResponse(PLOTLY_JS, media_type="text/javascript")
+        ),
+        Route(
+            "/tsunagi/charts.js",
+            lambda _: FileResponse(STATIC / "charts.js", media_type="text/javascript"),
+        ),
         *(Route(f"/export/labels{suffix}", download) for suffix in FORMATS),
     ]

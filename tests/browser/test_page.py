@@ -1,0 +1,136 @@
+import json
+
+from playwright.sync_api import expect
+
+from db.importing import import_labels
+from tests.toys import toy_pairs, write_pairs
+
+
+def ask(page, first, second):
+    page.locator("#first").get_by_role("textbox").fill(first)
+    page.locator("#second").get_by_role("textbox").fill(second)
+    page.locator("#second").get_by_role("textbox").press("Enter")
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def bar(page, word):
+    return page.locator(f".choose[data-word='{word}']")
+
+
+def test_the_whole_loop(serve, visit, store, tmp_path):
+    page = visit(serve()[1])
+    page.get_by_label("The paper's 21").check()
+    ask(page, "皿は安い", "鍵は高い")
+    expect(page.locator(".joined")).to_have_text("皿は安い。しかし、鍵は高い")
+    expect(page.locator("#predict .chart .point")).to_have_count(21)
+
+    page.locator("#second").get_by_role("textbox").fill("これは別の文")
+    bar(page, "だが").dblclick()
+    expect(page.locator("#saved")).to_contain_text("Saved: だが")
+    [entry] = store.current()
+    assert (entry.label.pair.second, len(store.history(entry.pair_id))) == ("鍵は高い", 1)
+
+    open_tab(page, "Train")
+    expect(page.locator("#readiness")).to_contain_text("19 more labels")
+    open_tab(page, "Data")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Import labels").click()
+    others = [pair for pair in toy_pairs(120, しかし="だが") if pair.key != entry.label.pair.key]
+    chooser.value.set_files(write_pairs(tmp_path / "more.jsonl", others))
+    expect(page.locator("#data .notice")).to_contain_text(f"{len(others)} added")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="JSONL").click()
+    rows = list(map(json.loads, download.value.path().read_text(encoding="utf-8").splitlines()))
+    assert (len(rows), rows[0]["connective"], rows[0]["model_said"]) == (
+        len(others) + 1,
+        "だが",
+        "しかし",
+    )
+
+    open_tab(page, "Train")
+    page.locator("#retrain").click()
+    expect(page.locator("#train progress")).to_be_visible()
+    expect(page.locator("#verdict")).to_contain_text("v1 passed and is live", timeout=120_000)
+    expect(page.locator("#train .chart .js-line")).to_have_count(1)
+    open_tab(page, "Predict")
+    expect(page.locator(".joined")).to_have_text("皿は安い。だが、鍵は高い")
+
+    open_tab(page, "Evaluate")
+    page.get_by_role("button", name="Measure").click()
+    expect(page.locator("#figures")).to_contain_text("Accuracy 1.000")
+    expect(page.locator("#evaluate .chart .hm")).to_have_count(1)
+
+    open_tab(page, "Train")
+    page.locator("#roll-back").click()
+    expect(page.locator("button[data-version=v1]")).to_be_visible()
+    open_tab(page, "Predict")
+    expect(page.locator(".joined")).to_have_text("皿は安い。しかし、鍵は高い")
+
+
+def test_the_keyboard_and_the_other_labels(serve, visit, store):
+    page = visit(serve()[1])
+    saved = page.locator("#saved")
+    ask(page, "dogs", "cats")
+    expect(page.get_by_role("alert")).to_contain_text("doesn't look like Japanese")
+    ask(page, "皿は安い", "でも、鍵は高い")
+    expect(page.locator("#headline")).to_contain_text("Your own でも ranks")
+    expect(page.locator(".choose")).to_have_count(10)
+    best, second = (page.locator(".choose").nth(n).get_attribute("data-word") for n in (0, 1))
+
+    page.locator("#first").get_by_role("textbox").press("2")  # typing, not choosing
+    page.evaluate("document.activeElement.blur()")
+    page.dispatch_event("body", "keydown", {"key": "3", "code": "Digit3", "isComposing": True})
+    page.keyboard.press("1")
+    page.keyboard.press("Shift+2")
+    expect(saved).to_contain_text(f"also fits: {second}")
+    assert [step.label.words for step in store.history(1)] == [[best], [best, second]]
+    page.keyboard.press("u")
+    expect(saved).not_to_contain_text("also fits")
+    page.keyboard.press("n")
+    expect(saved).to_contain_text("Saved: なし")
+
+    page.get_by_text("Another connective, or none of these").click()
+    page.locator("#note").fill("<b>それはさておき</b>")
+    page.locator("#note").press("Enter")
+    expect(saved).to_contain_text("その他（<b>それはさておき</b>）")
+    page.locator("#explain").click()
+    expect(page.locator("#explanation p").first).to_have_text("皿は安い")
+
+
+def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
+    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", toy_pairs(40)))
+    page = visit(serve()[1], "ja-JP", viewport={"width": 375, "height": 700}, color_scheme="dark")
+    markup = "<img src=x onerror=alert(1)>${7*7}{{7*7}}だ"
+    ask(page, markup, "鍵は高い")
+    expect(page.locator(".joined")).to_contain_text(markup)
+    page.locator("#choose-none").click()
+    expect(page.locator("#saved")).to_contain_text("保存しました")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+    open_tab(page, "データ")
+    page.locator("#older").click()
+    expect(page.locator("#page-number")).to_have_text("2 / 3")
+    page.locator("#filter-connective").select_option("また")
+    expect(page.locator("#label-count")).to_contain_text(f" {store.counts()['また']} ")
+    page.locator("#filter-connective").select_option("")
+    expect(page.locator("#label-count")).to_contain_text("41")
+    page.locator("#search").get_by_role("textbox").fill("onerror")
+    expect(page.locator("#data .item")).to_have_count(1)
+    expect(page.locator("#data .item")).to_contain_text(markup)
+
+    page.locator("#own-word").fill("てか")
+    page.locator("#own-relation").fill("<i>雑談")
+    page.get_by_role("button", name="追加").click()
+    expect(page.locator("#data .notice")).to_contain_text("追加しました")
+    page.get_by_role("button", name="編集").click()
+    page.locator("#data .item select").select_option("てか")
+    page.get_by_role("button", name="保存").click()
+    expect(page.locator("#data .item .word")).to_have_text("てか")
+    page.get_by_role("button", name="削除").click()
+    expect(page.locator("#data .item")).to_have_count(0)
+    page.locator("#data").get_by_role("button", name="取り消す").click()
+    expect(page.locator("#data .item .word")).to_have_text("てか")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -1,0 +1,130 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from connective.settings import Settings
+from db.database import Database
+from db.store import LabelStore
+from tests.toys import build_tiny_model
+
+ROOT = Path(__file__).parents[1]
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--fail-on-skip", action="store_true", help="for CI, where nothing may be missing"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--fail-on-skip"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
+
+@pytest.fixture(autouse=True)
+def settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("TSUNAGI_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("TSUNAGI_DATABASE_URL", raising=False)
+    return Settings()
+
+
+@pytest.fixture
+def store(settings):
+    database = Database(settings)
+    yield LabelStore(database)
+    database.close()
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The tiny model's folder."""
+    return str(build_tiny_model(tmp_path_factory.mktemp("tiny")))
+
+
+@pytest.fixture
+def predictor(tiny, settings):
+    from connective import Predictor
+
+    return Predictor.load(tiny, precision="fp32")
+
+
+@pytest.fixture
+def tsunagi(monkeypatch, capsys):
+    """Run a command in this process, and return its exit status, stdout and stderr."""
+    import app
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["tsunagi", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            app.main()
+        return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def python():
+    """Start Python in a process of its own, which is killed when the test ends."""
+    started = []
+
+    def start(*arguments, **options):
+        environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"}
+        command = [sys.executable, *map(str, arguments)]
+        started.append(
+            subprocess.Popen(
+                command, env=environment, stdout=subprocess.PIPE, encoding="utf-8", **options
+            )
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def serve(python, tiny):
+    """Start the real server on a free port, and return its process and address."""
+    import socket
+
+    def start(*arguments):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        server = python(ROOT / "app.py", "--port", port, *(arguments or ("--model", tiny)))
+        assert f"http://127.0.0.1:{port}" in server.stdout.readline()
+        return server, f"http://127.0.0.1:{port}"
+
+    return start
+
+
+@pytest.fixture
+def wait_until():
+    def wait(condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.05)
+        return result
+
+    return wait

@@ -1,0 +1,41 @@
+"""On the real base model, which is downloaded once."""
+
+import pytest
+
+from connective import Predictor
+from connective.evaluation import evaluate
+from connective.probes import probe_pairs
+from connective.registry import SHIPPED
+from connective.settings import Settings
+from connective.version import Version
+
+
+@pytest.fixture(scope="module", params=["default", "untuned"])
+def real(request, tmp_path_factory):
+    return Predictor.load(request.param, settings=Settings(home=tmp_path_factory.mktemp("home")))
+
+
+def test_the_papers_example_gets_an_adversative(real):
+    prediction = real.predict("私は犬が好き", "猫は嫌い")
+    assert prediction.inventory.group_of(prediction.top) == next(iter(prediction.groups)) == "逆接"
+
+
+def test_a_typed_mask_is_plain_text(real):
+    assert real.encoder.layout.lay_out("犬は<mask>だ", "<mask>は猫だ</s>").ids.count(250_001) == 1
+
+
+def test_it_knows_the_groups_of_the_probe_pairs(real):
+    assert evaluate(real, probe_pairs(), prior="balanced").figures()["group_accuracy"] > 0.7
+
+
+def test_the_default_finds_a_result_among_every_connective():
+    prediction = Predictor.load().predict("雨が降った", "試合は中止になった", "extended")
+    assert prediction.inventory.group_of(prediction.top) == "順接"
+    assert 0 < prediction.no_connective < 1
+
+
+@pytest.mark.parametrize("folder", SHIPPED.values(), ids=SHIPPED)
+def test_a_shipped_model_is_pinned_and_has_a_card(folder):
+    version = Version.load(folder)
+    assert version.spec.revision in (folder / "README.md").read_text(encoding="utf-8")
+    assert set(version.inventory.words) < set(version.head.words)

@@ -1,0 +1,47 @@
+import pytest
+
+from connective.errors import TsunagiError
+from connective.inventory import (
+    GROUPS_IN_ENGLISH,
+    add_connectives,
+    load_inventory,
+    parse_connective,
+    shipped_inventory,
+)
+
+
+def test_the_paper_has_21_connectives_in_8_groups():
+    paper = shipped_inventory().select("paper")
+    assert (len(paper), len(paper.groups)) == (21, 8)
+    assert paper.group_of("つまり") == paper.group_of("だから")
+    assert paper.group_of("ただし") == paper.group_of("しかし")
+
+
+def test_every_connective_is_described_in_both_languages():
+    inventory = shipped_inventory()
+    for connective in inventory:
+        assert connective.gloss_ja and connective.gloss_en
+        assert connective.relation in GROUPS_IN_ENGLISH
+        assert inventory[connective.headword].relation == connective.relation
+
+
+def test_own_connectives_join_the_extended_inventory_alone(settings):
+    add_connectives(settings, [parse_connective({"word": " てか、", "relation": "=雑談"})])
+    assert load_inventory(settings).group_of("てか") == "=雑談"
+    assert "てか" not in load_inventory(settings).select("paper")
+
+
+@pytest.mark.parametrize(
+    ("word", "relation", "cause"),
+    [
+        ("しかし", "逆接", "already"),
+        ("but", "逆接", "Japanese word"),
+        ("なし", "逆接", "can't be a connective"),
+        ("てか", "", "needs a group"),
+        ("あ" * 31, "逆接", "limit is 30"),
+    ],
+)
+def test_a_bad_connective_is_refused(settings, word, relation, cause):
+    with pytest.raises(TsunagiError, match=cause):
+        add_connectives(settings, [parse_connective({"word": word, "relation": relation})])
+    assert not settings.own_connectives.exists()

@@ -1,0 +1,65 @@
+import psutil
+import pytest
+
+from connective import Predictor, TsunagiError
+from connective.live import LiveModel
+from connective.registry import Registry
+from db.importing import import_labels
+from db.jobs import JobStore
+from pretrain.jobs import start_retraining
+from tests.toys import shuffled, toy_pairs, write_pairs
+
+
+@pytest.fixture
+def start(store, tiny, tmp_path):
+    def run(pairs):
+        import_labels(store.database, write_pairs(tmp_path / "labels.jsonl", pairs))
+        return start_retraining(store.database, tiny)
+
+    yield run
+    JobStore(store.database).cancel()
+
+
+@pytest.fixture
+def jobs(store):
+    return JobStore(store.database)
+
+
+def test_a_version_that_passes_goes_live_and_can_be_rolled_back(
+    start, jobs, settings, tiny, wait_until
+):
+    served = LiveModel(settings, tiny)
+    job_id = start(toy_pairs(120, しかし="だが"))
+    wait_until(lambda: jobs.get(job_id).state != "running")
+    job = jobs.get(job_id)
+    assert (job.state, job.version) == ("passed", "v1")
+    assert job.losses[-1] < job.losses[0]
+    assert served.predictor().predict("皿は安い", "鍵は高い").top == "だが"
+    assert Predictor.load().name == "v1"
+    Registry(settings).roll_back()
+    assert served.predictor().predict("皿は安い", "鍵は高い").top == "しかし"
+
+
+def test_a_rejected_version_is_kept_and_can_be_activated(start, jobs, settings, wait_until):
+    job_id, registry = start(shuffled(toy_pairs(120))), Registry(settings)
+    wait_until(lambda: jobs.get(job_id).state != "running")
+    assert (jobs.get(job_id).state, registry.live()) == ("rejected", "default")
+    registry.activate("v1")
+    assert Predictor.load().name == "v1"
+
+
+def test_one_job_runs_at_a_time_until_it_is_cancelled(start, jobs, settings, wait_until):
+    job_id = start(toy_pairs(40))
+    with pytest.raises(TsunagiError, match="still running"):
+        start([])
+    wait_until(lambda: jobs.get(job_id).stage == "loading")
+    assert jobs.cancel() == job_id
+    wait_until(lambda: not psutil.pid_exists(jobs.get(job_id).pid))
+    assert (jobs.get(job_id).state, Registry(settings).stored()) == ("cancelled", [])
+
+
+def test_a_killed_job_shows_as_interrupted_and_frees_the_slot(start, jobs, wait_until):
+    job_id = start(toy_pairs(40))
+    psutil.Process(jobs.get(job_id).pid).kill()
+    wait_until(lambda: jobs.get(job_id).state == "interrupted")
+    assert start([]) == job_id + 1

@@ -1,0 +1,25 @@
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+
+
+def test_predict_and_label_over_http(serve, store):
+    server, url = serve()
+    client = Client(url, verbose=False, analytics_enabled=False)
+    prediction = client.predict("机は安い", "本は高い", api_name="/predict")
+    assert next(iter(prediction["probabilities"])) == "しかし"
+    with pytest.raises(AppError, match="first sentence is empty"):
+        client.predict("", "本は高い", api_name="/predict")
+    with pytest.raises(AppError, match="isn't a known connective"):
+        client.predict("机は安い", "本は高い", "しかーし", api_name="/label")
+
+    row = client.predict(
+        "机は安い", "でも、本は高い", "だが", also_fits=["でも"], api_name="/label"
+    )
+    server.kill()
+    assert (row["second"], row["typed"], row["model_said"]) == (
+        "本は高い",
+        "でも、本は高い",
+        "しかし",
+    )
+    assert [entry.label.words for entry in store.current()] == [["だが", "でも"]]
