@@ -1,0 +1,1 @@
+"""The programs behind the figures in docs/. Run each as `python -m benchmarks.NAME`."""
