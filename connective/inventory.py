@@ -113,7 +113,7 @@ class Inventory:
         if word not in self and word not in (NO_CONNECTIVE, SOMETHING_ELSE):
             raise TsunagiError(
                 f"{word[:40]!r} isn't a known connective. Add it to your own connectives first.",
-                f"{word[:40]!r} は登録されていない接続詞です。先に「自分の接続詞」に追加してください。",
+                f"{word[:40]!r} は未登録の接続詞です。先に「自分の接続詞」に追加してください。",
             )
         return word
 
@@ -164,7 +164,7 @@ def _check_room(own: list[Connective]) -> None:
 
 
 def parse_connective(row: Row) -> Connective:
-    """A user's connective. Its group, an existing relation or a new name, may be in either column."""
+    """A user's connective. Its group, a relation or a new name, may be in either column."""
     text = {name: str(row.get(name) or "").strip() for name in _FIELDS}
     word, relation = fold(text["word"]).strip("、。"), fold(text["relation"] or text["group"])
     check_storable(word, Message("The connective", "接続詞"), MAX_WORD_CHARACTERS)

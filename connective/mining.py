@@ -65,7 +65,7 @@ def _read_label(sentence: str, known: Inventory, rules: MiningRules) -> tuple[st
     """The label and the sentence without it. The label is None where the joint is doubtful."""
     opening = find_opening(sentence, known)
     if opening is None:
-        # A look-alike (また雨が) might be a connective after all, so it is no example of having none.
+        # A look-alike (また雨が) may be a connective after all, so it is no example of none.
         return None if sentence.startswith(known.longest_first) else NO_CONNECTIVE, sentence
     # A second connective (しかし、それでも…) would give the answer away.
     leaves_trace = find_opening(opening.rest, known) or fold(opening.rest).startswith(

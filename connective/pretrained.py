@@ -31,7 +31,8 @@ def load_pretrained(base: str, revision: str | None, dtype: torch.dtype) -> tupl
         cause = str(error).strip().partition("\n")[0]
         raise TsunagiError(
             f"Can't load the model {base}. Check the name and your connection, or download it "
-            f"elsewhere (hf download NAME --local-dir FOLDER) and pass --model FOLDER. Cause: {cause}",
+            f"elsewhere (hf download NAME --local-dir FOLDER) and pass --model FOLDER. "
+            f"Cause: {cause}",
             f"モデル {base} を読み込めません。名前と接続を確かめるか、別の場所で取得したフォルダを "
             f"--model に指定してください。原因: {cause}",
         ) from error

@@ -74,8 +74,8 @@ class Database:
             return
         if found is not None and found not in known:
             raise TsunagiError(
-                f"The database {self._engine.url.database} is from a newer Tsunagi (schema {found}). "
-                "Upgrade to open it; it has not been changed."
+                f"The database {self._engine.url.database} is from a newer Tsunagi "
+                f"(schema {found}). Upgrade to open it; it has not been changed."
             )
         # Alembic is slow to import, and is seldom needed.
         from alembic import command

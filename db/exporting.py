@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from connective.errors import TsunagiError
 from connective.inventory import Inventory, definition_of, load_inventory
@@ -17,6 +18,7 @@ FORMATS = (".jsonl", *TABLE_WRITERS)
 LABEL_KEYS = [field.name for field in fields(Label) if field.name != "pair"]
 # A table has fixed columns. Any other keys travel in `extra`, as JSON, which keeps their types.
 _COLUMNS = ["first", "second", *LABEL_KEYS, "split", "source", "document", "extra"]
+_OPENING_ROWS = 2000
 
 
 def export_labels(store: LabelStore, path: Path) -> int:
@@ -34,7 +36,7 @@ def export_labels(store: LabelStore, path: Path) -> int:
             yield as_row(entry, inventory)
 
     if suffix == ".jsonl":
-        write_jsonl(path, rows())
+        write_jsonl(path, _every_type_early(rows()))
     else:
         TABLE_WRITERS[suffix](path, chain([_COLUMNS], map(_as_cells, rows())))
     return written
@@ -51,6 +53,34 @@ def as_row(entry: Entry, inventory: Inventory) -> Row:
     ]
     row["split"] = entry.split
     return row | {key: value for key, value in label.pair.extra.items() if key not in row}
+
+
+def _every_type_early(rows: Iterator[Row]) -> Iterator[Row]:
+    """`rows`, but the first to show each key and type comes within the file's opening rows.
+
+    `datasets` fixes its columns by the first 10 MB, and fails on a later row that doesn't fit.
+    """
+    seen: set[str] = set()
+    with TemporaryFile("w+", encoding="utf-8") as later:
+        for number, row in enumerate(rows):
+            types = set(_types_in(row))
+            if number < _OPENING_ROWS or not types <= seen:
+                seen |= types
+                yield row
+            else:
+                print(json.dumps(row), file=later)
+        later.seek(0)
+        yield from map(json.loads, later)
+
+
+def _types_in(value: object, path: str = "") -> Iterator[str]:
+    yield f"{path}:{type(value).__name__}"
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _types_in(item, f"{path}.{key}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from _types_in(item, f"{path}[]")
 
 
 def _as_cells(row: Row) -> list[str]:

@@ -89,7 +89,7 @@ def _time(value: Any) -> str:
     except (ValueError, OverflowError) as error:
         raise TsunagiError(
             f'"labelled_at" is {str(value)[:40]!r}, not a time such as 2026-01-31T09:00:00Z.',
-            f'"labelled_at" の {str(value)[:40]!r} は 2026-01-31T09:00:00Z の形の日時ではありません。',
+            f'"labelled_at" の {str(value)[:40]!r} は 2026-01-31T09:00:00Z の形ではありません。',
         ) from error
 
 

@@ -45,7 +45,7 @@ class Builder:
     on_stage: OnStage
 
     def frozen(self, spec: EncoderSpec) -> Version:
-        """A head alone. How far it may stray from the language model is chosen on held-out pairs."""
+        """A head alone. Held-out pairs choose how far it may stray from the language model."""
         encoder = Encoder(spec)
         vectors = self._vectors(encoder, self.data.train, "Encoding the training pairs")
         even = self._vectors(encoder, self.data.even, "Encoding the held-out pairs")

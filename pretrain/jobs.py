@@ -21,7 +21,7 @@ _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 
 def start_retraining(database: Database, model: str | None = None) -> int:
-    """Returns the job's number. `model` stands in for the live one, as the start and in the gate."""
+    """Returns the job's number. `model` replaces the live one as the start and in the gate."""
     settings, jobs = database.settings, JobStore(database)
     check_enough(LabelStore(database).splits(without=SOMETHING_ELSE))
     registry = Registry(settings)

@@ -83,7 +83,8 @@ def _success(name: str, scores: dict[str, float]) -> Message:
     count = f"{scores['held_out']:,.0f}"
     return Message(
         f"{name} passed and is live. On {count} held-out labels: accuracy {accuracy}, loss {loss}.",
-        f"{name} に切り替えました。学習に使っていないラベル{count}件で、正解率 {accuracy}、損失 {loss}。",
+        f"{name} に切り替えました。学習に使っていないラベル{count}件で、"
+        f"正解率 {accuracy}、損失 {loss}。",
     )
 
 

@@ -46,7 +46,8 @@ def headline(prediction: Prediction) -> Message:
         )
     if prediction.certainty == "group":
         return Message(
-            f"The relation is probably {group_name(group).en}, {of_group:.0%}. Several words may fit.",
+            f"The relation is probably {group_name(group).en}, {of_group:.0%}. "
+            "Several words may fit.",
             f"関係はおそらく「{group}」です（{of_group:.0%}）。合う語はいくつかあります。",
         )
     return Message(

@@ -16,7 +16,7 @@ from db.exporting import FORMATS, export_labels
 from db.importing import import_labels
 from db.label import Label
 from db.store import LabelStore
-from tests.toys import toy_pairs, write_pairs
+from tests.toys import write_pairs
 
 AWKWARD = st.lists(
     st.sampled_from([*"=+-@\t\r\n'\",; \x0b\u2028髙😀", "_x000D_", "1e3"]), max_size=4
@@ -82,7 +82,8 @@ def test_own_connectives_travel_with_their_labels(store, settings, tmp_path, suf
 def test_datasets_loads_an_export_whose_first_rows_are_plain(store, settings, tmp_path):
     from datasets import load_dataset
 
-    import_labels(store.database, write_pairs(tmp_path / "in.jsonl", toy_pairs(200)))
+    plain = [Pair(f"{number}番の皿だ", "鍵は高い", "また") for number in range(4000)]
+    import_labels(store.database, write_pairs(tmp_path / "in.jsonl", plain))
     add_connectives(settings, [Connective("てか", "雑談")])
     late = Pair("犬だ", "猫だ", extra={"source": "news"})
     store.save(Label(late, "てか", ["また"], model_probability=0.5))
@@ -92,9 +93,9 @@ def test_datasets_loads_an_export_whose_first_rows_are_plain(store, settings, tm
         "json",
         data_files=str(tmp_path / "out.jsonl"),
         cache_dir=tmp_path / "cache",
-        chunksize=20_000,
+        chunksize=800_000,
     )["train"]
-    assert len(loaded) == 201
+    assert len(loaded) == 4001
     assert [row["also_fits"] for row in loaded if row["source"] == "news"] == [["また"]]
 
 

@@ -30,7 +30,7 @@ class Panel:
         view: Callable[[State], dict[str, Any]] = lambda _: {},
         actions: Sequence[Action] = (),
     ) -> None:
-        """`view` gives the template's values. `data-action="name"` calls the action of that name."""
+        """`view` gives the template's values. `data-action="name"` calls the action so named."""
         self._template, self._language, self._view = template, language, view
         self._html = gr.HTML(
             {"html": render(template, "ja", state={}, **view({})), "state": {}},
