@@ -45,11 +45,10 @@ def build_tiny_model(folder):
     from connective.words import tag
 
     pairs = [*probe_pairs(), *toy_pairs(60)]
-    paper = shipped_inventory().select("paper").words
+    inventory = shipped_inventory()
+    paper = inventory.select("paper").words
     pairs = [pair for pair in pairs if pair.connective in paper]
-    text = "、".join(pair.first + pair.second for pair in pairs) + "".join(
-        shipped_inventory().words
-    )
+    text = "、".join(pair.first + pair.second for pair in pairs) + "".join(inventory.words)
     pieces = {word.surface for word in tag(text)} | set(text) | {f"##{c}" for c in text}
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(pieces | {*paper, *NOUNS})]
     (folder / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8")
@@ -67,7 +66,12 @@ def build_tiny_model(folder):
     ids = torch.nn.utils.rnn.pad_sequence(
         [torch.tensor(item.ids) for item in inputs], batch_first=True
     )
-    answers = torch.tensor(tokenizer.convert_tokens_to_ids([pair.connective for pair in pairs]))
+    # Like a real model, it gives the other words of the right group a share.
+    answers = torch.zeros(len(pairs), len(vocabulary))
+    for row, pair in zip(answers, pairs, strict=True):
+        kin = [word for word in paper if inventory[word].group == inventory[pair.connective].group]
+        row[tokenizer.convert_tokens_to_ids(kin)] = 0.5 / len(kin)
+        row[tokenizer.convert_tokens_to_ids(pair.connective)] += 0.5
     optimiser = torch.optim.Adam(model.parameters(), 4e-3)
     for _ in range(120):
         states = model.bert(ids, attention_mask=ids > 0).last_hidden_state

@@ -32,7 +32,7 @@ def test_build_makes_a_teacher_and_then_a_student_on_any_base(tsunagi, tiny, res
 
 
 def test_section_5_3_runs_both_arms_and_the_curve(tsunagi, tiny, restyled, tmp_path):
-    options = "--size", 100, "--epochs", 12, "--curve-to", 200, "--out", tmp_path / "out"
+    options = "--size", 100, "--epochs", 60, "--curve-to", 200, "--out", tmp_path / "out"
     assert tsunagi("supervised", restyled, "--model", tiny, *options).returncode == 0
     results = json.loads((tmp_path / "out/results.json").read_text())
     assert (results["training_pairs"], results["test_pairs"], results["sizes"]) == (
@@ -40,6 +40,6 @@ def test_section_5_3_runs_both_arms_and_the_curve(tsunagi, tiny, restyled, tmp_p
         50,
         [100, 200],
     )
-    assert len(results["frozen"]) == len(results["fine_tuned"]) == 12
+    assert len(results["frozen"]) == len(results["fine_tuned"]) == 60
     assert results["fine_tuned"][-1] > results["majority"]
     assert "fine-tuned" in (tmp_path / "out/curves.html").read_text(encoding="utf-8")
