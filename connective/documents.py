@@ -1,7 +1,7 @@
 """Text files as streams of paragraphs: plain text, Markdown, JSONL and Aozora Bunko."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ _MARKDOWN = (".md", ".markdown")
 _JSON = (".jsonl", ".ndjson")
 _FORMATS = (".txt", *_MARKDOWN, *_JSON)
 _MARKDOWN_CHUNK_LINES = 2000
+_BEYOND_COMMONMARK = re.compile(r"^:::.*|<r[tp]>[^<]*</r[tp]>")  # call-out fences, ruby
 
 _AOZORA_MARKUP = re.compile(r"［＃[^］]*］|《[^》]*》|｜")
 _AOZORA_CHARACTER = re.compile(r"※［＃[^］]*?(?:([12])-(\d+)-(\d+)|U\+([0-9A-F]{4,5}))[^］]*］")
@@ -31,7 +32,8 @@ class Document(NamedTuple):
     paragraphs: Iterable[str]
 
 
-def read_documents(paths: Iterable[Path]) -> Iterator[Document]:
+def read_documents(paths: Iterable[Path], skip: Collection[Path] = ()) -> Iterator[Document]:
+    """`skip` holds resolved paths to pass over in folders: an earlier run's output."""
     for path in paths:
         if not path.is_dir():
             yield from _read_file(path, path.name)
@@ -41,7 +43,7 @@ def read_documents(paths: Iterable[Path]) -> Iterator[Document]:
             raise TsunagiError(f"{path} holds no {', '.join(_FORMATS)} file.")
         for file in files:
             name = file.relative_to(path)
-            if not any(part.startswith(".") for part in name.parts):
+            if file.resolve() not in skip and not any(part.startswith(".") for part in name.parts):
                 yield from _read_file(file, name.as_posix())
 
 
@@ -110,6 +112,7 @@ def _markdown_paragraphs(lines: Iterator[str]) -> Iterator[str]:
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark").enable("table")
+    lines = (_BEYOND_COMMONMARK.sub("", line) for line in lines)
     held = _after_front_matter(lines)
     while True:
         more = list(islice(lines, max(_MARKDOWN_CHUNK_LINES, len(held))))
@@ -121,7 +124,8 @@ def _markdown_paragraphs(lines: Iterator[str]) -> Iterator[str]:
         for i, token in enumerate(tokens[:stop]):
             if token.type == "inline" and tokens[i - 1].type == "paragraph_open":
                 parts = token.children or []
-                yield "".join(p.content for p in parts if p.type in ("text", "code_inline"))
+                text = "".join(p.content for p in parts if p.type in ("text", "code_inline"))
+                yield text.replace("**", "")  # CommonMark sees no emphasis in は**「雨」**だ
             elif not token.type.startswith("paragraph"):
                 yield BREAK
         held = held[resume:]

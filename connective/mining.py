@@ -10,7 +10,7 @@ from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.opening import find_opening
 from connective.pairs import Pair
 from connective.sentences import split_sentences
-from connective.text import fold, is_japanese
+from connective.text import fold, is_japanese, is_whole
 from connective.words import tag
 
 
@@ -77,7 +77,8 @@ def _read_label(sentence: str, known: Inventory, rules: MiningRules) -> tuple[st
 
 
 def _is_usable(sentence: str, rules: MiningRules) -> bool:
-    return rules.min_characters <= len(sentence) <= rules.max_characters and is_japanese(sentence)
+    fits = rules.min_characters <= len(sentence) <= rules.max_characters
+    return fits and is_japanese(sentence) and is_whole(sentence)
 
 
 def cap_by_connective(pairs: Iterable[Pair], cap: int | None, balance: bool = False) -> list[Pair]:

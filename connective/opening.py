@@ -26,7 +26,12 @@ _COMPOUNDS = (
     "ただ働き",
     "ただ者",
     "ただ事",
+    "ただ酒",
+    "ただ飯",
     "でもない",
+    "なお一層",
+    "なおいっそう",
+    "その結果発表",
 )
 
 
@@ -69,7 +74,7 @@ def _stands_bare(connective: Connective, sentence: str) -> bool:
     if connective.bare == "tagged":
         return own[0].pos == "接続詞"
     if connective.bare == "clause" and own[0].pos in ("名詞", "副詞") and rest[0].pos == "形容詞":
-        return False  # もっとも高い山
+        return False  # ただ寒い日が続く
     return connective.bare == "always" or _is_clause(rest, needs_topic=connective.bare == "topic")
 
 
@@ -79,6 +84,8 @@ def _is_clause(words: list[Word], needs_topic: bool) -> bool:
     if needs_topic and words[0].pos in ("形容詞", "副詞"):
         return False  # さらに大きい家は
     particles = {word.surface for word in words if word.pos == "助詞"}
-    if needs_topic or words[0].subtype == "副詞可能":  # また明日
+    if words[0].subtype == "副詞可能":  # また明日も
+        return "は" in particles
+    if needs_topic:
         return bool(particles & {"は", "も"})
     return bool(particles & {"は", "も", "が", "を"})

@@ -25,7 +25,7 @@ PAIR_COLUMNS: Columns = {
 
 def digest(text: str) -> int:
     """A hash that is the same on every machine and in every release."""
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "big")
+    return int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8], "big")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None
     opening = find_opening(second, inventory)
     if opening is None:
         return second, None
-    if normalise(opening.rest) == "。":
+    if not fold(opening.rest).strip("。、!?"):
         raise TsunagiError(
             f"The second sentence has nothing after {opening.connective}.",
             f"後の文が「{opening.connective}」だけです。続きを入力してください。",

@@ -14,6 +14,11 @@ from connective.errors import TsunagiError
 
 def load_pretrained(base: str, revision: str | None, dtype: torch.dtype) -> tuple[Any, Any]:
     """The tokenizer and the model. A model that is cached is loaded without a request."""
+    if (base.startswith((".", "~")) or Path(base).is_absolute()) and not Path(base).is_dir():
+        raise TsunagiError(
+            f"Can't load the model {base}: there is no such folder.",
+            f"モデル {base} を読み込めません。フォルダがありません。",
+        )
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:

@@ -6,6 +6,8 @@ _CLOSERS = dict(zip("「『（(【〈《“［[｢", "」』）)】〉》”］]
 _BRACKET = re.compile("[" + re.escape("".join([*_CLOSERS, *_CLOSERS.values()])) + "]")
 # ． ends a sentence, except in ３．１４; ASCII marks do so only after Japanese text.
 _END = re.compile(
+    # A quotation that closes on a full stop ends a sentence too, unless a particle takes it up.
+    r"(?<=[。！？])」(?=ところ|でも|[^とっのはがをにでもやかへな、。」』）])|"
     r"(?:[。｡！？]|．(?![0-9０-９])|(?<=[ぁ-ヺー一-鿿])(?:[!?]|\.(?![.a-zA-Z0-9])))[。！？!?]*"
 )
 # 本当か？と聞いた is one sentence.

@@ -100,7 +100,7 @@ def _read_delimited(path: Path, names: dict[str, str]) -> Iterator[tuple[int, li
 
     delimiter = max(",\t;|", key=known_names)
     # Strict, or one stray quote would swallow the rows after it without a word.
-    reader = csv.reader(chain(head, lines), delimiter=delimiter, strict=True)
+    reader = csv.reader(chain(head, lines), delimiter=delimiter, strict=True, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
@@ -175,9 +175,10 @@ def _find_header(
             )
         name_of = {as_written: name for name, as_written in known.items()}
         return [name_of[name] for name in written]
+    en, ja = (" on its first sheet", "の最初のシート") if format_of(path) == ".xlsx" else ("", "")
     raise TsunagiError(
-        f"{path.name} has no column named {' or '.join(missing)}.",
-        f"{path.name} に列 {'、'.join(missing)} がありません。",
+        f"{path.name} has no column named {' or '.join(missing)}{en}.",
+        f"{path.name} {ja}に列 {'、'.join(missing)} がありません。",
     )
 
 
@@ -189,7 +190,7 @@ def write_jsonl(path: Path, rows: Iterable[Row]) -> None:
 def write_csv(path: Path, records: Iterable[Sequence[str]]) -> None:
     # Without the byte-order mark, Excel reads the file in the system's code page.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(
             ["'" + cell if _FORMULA.match(cell) else cell for cell in cells] for cells in records
         )
 

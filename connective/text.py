@@ -43,6 +43,11 @@ def is_japanese(sentence: str) -> bool:
     return 0 < len(kanji) <= _LONGEST_RUN_WITHOUT_KANA and in_japanese_use
 
 
+def is_whole(text: str) -> bool:
+    """False for text with half a character in it, such as an emoji that was cut."""
+    return not _SURROGATE.search(text)
+
+
 def check_storable(text: str, name: Message, limit: int = MAX_CHARACTERS) -> None:
     if len(text) > limit:
         raise TsunagiError(

@@ -25,6 +25,7 @@ _REJECTIONS_KEPT = 100
 class ImportReport:
     added: int = 0
     duplicates: int = 0
+    superseded: int = 0  # in the pair's history already, and changed since
     outdated: int = 0  # older than the pair's current label, so added to its history only
     rejected: int = 0
     rejections: list[Message] = field(default_factory=list)  # the first few, with line and cause
@@ -33,6 +34,9 @@ class ImportReport:
     def summary(self) -> Message:
         en = f"{self.added:,} added, {self.duplicates:,} already stored, {self.rejected:,} rejected"
         ja = f"追加 {self.added:,} 件、登録済み {self.duplicates:,} 件、不備 {self.rejected:,} 件"
+        if self.superseded:
+            en += f", {self.superseded:,} stored before and changed since (the change stands)"
+            ja += f"、登録後に変更されたもの {self.superseded:,} 件（変更後のまま）"
         if self.outdated:
             en += f", {self.outdated:,} older than the stored label (kept in its history)"
             ja += f"、現在のラベルより古いもの {self.outdated:,} 件（履歴に保存）"
@@ -74,8 +78,11 @@ def _store(session: Session, labels: list[Label], report: ImportReport) -> None:
         current = in_force.get(row) or current_event(row)
         # A pair whose label was deleted takes the file's: that is how an export restores one.
         is_labelled = current is not None and current.connective is not None
-        if is_labelled and (says_the_same(current, label) or _is_in_history(row, label)):
+        if is_labelled and says_the_same(current, label):
             report.duplicates += 1
+            continue
+        if is_labelled and _is_in_history(row, label):
+            report.superseded += 1
             continue
         event = append(row, label, "import", actor)
         if (

@@ -37,7 +37,7 @@ class JobStore:
         with self.database.writing() as session:
             if running := _still_running(session):
                 raise TsunagiError(
-                    f"Job {running.id} is still running. Wait for it, or cancel it.",
+                    f"Job {running.id} is still running. Wait, or cancel it on the Train tab.",
                     f"ジョブ {running.id} を実行中です。終了を待つか、中止してください。",
                 )
             job = JobRow(kind=kind, options=options, state=RUNNING, started_at=timestamp())

@@ -49,13 +49,14 @@ def parse_label(row: Row, inventory: Inventory) -> Label:
     text = {name: "" if own[name] is None else str(own[name]) for name in _TEXT_KEYS}
 
     # An exported row has lost its connective already. Elsewhere only a clear case is taken off.
-    opening = None if own["labelled_at"] else find_opening(pair.second, inventory)
-    if (
-        opening
-        and not text["typed"]
-        and (opening.has_comma or opening.connective == pair.connective)
+    is_exported = own["labelled_at"] and own["origin"] in ORIGINS and own["split"]
+    opening = None if is_exported else find_opening(pair.second, inventory)
+    if opening and (
+        opening.has_comma
+        or opening.connective == pair.connective
+        or inventory[opening.connective].bare == "always"
     ):
-        text["typed"] = pair.second
+        text["typed"] = text["typed"] or pair.second
         pair = replace(pair, second=take_off_opening(pair.second, inventory)[0])
 
     # These two names are ours. What another program meant by them is kept under another name.

@@ -20,13 +20,17 @@ from pretrain.readiness import check_enough
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 
-def start_retraining(database: Database, model: str | None = None) -> int:
-    """Returns the job's number. `model` replaces the live one as the start and in the gate."""
+def start_retraining(database: Database, model: str | None = None, live: str | None = None) -> int:
+    """Returns the job's number. It starts from `model`, and the gate compares with that.
+
+    `live` is the model in use, where that isn't the registry's: a server's --model.
+    """
     settings, jobs = database.settings, JobStore(database)
     check_enough(LabelStore(database).splits(without=SOMETHING_ELSE))
     registry = Registry(settings)
     settings.logs.mkdir(exist_ok=True)
-    job_id = jobs.create("retrain", {"model": registry.full_name(model or registry.live())})
+    live = registry.full_name(live or registry.live())
+    job_id = jobs.create("retrain", {"model": registry.full_name(model or live), "live": live})
     with log_file(settings, job_id).open("wb") as log:
         # -P, or a folder named db where the user stands would be imported in place of ours.
         worker = subprocess.Popen(

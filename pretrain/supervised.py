@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from connective.encoder import Encoder, batches_by_length
+from connective.encoder import Encoder, batches_by_length, fastest_dtype
 from connective.errors import TsunagiError
 from connective.inventory import shipped_inventory
 from connective.pairs import Pair
@@ -122,7 +122,9 @@ def _inputs(encoder: Encoder, pairs: Sequence[Pair]) -> list[ModelInput]:
 
 def _slot_states(encoder: Encoder, batch: Sequence[ModelInput]) -> Tensor:
     """The last layer at [CLS], without the masked language model's own head."""
-    return encoder.model.base_model(**encoder.collate(batch)).last_hidden_state[:, 0]
+    # The weights and the residual stream stay in fp32: [CLS] varies too little for bf16.
+    with torch.autocast("cpu", torch.bfloat16, enabled=fastest_dtype() == torch.bfloat16):
+        return encoder.model.base_model(**encoder.collate(batch)).last_hidden_state[:, 0].float()
 
 
 def _encode(encoder: Encoder, inputs: Sequence[ModelInput], on_stage: OnStage) -> Tensor:

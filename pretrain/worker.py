@@ -45,7 +45,8 @@ def run(database: Database, job_id: int) -> None:
     from connective.predictor import Predictor
     from pretrain.retrain import retrain
 
-    start, stamp = jobs.get(job_id).options["model"], registry.stamp()
+    options, stamp = jobs.get(job_id).options, registry.stamp()
+    start, live = options["model"], options["live"]
     entries = list(LabelStore(database).current())
     _log(f"{len(entries):,} labels, starting from {start}")
     read = 0
@@ -55,10 +56,12 @@ def run(database: Database, job_id: int) -> None:
         read += more
         reporter.report("reading", read / len(entries))
 
-    live = Predictor.load(start, settings=database.settings)
-    version, verdict = retrain(live, entries, on_progress, reporter.on_step)
+    predictor = Predictor.load(start, settings=database.settings)
+    version, verdict = retrain(predictor, entries, on_progress, reporter.on_step)
     _log(", ".join(f"{name} {score:.4g}" for name, score in verdict.scores.items()))
     objections = verdict.objections + ([_OVERTAKEN] if registry.stamp() != stamp else [])
+    if live != start and live in registry.stored():
+        objections.append(_not_compared(start, live))
 
     with jobs.changing(job_id) as job:
         folder = registry.next_folder()
@@ -67,8 +70,8 @@ def run(database: Database, job_id: int) -> None:
         if objections:
             finish(job, "rejected", _refusal(folder.name, objections))
         else:
-            registry.activate(folder.name, in_place_of=start)
-            finish(job, "passed", _success(folder.name, verdict.scores))
+            registry.activate(folder.name, in_place_of=live)
+            finish(job, "passed", _success(folder.name, start, verdict.scores))
         _log(job.outcome_en)
 
 
@@ -77,13 +80,21 @@ _OVERTAKEN = Message(
 )
 
 
-def _success(name: str, scores: dict[str, float]) -> Message:
+def _not_compared(start: str, live: str) -> Message:
+    return Message(
+        f"It was compared with {start}, and your live {live} may be better.",
+        f"比べた相手は {start} で、使用中の {live} のほうが良いかもしれません。",
+    )
+
+
+def _success(name: str, start: str, scores: dict[str, float]) -> Message:
     accuracy = f"{scores['live_accuracy']:.0%} → {scores['accuracy']:.0%}"
     loss = f"{scores['live_loss']:.2f} → {scores['loss']:.2f}"
     count = f"{scores['held_out']:,.0f}"
     return Message(
-        f"{name} passed and is live. On {count} held-out labels: accuracy {accuracy}, loss {loss}.",
-        f"{name} に切り替えました。学習に使っていないラベル{count}件で、"
+        f"{name} passed and is live. Against {start}, on {count} held-out labels: "
+        f"accuracy {accuracy}, loss {loss}.",
+        f"{name} に切り替えました。学習に使っていないラベル{count}件で {start} と比べ、"
         f"正解率 {accuracy}、損失 {loss}。",
     )
 

@@ -33,6 +33,12 @@ def test_a_connective_comes_off_and_the_rest_keeps_its_characters(sentence, conn
         "一方通行の道が多い",
         "それでいいと思う",
         "もっとも高い山は富士だ",
+        "もっとも重要な点は安全だ",
+        "なお一層の努力が必要だ",
+        "また来週も来ます",
+        "それに名前を書く",
+        "それでは困る",
+        "ただ酒を飲んだ",
     ],
 )
 def test_look_alikes_stay(sentence):

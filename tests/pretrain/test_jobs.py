@@ -14,7 +14,7 @@ from tests.toys import shuffled, toy_pairs, write_pairs
 def start(store, tiny, tmp_path):
     def run(pairs):
         import_labels(store.database, write_pairs(tmp_path / "labels.jsonl", pairs))
-        return start_retraining(store.database, tiny)
+        return start_retraining(store.database, live=tiny)
 
     yield run
     JobStore(store.database).cancel()
@@ -38,6 +38,13 @@ def test_a_version_that_passes_goes_live_and_can_be_rolled_back(
     assert Predictor.load().name == "v1"
     Registry(settings).roll_back()
     assert served.predictor().predict("皿は安い", "鍵は高い").top == "しかし"
+
+
+def test_a_start_from_elsewhere_leaves_a_live_version_alone(tsunagi, tiny, settings, tmp_path):
+    tsunagi("import", write_pairs(tmp_path / "labels.jsonl", toy_pairs(120, しかし="だが")))
+    assert tsunagi("retrain", "--model", tiny).stdout.startswith("v1 passed")
+    assert "your live v1 may be better" in tsunagi("retrain", "--model", tiny).stdout
+    assert Registry(settings).history() == ["default", "v1"]
 
 
 def test_a_rejected_version_is_kept_and_can_be_activated(start, jobs, settings, wait_until):

@@ -72,7 +72,7 @@ def supervised(
     from pretrain.supervised import reproduce
     from ui.rendering import render_document
 
-    untuned = Predictor.load(model, precision="fp32")
+    untuned = Predictor.load(model)
     if untuned.version.head is not None:
         raise TsunagiError(f"{model} is tuned already. Give a plain masked language model.")
     with stages() as on_stage:

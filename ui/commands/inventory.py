@@ -1,5 +1,6 @@
 """`connectives`: the inventory, and the user's additions to it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +31,9 @@ def add(
 ) -> None:
     """Add a connective of your own."""
     connective = parse_connective({"word": word, "relation": relation, "gloss_ja": gloss})
+    known = load_inventory(Settings())
+    if connective.word in known and not gloss:
+        connective = replace(known[connective.word], relation=connective.relation)
     add_connectives(Settings(), [connective])
     print(f"Added {connective.word} to {connective.relation}.")
 

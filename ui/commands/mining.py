@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, TextIO, get_args
+from typing import Annotated, get_args
 
 import typer
 from typer import Option
@@ -59,34 +59,46 @@ def mine_(
     """Turn text into pairs, labelled with the connectives that its authors wrote."""
     if (split and not out) or (out and out.suffix.lower() != ".jsonl"):
         raise TsunagiError("Name a .jsonl file to write: --out pairs.jsonl")
-    if out and out.resolve() in map(Path.resolve, text):
+    written = {file.resolve() for file in _files(out, split).values()} if out else set()
+    if written & set(map(Path.resolve, text)):
         raise TsunagiError(f"{out} is being mined. Write the pairs to another file.")
     known = load_inventory(Settings())
     rules = MiningRules(
         min_characters, max_characters, across_paragraphs, comma_only, no_connective
     )
-    pairs: Iterable[Pair] = mine(read_documents(text), known, known.select(inventory), rules)
+    documents = read_documents(text, skip=written)
+    pairs: Iterable[Pair] = mine(documents, known, known.select(inventory), rules)
     if cap or balance:
         pairs = cap_by_connective(pairs, cap, balance)
-    counts = _write(pairs, out, split)
-    commonest = ", ".join(f"{word} {count:,}" for word, count in counts.most_common(5))
-    note(f"{counts.total():,} pairs of {len(counts)} connectives. {commonest}".strip())
+    words, splits = _write(pairs, _files(out, split) if out else {})
+    commonest = ", ".join(f"{word} {count:,}" for word, count in words.most_common(5))
+    note(f"{words.total():,} pairs of {len(words)} connectives. {commonest}".strip())
+    if split:
+        sizes = ", ".join(f"{name} {splits[name]:,}" for name in get_args(Split))
+        note(f"{sizes}. A document's pairs all go to one file.")
 
 
-def _write(pairs: Iterable[Pair], out: Path | None, split: bool) -> Counter[str | None]:
-    counts: Counter[str | None] = Counter()
+def _files(out: Path, split: bool) -> dict[str, Path]:
+    """Where each split goes."""
+    return {name: out.with_suffix(f".{name}.jsonl") if split else out for name in get_args(Split)}
+
+
+def _write(
+    pairs: Iterable[Pair], files: dict[str, Path]
+) -> tuple[Counter[str | None], Counter[str]]:
+    """With no files, to stdout. Returns the counts by connective and by split."""
+    words: Counter[str | None] = Counter()
+    splits: Counter[str] = Counter()
     with ExitStack() as stack:
-
-        def opened(path: Path) -> TextIO:
+        opened = {}
+        for path in set(files.values()):
             draft = stack.enter_context(replacing(path))
-            return stack.enter_context(draft.open("w", encoding="utf-8", newline="\n"))
-
-        whole = opened(out) if out and not split else None
-        parts = {
-            s: opened(out.with_suffix(f".{s}.jsonl")) for s in get_args(Split) if out and split
-        }
+            opened[path] = stack.enter_context(
+                draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n")
+            )
         for pair in pairs:
-            counts[pair.connective] += 1
+            words[pair.connective] += 1
+            splits[pair.split] += 1
             line = json.dumps(pair.as_row(), ensure_ascii=False)
-            print(line, file=parts[pair.split] if split else whole)
-    return counts
+            print(line, file=opened[files[pair.split]] if files else None)
+    return words, splits

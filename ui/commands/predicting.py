@@ -68,6 +68,8 @@ def evaluate(
     template: options.Template = None,
 ) -> None:
     """Measure a model on labelled pairs."""
+    if html and not html.parent.is_dir():
+        raise TsunagiError(f"Can't write {html}: the folder {html.parent} doesn't exist.")
     labelled = list(read_pairs(pairs, labelled=True, openings=load_inventory(Settings())))
     from connective import Predictor, evaluation
     from ui.commands.reports import show_evaluations

@@ -37,7 +37,8 @@ def show_evaluations(results: list[Evaluation]) -> None:
     first = results[0]
     show(f"{len(first.pairs):,} pairs, {first.inventory.name} inventory, {first.prior} prior")
     if first.skipped:
-        show(f"Skipped {sum(first.skipped.values()):,} whose label is not among the candidates.")
+        labels = ", ".join(f"{word} {count:,}" for word, count in first.skipped.items())
+        show(f"Skipped, since their labels are not among the candidates: {labels}")
     summary = table("(95% interval)", *(result.model for result in results))
     for figure, name in FIGURE_NAMES.items():
         cells = ((result.figures()[figure], *result.intervals[figure]) for result in results)

@@ -37,7 +37,7 @@ class TrainTab:
         tab.parent.select(only_while_showing, None, timer, api_visibility="private")
 
     def retrain(self, state: State, _fields: Fields) -> State:
-        start_retraining(self._store.database, self._model.name)
+        start_retraining(self._store.database, live=self._model.name)
         return state
 
     def cancel(self, state: State, _fields: Fields) -> State:
