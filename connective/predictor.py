@@ -99,8 +99,9 @@ class Predictor:
                 )
         else:
             base = str(Path(name).resolve()) if Path(name).is_dir() else name
-            source = (DEFAULT_BASE, DEFAULT_REVISION) if name == UNTUNED else (base, None)
-            version = Version(EncoderSpec(*source, template or "running"), shipped_inventory())
+            base, revision = (DEFAULT_BASE, DEFAULT_REVISION) if name == UNTUNED else (base, None)
+            spec = EncoderSpec(base, revision, template or "running")
+            version = Version(spec, shipped_inventory())
         if reuse is not None and reuse._has_encoder_of(version, precision):
             return cls(name, version, reuse.encoder, settings)
         return cls(name, version, Encoder(version.spec, precision, version.adapter), settings)

@@ -86,7 +86,7 @@ class LabelStore:
         """The step in force for `pair`, however it is typed, if that step left it labelled."""
         with self.database.reading() as session:
             event = session.scalar(_in_force(Filter()).where(PairRow.key == pair.key))
-            return event and entry_of(event)
+            return entry_of(event) if event else None
 
     def splits(self, without: str) -> list[str]:
         """The split of each current label, leaving out those that say `without`."""
@@ -133,8 +133,8 @@ def _in_force(wanted: Filter) -> Select[EventRow]:
 
 def _labelled_row(session: Session, pair_id: int) -> tuple[PairRow, Label]:
     row = session.get(PairRow, pair_id)
-    event = row and current_event(row)
-    label = event and label_in(event)
+    event = current_event(row) if row else None
+    label = label_in(event) if event else None
     if row is None or label is None:
         raise TsunagiError("This label has been deleted.", "このラベルは削除されています。")
     return row, label
