@@ -202,8 +202,9 @@ def evaluate(
             skipped[str(pair.connective)] += 1
     if not kept:
         raise TsunagiError(
-            f"No pair is labelled with a connective of the {inventory} inventory.",
-            "選んだ候補の接続詞がラベルになっている文の組がありません。",
+            f"No pair is labelled with a connective of the {inventory} inventory. "
+            "The extended one has all connectives.",
+            "ラベルが候補に入っている文の組がありません。「すべての接続詞」も試してください。",
         )
     if on_progress:
         on_progress(skipped.total())

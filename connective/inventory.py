@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -177,7 +178,7 @@ def parse_connective(row: Row) -> Connective:
     ):
         raise TsunagiError(
             f"{word!r} can't be a connective: give a Japanese word or phrase with no punctuation.",
-            f"{word!r} は接続詞にできません。句読点を含まない日本語の語句にしてください。",
+            f"「{word}」は接続詞にできません。句読点を含まない日本語の語句にしてください。",
         )
     if not relation:
         raise TsunagiError(f"{word} needs a group.", f"「{word}」のグループを指定してください。")
@@ -199,9 +200,7 @@ def own_connectives(inventory: Inventory) -> list[Connective]:
 
 def add_connectives(settings: Settings, additions: Iterable[Connective]) -> None:
     """Add to the user's file. A word that is there already takes its new definition."""
-    settings.home.mkdir(parents=True, exist_ok=True)
-    with FileLock(settings.home / "connectives.lock"):
-        own = {c.word: c for c in own_connectives(load_inventory(settings))}
+    with _editing_own(settings) as own:
         for connective in additions:
             if connective.word in shipped_inventory():
                 raise TsunagiError(
@@ -210,5 +209,18 @@ def add_connectives(settings: Settings, additions: Iterable[Connective]) -> None
                 )
             own[connective.word] = connective
         _check_room(list(own.values()))
+
+
+def remove_connective(settings: Settings, word: str) -> None:
+    with _editing_own(settings) as own:
+        own.pop(word, None)
+
+
+@contextmanager
+def _editing_own(settings: Settings) -> Iterator[dict[str, Connective]]:
+    settings.home.mkdir(parents=True, exist_ok=True)
+    with FileLock(settings.home / "connectives.lock"):
+        own = {c.word: c for c in own_connectives(load_inventory(settings))}
+        yield own
         records = [list(definition_of(connective).values()) for connective in own.values()]
         write_csv(settings.own_connectives, [_OWN_COLUMNS, *records])

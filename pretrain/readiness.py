@@ -19,8 +19,9 @@ def shortage(splits: Sequence[str]) -> Message | None:
     taught = sum(split == "train" for split in splits)
     held_out = len(splits) - taught
     if (more := MIN_LABELS - len(splits)) > 0:
+        labels = "label" if more == 1 else "labels"
         return Message(
-            f"Retraining needs {more} more labels: {len(splits)} of the {MIN_LABELS} are there.",
+            f"Retraining needs {more} more {labels} ({len(splits)} of {MIN_LABELS}).",
             f"再学習にはラベルがあと{more}件必要です（現在 {len(splits)} / {MIN_LABELS} 件）。",
         )
     # One pair in five is held out, so that is how many it takes to get one more.

@@ -92,7 +92,7 @@ def _success(name: str, start: str, scores: dict[str, float]) -> Message:
     loss = f"{scores['live_loss']:.2f} → {scores['loss']:.2f}"
     count = f"{scores['held_out']:,.0f}"
     return Message(
-        f"{name} passed and is live. Against {start}, on {count} held-out labels: "
+        f"{name} passed and went live. Against {start}, on {count} held-out labels: "
         f"accuracy {accuracy}, loss {loss}.",
         f"{name} に切り替えました。学習に使っていないラベル{count}件で {start} と比べ、"
         f"正解率 {accuracy}、損失 {loss}。",
@@ -108,7 +108,7 @@ def _refusal(name: str, objections: list[Message]) -> Message:
 
 
 def _log(line: str) -> None:
-    print(time.strftime("%H:%M:%S"), line)
+    print(time.strftime("%H:%M:%S", time.gmtime()), line)
 
 
 def main(job_id: int) -> None:

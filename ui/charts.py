@@ -99,7 +99,7 @@ class Charts:
             points = [b["confidence"] for b in bins], [b["accuracy"] for b in bins]
             sizes = [5 + 20 * (b["pairs"] / result["pairs"]) ** 0.5 for b in bins]
             line = _line(*points, result["model"], colour)
-            traces.append(line.update(mode="lines+markers", marker_size=sizes))
+            traces.append(line.update(mode="lines+markers", marker_size=sizes, cliponaxis=False))
         share = {"range": [0, 1.04], "tickformat": ".0%"}
         return _figure(
             traces,

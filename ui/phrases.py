@@ -6,7 +6,7 @@ from connective.pairs import digest
 from connective.prediction import Prediction
 
 CUT = Message(
-    "A sentence is long, so the model read only its part nearest the joint.",
+    "The text is long, so the model read only the part nearest the joint.",
     "文が長いため、つなぎ目に近い部分だけを読みました。",
 )
 
@@ -51,8 +51,8 @@ def headline(prediction: Prediction) -> Message:
             f"関係はおそらく「{group}」です（{of_group:.0%}）。合う語はいくつかあります。",
         )
     return Message(
-        "The model is unsure: no word or relation stands out.",
-        "モデルは迷っています。語も関係も絞れません。",
+        f"The model is unsure. {group_name(group).en} leads, with {of_group:.0%}.",
+        f"モデルは迷っています。最も有力な関係は「{group}」です（{of_group:.0%}）。",
     )
 
 
@@ -70,5 +70,5 @@ def written_rank(prediction: Prediction) -> Message:
     share = f"{prediction.bars[bar]:.1%}"
     return Message(
         f"Your own {word} ranks {rank} of {len(prediction.bars)} ({share}).",
-        f"お書きになった「{word}」は{len(prediction.bars)}語中{rank}位です（{share}）。",
+        f"入力した「{word}」は{len(prediction.bars)}語中{rank}位です（{share}）。",
     )

@@ -53,7 +53,7 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
     open_tab(page, "Train")
     page.locator("#retrain").click()
     expect(page.locator("#train progress")).to_be_visible()
-    expect(page.locator("#verdict")).to_contain_text("v1 passed and is live", timeout=120_000)
+    expect(page.locator("#verdict")).to_contain_text("v1 passed and went live", timeout=120_000)
     expect(page.locator("#train .chart .js-line")).to_have_count(1)
     open_tab(page, "Predict")
     expect(page.locator(".joined")).to_have_text("皿は安い。だが、鍵は高い")
@@ -99,6 +99,18 @@ def test_the_keyboard_and_the_other_labels(serve, visit, store):
     page.locator("#explain").click()
     expect(page.locator("#explanation p").first).to_have_text("皿は安い")
 
+    # While a new pair is being answered, a key labels nothing.
+    held = []
+    page.route("**/queue/join*", lambda route: held.append(route), times=1)
+    ask(page, "机は安い", "本は高い")
+    expect(page.locator("#predict")).to_have_attribute("inert", "")
+    page.keyboard.press("1")
+    page.wait_for_timeout(300)
+    held[0].continue_()
+    expect(page.locator(".joined")).to_contain_text("机は安い")
+    expect(page.locator("#predict")).not_to_have_attribute("inert", "")
+    assert store.counts() == {"その他": 1}
+
 
 def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
     import_labels(store.database, write_pairs(tmp_path / "a.jsonl", toy_pairs(40)))
@@ -109,6 +121,8 @@ def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
     page.locator("#choose-none").click()
     expect(page.locator("#saved")).to_contain_text("保存しました")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    for control in page.locator("#first"), page.locator("#predict-controls label").last:
+        assert control.bounding_box()["width"] > 200
 
     open_tab(page, "データ")
     page.locator("#older").click()
@@ -127,8 +141,14 @@ def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
     expect(page.locator("#data .notice")).to_contain_text("追加しました")
     page.get_by_role("button", name="編集").click()
     page.locator("#data .item select").select_option("てか")
+    page.locator("#edit-also-fits").fill("しかっし")
+    page.get_by_role("button", name="保存").click()
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    page.locator("#edit-also-fits").fill("しかし")
     page.get_by_role("button", name="保存").click()
     expect(page.locator("#data .item .word")).to_have_text("てか")
+    page.get_by_role("button", name="外す").click()
+    expect(page.get_by_role("alert")).to_contain_text("ラベル1件")
     page.get_by_role("button", name="削除").click()
     expect(page.locator("#data .item")).to_have_count(0)
     page.locator("#data").get_by_role("button", name="取り消す").click()

@@ -6,6 +6,7 @@ from connective.inventory import (
     add_connectives,
     load_inventory,
     parse_connective,
+    remove_connective,
     shipped_inventory,
 )
 
@@ -29,6 +30,8 @@ def test_own_connectives_join_the_extended_inventory_alone(settings):
     add_connectives(settings, [parse_connective({"word": " てか、", "relation": "=雑談"})])
     assert load_inventory(settings).group_of("てか") == "=雑談"
     assert "てか" not in load_inventory(settings).select("paper")
+    remove_connective(settings, "てか")
+    assert load_inventory(settings).words == shipped_inventory().words
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,11 @@ def inventory_choice(language: Language, default: InventoryName) -> gr.Radio:
         (Message("The paper's 21", "論文の21語"), "paper"),
     ]
     return language.make(
-        gr.Radio, choices=choices, value=default, show_label=False, container=False, min_width=300
+        gr.Radio, choices=choices, value=default, show_label=False, container=False
     )
 
 
 def prior_switch(language: Language) -> gr.Checkbox:
     """Ticked, it stands for the balanced prior."""
     label = Message("Ignore how common a word is", "語の使われやすさを考慮しない")
-    return language.make(gr.Checkbox, label=label, container=False, min_width=240)
+    return language.make(gr.Checkbox, label=label, container=False)

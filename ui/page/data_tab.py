@@ -6,8 +6,14 @@ from typing import Any
 
 import gradio as gr
 
-from connective.errors import Message
-from connective.inventory import add_connectives, load_inventory, own_connectives, parse_connective
+from connective.errors import Message, TsunagiError
+from connective.inventory import (
+    add_connectives,
+    load_inventory,
+    own_connectives,
+    parse_connective,
+    remove_connective,
+)
 from db.exporting import FORMATS
 from db.importing import import_labels
 from db.label_rows import listed_words
@@ -40,7 +46,9 @@ class DataTab:
                 gr.UploadButton, label=Message("Import labels", "ラベルを取り込む")
             )
         actions = [self.filter, self.turn, self.edit, self.save, self.delete, self.undo]
-        panel = Panel("data", language, self._view, [*actions, self.add_connective])
+        panel = Panel(
+            "data", language, self._view, [*actions, self.add_connective, self.drop_connective]
+        )
         panel.on([tab.select], _browsing)
         panel.on([search.change], self._search, [search])
         panel.on([upload.upload], self._import, [upload])
@@ -84,6 +92,18 @@ class DataTab:
         add_connectives(self._settings, [connective])
         notice = Message(f"Added {connective.word}.", f"「{connective.word}」を追加しました。")
         return _browsing(state) | {"notice": notice}
+
+    def drop_connective(self, state: State, fields: Fields) -> State:
+        word = fields["word"]
+        if uses := sum(word in e.label.words for e in self._store.current() if e.label):
+            raise TsunagiError(
+                f"Change the labels that use {word} first. There are {uses:,}.",
+                f"先に、「{word}」を使っているラベル{uses:,}件を変更してください。",
+            )
+        remove_connective(self._settings, word)
+        return _browsing(state) | {
+            "notice": Message(f"Removed {word}.", f"「{word}」を外しました。")
+        }
 
     def _import(self, state: State, file: str) -> State:
         report = import_labels(self._store.database, Path(file))

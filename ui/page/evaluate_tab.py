@@ -41,17 +41,19 @@ class EvaluateTab:
                     for label in labels
                 ]
         with gr.Row(elem_classes="controls"):
-            button = language.make(gr.Button, value=Message("Measure", "測る"), variant="primary")
+            button = language.make(
+                gr.Button, value=Message("Measure", "評価する"), variant="primary"
+            )
             settings = [inventory_choice(language, "paper"), prior_switch(language)]
         panel = Panel("evaluate", language)
         panel.on([button.click], self._measure, [file, *models, *settings], trigger_mode="once")
         tab.select(
-            self._offer_models, models[0], models, api_visibility="private", show_progress="hidden"
+            self._offer_models, None, models, api_visibility="private", show_progress="hidden"
         )
 
-    def _offer_models(self, chosen: str | None) -> list[Any]:
+    def _offer_models(self) -> list[Any]:
         names = [*BUILT_IN, *Registry(self._settings).stored()]
-        first = gr.update(choices=names, value=chosen or self._model.name)
+        first = gr.update(choices=names, value=self._model.name)
         return [first, gr.update(choices=[("—", ""), *names])]
 
     def _measure(
@@ -76,7 +78,7 @@ class EvaluateTab:
             while not results.done():
                 yield {"progress": sum(done) / (len(pairs) * len(names))}
                 wait([results], _REPORT_EVERY)
-        yield {"results": results.result()}
+        yield {"results": results.result(), "file": file and Path(file).name}
 
     def _read(self, file: Path) -> list[Pair]:
         if pairs := list(read_pairs(file, labelled=True, openings=load_inventory(self._settings))):

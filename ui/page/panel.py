@@ -29,9 +29,14 @@ class Panel:
         language: Language,
         view: Callable[[State], dict[str, Any]] = lambda _: {},
         actions: Sequence[Action] = (),
+        in_order: bool = False,
     ) -> None:
-        """`view` gives the template's values. `data-action="name"` calls the action so named."""
+        """`view` gives the template's values. `data-action="name"` calls the action so named.
+
+        `in_order` gives all its events one queue, so a slow answer can't replace a newer one.
+        """
         self._template, self._language, self._view = template, language, view
+        self._queue = template if in_order else None
         self._html = gr.HTML(
             {"html": render(template, "ja", state={}, **view({})), "state": {}},
             html_template='<div class="tsunagi"></div>',
@@ -83,6 +88,7 @@ class Panel:
             self._html,
             api_visibility="private",
             show_progress="hidden",
+            concurrency_id=self._queue,
             **options,
         )
 

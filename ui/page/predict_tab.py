@@ -1,6 +1,7 @@
 """The Predict tab: type a pair, see the bars, correct them."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -9,7 +10,7 @@ import gradio as gr
 
 from connective.errors import Message, TsunagiError
 from connective.explanation import explain
-from connective.inventory import InventoryName, Prior, load_inventory
+from connective.inventory import SOMETHING_ELSE, InventoryName, Prior, load_inventory
 from connective.live import LiveModel
 from connective.prediction import Prediction
 from connective.text import FIRST, SECOND
@@ -26,8 +27,16 @@ EXAMPLES = [
     ("この町には名物が多い。", "栗の菓子が有名だ。"),
 ]
 _EXTENDED_BARS = 10
+# Until a new pair is answered, the old pair's bars must take no label and no setting.
+_SET_WAITING = """(...values) => {
+  const parts = "#predict, #examples, #predict-controls, #language";
+  for (const part of document.querySelectorAll(parts)) part.inert = %s;
+  %s
+  return values;
+}"""
 # Leaving the box hands the keyboard to the bars' shortcuts.
-_LEAVE_THE_BOX = "(...values) => { document.activeElement.blur(); return values; }"
+_WAIT = _SET_WAITING % ("true", "document.activeElement.blur();")
+_RESUME = _SET_WAITING % ("false", "")
 
 
 class PredictTab:
@@ -40,7 +49,12 @@ class PredictTab:
         with gr.Row():
             boxes = [
                 language.make(
-                    gr.Textbox, label=label, placeholder=example, elem_id=name, max_lines=8
+                    gr.Textbox,
+                    label=label,
+                    placeholder=example,
+                    elem_id=name,
+                    max_lines=8,
+                    min_width=300,
                 )
                 for name, label, example in zip(
                     ("first", "second"), (FIRST, SECOND), EXAMPLES[0], strict=True
@@ -50,19 +64,20 @@ class PredictTab:
             examples = [
                 gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES
             ]
-        with gr.Row(elem_classes="controls"):
-            button = language.make(gr.Button, value=Message("Connect", "つなぐ"), variant="primary")
+        with gr.Row(elem_id="predict-controls", elem_classes="controls"):
+            button = language.make(gr.Button, value=Message("Predict", "つなぐ"), variant="primary")
             settings = [inventory_choice(language, "extended"), prior_switch(language)]
         actions = [self.choose, self.add_fit, self.drop_fit, self.undo, self.explain]
-        panel = Panel("predict", language, self._view, actions)
+        panel = Panel("predict", language, self._view, actions, in_order=True)
 
-        asked = [*boxes, *settings]
-        panel.on(
-            [button.click, *(box.submit for box in boxes)], self._predict, asked, js=_LEAVE_THE_BOX
-        )
+        def ask_on(events: list[Any], pair: Iterable[Any]) -> None:
+            asked = panel.on(events, self._predict, [*pair, *settings], js=_WAIT)
+            asked.then(None, js=_RESUME)
+
+        ask_on([button.click, *(box.submit for box in boxes)], boxes)
         for example, pair in zip(examples, EXAMPLES, strict=True):
             example.click(None, None, boxes, js=f"() => {json.dumps(pair)}")
-            panel.on([example.click], self._predict, [*map(gr.State, pair), *settings])
+            ask_on([example.click], map(gr.State, pair))
         # The model, or the user's own connectives, may have changed on another tab.
         panel.on([tab.select, *(setting.change for setting in settings)], self._again, settings)
 
@@ -86,7 +101,7 @@ class PredictTab:
 
     def choose(self, state: State, fields: Fields) -> State:
         earlier = self._label(state)
-        also_fits = earlier.also_fits if earlier else []
+        also_fits = earlier.also_fits if earlier and fields["word"] != SOMETHING_ELSE else []
         return self._save(state, fields["word"], also_fits, fields.get("note", "").strip())
 
     def add_fit(self, state: State, fields: Fields) -> State:

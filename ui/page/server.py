@@ -37,7 +37,7 @@ def serve_page(host: str, port: int, model: str | None) -> None:
         css_paths=STATIC / "page.css",
         app_kwargs={"routes": _routes(store)},
         max_file_size=MAX_UPLOAD,
-        footer_links=["api"],
+        footer_links=[],
         run_history=False,
         ssr_mode=False,
         share=False,

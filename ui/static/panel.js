@@ -10,7 +10,7 @@ function paint() {
   painted = html;
   const focused = root.contains(document.activeElement) && document.activeElement.id;
   const opened = [...root.querySelectorAll("details[open][id]")].map(({ id }) => id);
-  const typed = props.value?.state?.error ? [...root.querySelectorAll("input[type=text][id]")] : [];
+  const typed = props.value?.state?.error ? [...root.querySelectorAll(":is(input, select)[id]")] : [];
   tsunagiCharts.releaseIn(root);
   root.innerHTML = html;
   for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
@@ -26,6 +26,11 @@ function paint() {
 function send(source, form) {
   const fields = { ...source.dataset };
   for (const input of form?.querySelectorAll("[name]") ?? []) fields[input.name] = input.value;
+  if (fields.working) {
+    source.textContent = fields.working;
+    source.disabled = true;
+    painted = null;
+  }
   trigger("select", fields);
 }
 
@@ -51,7 +56,7 @@ for (const release of ["pointerup", "pointercancel"]) {
 document.addEventListener("keydown", (event) => {
   const isTyping = event.isComposing || event.target.closest("textarea, select, input[type=text]");
   if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (!root.offsetParent) return; // another tab is showing
+  if (!root.offsetParent || root.closest("[inert]")) return; // hidden, or waiting for an answer
   // Digits go by position, since Shift makes a different symbol of them on every layout.
   const key = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1] ?? event.key.toLowerCase();
   const name = CSS.escape((event.shiftKey ? "shift+" : "") + key);
