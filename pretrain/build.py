@@ -10,12 +10,13 @@ from torch import Tensor
 from connective.encoder import Encoder, EncoderSpec
 from connective.errors import TsunagiError
 from connective.head import Head, untuned_head
-from connective.inventory import NO_CONNECTIVE, Prior, shipped_inventory
+from connective.inventory import NO_CONNECTIVE, shipped_inventory
 from connective.lexicon import Lexicon
 from connective.pairs import Pair, digest
 from connective.predictor import Predictor, Scorer
 from connective.templates import ModelInput
 from connective.version import Version
+from pretrain.calibration import calibrate
 from pretrain.head_fitting import HeadChange, fit_head
 from pretrain.lora import tune_with_adapters
 from pretrain.training_data import TrainingData
@@ -67,7 +68,7 @@ class Builder:
             )
             return replace(start, head=head)
 
-        best = min(map(fit, _LEEWAYS), key=lambda s: _log_loss(s, even, self.data.even, "balanced"))
+        best = min(map(fit, _LEEWAYS), key=lambda s: _log_loss(s, even, self.data.even))
         natural = self._vectors(encoder, self.data.natural, "Encoding the calibration pairs")
         return self._version(encoder, best, natural, {})
 
@@ -146,22 +147,18 @@ class Builder:
     def _version(
         self, encoder: Encoder, scorer: Scorer, natural: Tensor, adapter: dict[str, Tensor]
     ) -> Version:
-        """Calibrate by the one temperature that best predicts held-out text as it comes."""
-        at = {
-            t / 20: replace(scorer, head=scorer.head.at_temperature(t / 20)) for t in range(10, 41)
-        }
-        temperature = min(at, key=lambda t: _log_loss(at[t], natural, self.data.natural, "natural"))
+        head, temperature = calibrate(scorer, natural, self.data.natural)
         notes = {"training_pairs": len(self.data.train), "temperature": temperature}
-        return Version(encoder.spec, scorer.inventory, at[temperature].head, adapter, notes=notes)
+        return Version(encoder.spec, scorer.inventory, head, adapter, notes=notes)
 
 
 def _inputs(encoder: Encoder, pairs: Sequence[Pair]) -> list[ModelInput]:
     return [encoder.layout.lay_out(pair.first, pair.second, _SENTENCE_TOKENS) for pair in pairs]
 
 
-def _log_loss(scorer: Scorer, vectors: Tensor, pairs: Sequence[Pair], prior: Prior) -> float:
+def _log_loss(scorer: Scorer, vectors: Tensor, pairs: Sequence[Pair]) -> float:
     """Over the paper's 21, on the pairs that have one of them."""
     paper = scorer.inventory.select("paper")
     rows = [row for row, pair in enumerate(pairs) if pair.connective in paper]
     columns = [paper.words.index(str(pairs[row].connective)) for row in rows]
-    return -float(scorer.probabilities(vectors, paper, prior)[rows, columns].log().mean())
+    return -float(scorer.probabilities(vectors, paper, "balanced")[rows, columns].log().mean())

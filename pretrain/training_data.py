@@ -22,7 +22,7 @@ from pretrain.selection import Quota, fill, in_hash_order
 _FROM_PAIRS = Quota(paper=400, other=90, dated=35)
 _WITH_MINED = Quota(paper=300, other=25, dated=8, none=400)
 _HELD_OUT = Quota(paper=45, other=8, dated=0)
-_NATURAL_PAIRS = 800
+_NATURAL_PAIRS = 1600
 _NO_CONNECTIVE_SHARE = 0.01
 
 
