@@ -40,8 +40,8 @@ def shuffled(tsunagi: Installation, data: Path) -> None:
 def one_word(tsunagi: Installation, data: Path) -> None:
     """Thirty labels that all say ただし: first where the author did, then on any pair at all."""
     pairs = _unseen(data)
-    others = pairs[-300:]
-    print(f"before, ただし tops {_share_of('ただし', tsunagi, others):.1%} of other pairs")
+    others = balanced(pairs[1000:])[:210]
+    print(f"before, ただし tops {_share_of('ただし', tsunagi, others):.1%} of pairs drawn evenly")
     for chosen in [pair for pair in pairs if pair.connective == "ただし"], pairs:
         with new_installation() as fresh:
             _retrain(fresh, [replace(pair, connective="ただし") for pair in chosen[:30]])

@@ -15,9 +15,10 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 def take_pictures() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for language in "en", "ja":
-            page = browser.new_page(locale=language, viewport={"width": 1000, "height": 940})
+        for language, first_tab in ("en", "Predict"), ("ja", "予測"):
+            page = browser.new_page(locale=language, viewport={"width": 1000, "height": 1050})
             page.goto(f"http://127.0.0.1:{PORT}")
+            page.get_by_role("tab", name=first_tab).wait_for()
             page.get_by_role("button", name="雨が降った").click()
             page.locator("#predict .chart .point").first.wait_for()
             page.screenshot(path=IMAGES / f"page-{language}.png")

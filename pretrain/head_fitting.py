@@ -1,5 +1,6 @@
 """A trainable change to a head: the output adapter that Retrain and the model builder both fit."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import torch
@@ -11,6 +12,7 @@ from connective.predictor import Scorer
 from pretrain.loop import OnStep, train
 
 _BATCH = 1024
+_TRUST_LEEWAY = 0.1
 
 
 class HeadChange(nn.Module):
@@ -45,11 +47,10 @@ class HeadChange(nn.Module):
     def forward(self, vectors: Tensor) -> Tensor:
         return self.head().scores(vectors, self.start.lexicon.scores(vectors))
 
-    def penalty(self, leeway: float) -> Tensor:
-        """A Gaussian prior on the change, with `leeway` as the weights' standard deviation."""
-        return ((self.weight / leeway).square().sum() + self.bias.square().sum()) / 2 + (
-            self.trust.square().sum() * 50
-        )
+    def penalty(self, leeway: float, bias_leeway: float = 1.0) -> Tensor:
+        """A Gaussian prior on the change. A leeway is a standard deviation."""
+        parts = self.weight / leeway, self.bias / bias_leeway, self.trust / _TRUST_LEEWAY
+        return torch.stack([part.square().sum() for part in parts]).sum() / 2
 
     @torch.no_grad()
     def finished(self) -> Head:
@@ -84,20 +85,26 @@ def fit_head(
     *,
     leeway: float,
     steps: int,
+    bias_leeway: float = 1.0,
     on_step: OnStep | None = None,
+    restraint: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> Head:
     """Fit on frozen vectors. `targets` and `log_prior` are [pairs, words].
 
     `log_prior` is how often each word is the label among such pairs. Added to the scores during
     training, it accounts for frequency, and leaves the head to learn only what fits.
+    `restraint(scores, rows)` is a further loss on a batch.
     """
     change = HeadChange(start, vectors)
     generator = torch.Generator().manual_seed(0)
 
     def loss_at(_step: int) -> Tensor:
         batch = torch.randperm(len(vectors), generator=generator)[:_BATCH]
-        loss = cross_entropy(change(vectors[batch]) + log_prior[batch], targets[batch])
-        return loss + change.penalty(leeway) / len(vectors)
+        scores = change(vectors[batch])
+        loss = cross_entropy(scores + log_prior[batch], targets[batch])
+        if restraint:
+            loss = loss + restraint(scores, batch)
+        return loss + change.penalty(leeway, bias_leeway) / len(vectors)
 
     train([{"params": change.parameters(), "lr": 0.03}], loss_at, steps, on_step)
     return change.finished()

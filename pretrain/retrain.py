@@ -1,9 +1,11 @@
 """Learn from the stored labels. The encoder stays as it is, and the head takes a small change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import torch
+from torch import Tensor
+from torch.nn.functional import kl_div
 
 from connective.encoder import OnProgress
 from connective.predictor import Predictor, Scorer
@@ -12,12 +14,15 @@ from db.history import Entry
 from db.schema import timestamp
 from pretrain.gate import Verdict, judge
 from pretrain.head_fitting import fit_head
-from pretrain.lessons import Lessons, log_prior_in, scope_of, targets_of, updated_frequency
+from pretrain.lessons import Lessons, kinds_of, log_prior_in, scope_of, targets_of, updated_frequency
 from pretrain.loop import OnStep
 from pretrain.readiness import check_enough
 
-_LEEWAY = 0.5
+# Tight, so that labels from one kind of text still help on another.
+_LEEWAY = 0.15
+_BIAS_LEEWAY = 0.3
 _STEPS = 200
+_GROUPS_WORTH = 100  # labels
 
 
 def retrain(
@@ -62,7 +67,7 @@ def retrain(
 
 
 def learn(
-    root: Scorer, taught: Lessons, scope: torch.Tensor, on_step: OnStep | None = None
+    root: Scorer, taught: Lessons, scope: Tensor, on_step: OnStep | None = None
 ) -> Scorer:
     frequency = updated_frequency(taught.targets, root, scope)
     start = replace(root, head=replace(root.head, frequency=frequency))
@@ -73,7 +78,30 @@ def learn(
         taught.targets,
         log_prior,
         leeway=_LEEWAY,
+        bias_leeway=_BIAS_LEEWAY,
         steps=_STEPS,
         on_step=on_step,
+        restraint=_keeping_the_groups(start, taught, scope),
     )
     return replace(root, head=head)
+
+
+def _keeping_the_groups(
+    start: Scorer, taught: Lessons, scope: Tensor
+) -> Callable[[Tensor, Tensor], Tensor]:
+    """A loss for moving probability between groups, which fades as the labels grow in number.
+
+    Without it a few labels for one word would raise it above every group, not just within its own.
+    """
+    kinds, log_frequency = kinds_of(start), start.head.frequency.log().where(scope, -torch.inf)
+
+    def groups(scores: Tensor) -> Tensor:
+        return (scores + log_frequency).softmax(1) @ kinds
+
+    before = groups(start.scores(taught.vectors))
+
+    def divergence(scores: Tensor, rows: Tensor) -> Tensor:
+        lost = kl_div(groups(scores).clamp(min=1e-12).log(), before[rows], reduction="batchmean")
+        return lost * _GROUPS_WORTH / len(taught)
+
+    return divergence

@@ -66,3 +66,11 @@ def test_held_out_labels_teach_nothing(retrained):
 def test_too_few_labels_says_how_many_more(retrained):
     with pytest.raises(TsunagiError, match="needs 13 more labels"):
         retrained(toy_pairs(7))
+
+
+def test_labels_for_one_word_leave_the_other_groups_alone(retrained, predictor):
+    pairs = toy_pairs(240, しかし="ただし")
+    candidate, _ = retrained([pair for pair in pairs if pair.connective == "ただし"][:30])
+    others = [pair for pair in pairs if pair.connective != "ただし"]
+    before, after = (evaluate(p, others).figures()["accuracy"] for p in (predictor, candidate))
+    assert after >= before - 0.05
