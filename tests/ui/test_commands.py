@@ -59,7 +59,7 @@ def test_mine_import_retrain_predict(tsunagi, tiny, tmp_path):
     assert tsunagi("retrain", "--model", tiny).stdout.startswith("v1 passed")
     assert "だが、鍵は高い" in tsunagi("predict", "皿は安い", "鍵は高い").stdout
     assert "*  v1" in tsunagi("versions").stdout
-    assert tsunagi("rollback").stdout == f"{tiny} is live.\n"
+    assert tsunagi("rollback").stdout == "default is live.\n"
     assert tsunagi("activate", "v1").stdout == "v1 is live.\n"
 
 
