@@ -14,7 +14,14 @@ from db.history import Entry
 from db.schema import timestamp
 from pretrain.gate import Verdict, judge
 from pretrain.head_fitting import fit_head
-from pretrain.lessons import Lessons, kinds_of, log_prior_in, scope_of, targets_of, updated_frequency
+from pretrain.lessons import (
+    Lessons,
+    kinds_of,
+    log_prior_in,
+    scope_of,
+    targets_of,
+    updated_frequency,
+)
 from pretrain.loop import OnStep
 from pretrain.readiness import check_enough
 
@@ -66,9 +73,7 @@ def retrain(
     return version, verdict
 
 
-def learn(
-    root: Scorer, taught: Lessons, scope: Tensor, on_step: OnStep | None = None
-) -> Scorer:
+def learn(root: Scorer, taught: Lessons, scope: Tensor, on_step: OnStep | None = None) -> Scorer:
     frequency = updated_frequency(taught.targets, root, scope)
     start = replace(root, head=replace(root.head, frequency=frequency))
     log_prior = log_prior_in(taught.targets, start, scope).expand_as(taught.targets)
