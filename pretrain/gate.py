@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from connective.errors import Message
+from connective.inventory import NO_CONNECTIVE
 from connective.predictor import Scorer
 from connective.probes import probe_pairs
 from pretrain.head_fitting import cross_entropy
@@ -13,6 +14,8 @@ from pretrain.lessons import Lessons, kinds_of
 
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one
 _PROBE_LOSS_ALLOWED = 0.10
+_NEARLY_ALL = 0.75
+_INTRUSION_ALLOWED = 0.15
 _SHUFFLES = 1000
 _SHUFFLED_LABELS = 2000
 _CHANCE = 0.005
@@ -76,6 +79,19 @@ def judge(
                 f"グループの区別を忘れています（確認用の文の正解率 {change}）。",
             )
         )
+    # Labels that nearly all say one word can't show where it is wrong, and nor can those held out.
+    share, column = taught.targets.mean(0).max(0)
+    word = root.head.words[column]
+    before, after = (_intrusion(word, scorer, probes) for scorer in (root, candidate))
+    if share > _NEARLY_ALL and after > before + _INTRUSION_ALLOWED:
+        objections.append(
+            Message(
+                f"It answers {word} on {after:.0%} of the probe pairs of other groups. "
+                "Add labels for other connectives.",
+                f"確認用の文のうち、別のグループのものの {after:.0%} に「{word}」と答えます。"
+                "ほかの接続詞のラベルも増やしてください。",
+            )
+        )
     return Verdict(scores, objections)
 
 
@@ -91,6 +107,16 @@ def _probe_accuracy(scorer: Scorer, probes: Tensor) -> float:
     members = torch.tensor([[paper.group_of(w) == g for g in paper.groups] for w in paper.words])
     summed = scorer.probabilities(probes[rows], paper, "natural") @ members.double()
     return float((summed.argmax(1) == torch.tensor(truth)).float().mean())
+
+
+def _intrusion(word: str, scorer: Scorer, probes: Tensor) -> float:
+    """The share of the other groups' probe pairs on which `word` is the top bar."""
+    words, kinds = scorer.head.words, kinds_of(scorer).argmax(1)
+    truth = scorer.head.indices([str(pair.connective) for pair in probe_pairs()])
+    is_candidate = torch.tensor([other != NO_CONNECTIVE for other in words])
+    tops = _logits(scorer, probes, is_candidate).argmax(1)
+    column = words.index(word)
+    return float((tops[kinds[truth] != kinds[column]] == column).float().mean())
 
 
 def _follow_the_text(scorer: Scorer, lessons: Lessons, scope: Tensor) -> bool:

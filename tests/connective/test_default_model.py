@@ -8,6 +8,8 @@ from connective.probes import probe_pairs
 from connective.registry import SHIPPED
 from connective.settings import Settings
 from connective.version import Version
+from db.label import Label
+from pretrain.retrain import retrain
 
 
 @pytest.fixture(scope="module", params=["default", "untuned"])
@@ -39,3 +41,10 @@ def test_a_shipped_model_is_pinned_and_has_a_card(folder):
     version = Version.load(folder)
     assert version.spec.revision in (folder / "README.md").read_text(encoding="utf-8")
     assert set(version.inventory.words) < set(version.head.words)
+
+
+def test_one_word_on_every_kind_of_pair_does_not_go_live(real, store):
+    for pair in probe_pairs()[::2]:
+        store.save(Label(pair, "ただし"))
+    _, verdict = retrain(real, list(store.current()))
+    assert any("It answers ただし" in objection.en for objection in verdict.objections)
