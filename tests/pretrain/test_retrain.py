@@ -68,9 +68,14 @@ def test_too_few_labels_says_how_many_more(retrained):
         retrained(toy_pairs(7))
 
 
-def test_labels_for_one_word_leave_the_other_groups_alone(retrained, predictor):
-    pairs = toy_pairs(240, しかし="ただし")
-    candidate, _ = retrained([pair for pair in pairs if pair.connective == "ただし"][:30])
-    others = [pair for pair in pairs if pair.connective != "ただし"]
-    before, after = (evaluate(p, others).figures()["accuracy"] for p in (predictor, candidate))
-    assert after >= before - 0.05
+def test_the_cost_of_changing_groups_holds_one_word_back(retrained, monkeypatch):
+    pairs = toy_pairs(60)
+
+    def share_outside_its_group():
+        candidate, _ = retrained([replace(pair, connective="ただし") for pair in pairs[:30]])
+        others = candidate.predict_many(p for p in pairs[30:] if p.connective != "しかし")
+        return sum(prediction.probabilities["ただし"] for prediction in others)
+
+    restrained = share_outside_its_group()
+    monkeypatch.setattr("pretrain.retrain._GROUPS_WORTH", 0)
+    assert restrained < 0.9 * share_outside_its_group()
