@@ -10,7 +10,7 @@ from connective.inventory import NO_CONNECTIVE
 from connective.predictor import Scorer
 from connective.probes import probe_pairs
 from pretrain.head_fitting import cross_entropy
-from pretrain.lessons import Lessons, kinds_of
+from pretrain.lessons import Lessons, kinds_of, logits_in
 
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one
 _PROBE_LOSS_ALLOWED = 0.10
@@ -96,7 +96,7 @@ def judge(
 
 
 def _logits(scorer: Scorer, vectors: Tensor, scope: Tensor) -> Tensor:
-    return (scorer.scores(vectors) + scorer.head.frequency.log()).where(scope, -torch.inf)
+    return logits_in(scorer.scores(vectors), scorer, scope)
 
 
 def _probe_accuracy(scorer: Scorer, probes: Tensor) -> float:

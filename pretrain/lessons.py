@@ -48,6 +48,11 @@ def scope_of(targets: Tensor, scorer: Scorer) -> Tensor:
     return used | (is_word if (used & is_word & ~in_paper).any() else in_paper)
 
 
+def logits_in(scores: Tensor, scorer: Scorer, scope: Tensor) -> Tensor:
+    """[pairs, words]: `scores` with the frequencies of `scorer`, over the words of `scope`."""
+    return (scores + scorer.head.frequency.log()).where(scope, -torch.inf)
+
+
 def kinds_of(scorer: Scorer) -> Tensor:
     """[words, kinds]: each word's group in the paper or, if it has none, its relation."""
     kinds = [

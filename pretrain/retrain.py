@@ -18,6 +18,7 @@ from pretrain.lessons import (
     Lessons,
     kinds_of,
     log_prior_in,
+    logits_in,
     scope_of,
     targets_of,
     updated_frequency,
@@ -98,10 +99,10 @@ def _keeping_the_groups(
 
     Without it a few labels for one word would raise it above every group, not just within its own.
     """
-    kinds, log_frequency = kinds_of(start), start.head.frequency.log().where(scope, -torch.inf)
+    kinds = kinds_of(start)
 
     def groups(scores: Tensor) -> Tensor:
-        return (scores + log_frequency).softmax(1) @ kinds
+        return logits_in(scores, start, scope).softmax(1) @ kinds
 
     before = groups(start.scores(taught.vectors))
 
