@@ -34,17 +34,24 @@ class Document(NamedTuple):
 
 def read_documents(paths: Iterable[Path], skip: Collection[Path] = ()) -> Iterator[Document]:
     """`skip` holds resolved paths to pass over in folders: an earlier run's output."""
+    for file, name in text_files(paths):
+        if file.resolve() not in skip:
+            yield from _read_file(file, name)
+
+
+def text_files(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
+    """Each file, with its name within the folder that was given."""
     for path in paths:
         if not path.is_dir():
-            yield from _read_file(path, path.name)
+            yield path, path.name
             continue
         files = [f for f in sorted(path.rglob("*")) if f.is_file() and format_of(f) in _FORMATS]
         if not files:
             raise TsunagiError(f"{path} holds no {', '.join(_FORMATS)} file.")
         for file in files:
             name = file.relative_to(path)
-            if file.resolve() not in skip and not any(part.startswith(".") for part in name.parts):
-                yield from _read_file(file, name.as_posix())
+            if not any(part.startswith(".") for part in name.parts):
+                yield file, name.as_posix()
 
 
 def _read_file(path: Path, name: str) -> Iterator[Document]:
@@ -66,7 +73,7 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
         read = _aozora_paragraphs if any(map(_AOZORA_SIGN.search, head)) else _plain_paragraphs
         yield Document(name, source, read(chain(head, lines)))
     else:
-        raise TsunagiError(f"Can't mine {path.name}: use {', '.join(_FORMATS)}, or a folder.")
+        raise TsunagiError(f"Can't read {path.name}: use {', '.join(_FORMATS)}, or a folder.")
 
 
 def _plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:

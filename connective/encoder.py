@@ -25,6 +25,7 @@ class EncoderSpec:
     # Layers whose state at the mask, or whose mean over the input, the head reads as well.
     mask_layers: list[int] = field(default_factory=list)
     mean_layers: list[int] = field(default_factory=list)
+    bundled: bool = False  # `base` is a folder that a version keeps a copy of
 
 
 def fastest_dtype() -> torch.dtype:

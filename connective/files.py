@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from charset_normalizer import from_bytes
+from filelock import FileLock, Timeout
 
 from connective.errors import TsunagiError
 
@@ -74,3 +75,17 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    """Have a folder of checkpoints to oneself, cleared of any draft that a killed process left."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(timeout=1)
+    except Timeout as error:
+        raise TsunagiError(f"Another process is working in {folder}.") from error
+    with held:
+        for draft in folder.glob("." + "[0-9a-f]" * 32 + "*"):
+            draft.unlink()
+        yield

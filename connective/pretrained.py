@@ -12,24 +12,25 @@ from transformers.utils import logging
 from connective.errors import TsunagiError
 
 
-def load_pretrained(base: str, revision: str | None, dtype: torch.dtype) -> tuple[Any, Any]:
+def load_pretrained(
+    base: str, revision: str | None, dtype: torch.dtype, *, head_optional: bool = False
+) -> tuple[Any, Any]:
     """The tokenizer and the model. A model that is cached is loaded without a request."""
     if (base.startswith((".", "~")) or Path(base).is_absolute()) and not Path(base).is_dir():
         raise TsunagiError(
             f"Can't load the model {base}: there is no such folder.",
             f"モデル {base} を読み込めません。フォルダがありません。",
         )
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    quieten()
     try:
         try:
-            return _load(base, revision, dtype, offline=True)
+            return _load(base, revision, dtype, head_optional, offline=True)
         except OSError:
             if Path(base).exists():
                 raise
             print(f"Downloading {base}. This is needed once.", file=sys.stderr)
             logging.enable_progress_bar()
-            return _load(base, revision, dtype, offline=False)
+            return _load(base, revision, dtype, head_optional, offline=False)
     except TsunagiError:
         raise
     except Exception as error:  # the hub, its HTTP client and each file format have their own
@@ -43,13 +44,21 @@ def load_pretrained(base: str, revision: str | None, dtype: torch.dtype) -> tupl
         ) from error
 
 
+def quieten() -> None:
+    """transformers reports on every load and save, in the middle of our own progress bars."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
 def cached_revision(base: str) -> str | None:
     """The commit that a hub name stands for on this machine. A folder has none."""
     config = None if Path(base).is_dir() else try_to_load_from_cache(base, "config.json")
     return Path(config).parent.name if isinstance(config, str) else None
 
 
-def _load(base: str, revision: str | None, dtype: torch.dtype, offline: bool) -> tuple[Any, Any]:
+def _load(
+    base: str, revision: str | None, dtype: torch.dtype, head_optional: bool, offline: bool
+) -> tuple[Any, Any]:
     source: dict[str, Any] = {"revision": revision, "local_files_only": offline}
     model, report = AutoModelForMaskedLM.from_pretrained(
         base, dtype=dtype, output_loading_info=True, **source
@@ -57,9 +66,10 @@ def _load(base: str, revision: str | None, dtype: torch.dtype, offline: bool) ->
     tokenizer = AutoTokenizer.from_pretrained(base, **source)
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise OSError("its tokenizer's files are missing")
-    if report["missing_keys"] or tokenizer.mask_token_id is None:
+    if (report["missing_keys"] and not head_optional) or tokenizer.mask_token_id is None:
         raise TsunagiError(
-            f"{base} has no trained head for filling masks, so its answers would be random.",
+            f"{base} has no trained head for filling masks, so its answers would be random. "
+            "Fine-tune it first: tsunagi build --whole.",
             f"{base} にはマスクを埋める学習済みの層がないため、使えません。",
         )
     return tokenizer, model.eval()

@@ -1,7 +1,8 @@
-"""A model version: one folder with everything but the base model's own weights."""
+"""A model version: one folder with everything but the weights of a base that can be downloaded."""
 
 import json
-from dataclasses import asdict, dataclass, field
+import shutil
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from connective.registry import MANIFEST, read_manifest
 
 FORMAT = 1
 _WEIGHTS = "weights.safetensors"
+_BUNDLED = "encoder"
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,16 @@ class Version:
         }
         manifest = {
             "format": FORMAT,
-            "encoder": asdict(self.spec),
+            "encoder": asdict(
+                replace(self.spec, base=_BUNDLED) if self.spec.bundled else self.spec
+            ),
             "notes": self.notes,
             "words": self.head.words,
             "inventory": [asdict(connective) for connective in self.inventory],
         }
         folder.mkdir(parents=True, exist_ok=True)
+        if self.spec.bundled and Path(self.spec.base) != (folder / _BUNDLED).resolve():
+            shutil.copytree(self.spec.base, folder / _BUNDLED, dirs_exist_ok=True)
         with replacing(folder / _WEIGHTS) as draft:
             draft.write_bytes(save(tensors))
         with replacing(folder / MANIFEST) as draft:
@@ -64,8 +70,9 @@ class Version:
             for key, tensor in load((folder / _WEIGHTS).read_bytes()).items():
                 part, _, name = key.partition(".")
                 parts[part][name] = tensor
+            spec = EncoderSpec(**manifest["encoder"])
             return cls(
-                EncoderSpec(**manifest["encoder"]),
+                replace(spec, base=str((folder / _BUNDLED).resolve())) if spec.bundled else spec,
                 Inventory(Connective(**entry) for entry in manifest["inventory"]),
                 Head(manifest["words"], **parts["head"]),
                 parts["adapter"],

@@ -17,9 +17,15 @@ class Word(NamedTuple):
 
 
 def tag(text: str) -> list[Word]:
+    return [Word(n.surface, n.feature[0], n.feature[1], n.white_space) for n in _tagger()(text)]
+
+
+def surfaces(text: str) -> list[str]:
+    return [node.surface for node in _tagger()(text)]
+
+
+def _tagger() -> fugashi.GenericTagger:
     # A tagger overwrites its nodes on the next call, so each thread has its own and we copy.
     if not hasattr(_thread, "tagger"):
         _thread.tagger = fugashi.GenericTagger(ipadic.MECAB_ARGS)
-    return [
-        Word(n.surface, n.feature[0], n.feature[1], n.white_space) for n in _thread.tagger(text)
-    ]
+    return _thread.tagger

@@ -1,6 +1,6 @@
-"""Build a shippable model on any base: a head on the frozen encoder, or adapters as well."""
+"""Build a shippable model on any base: a head alone, adapters as well, or every layer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,26 +9,32 @@ from torch import Tensor
 
 from connective.encoder import Encoder, EncoderSpec
 from connective.errors import TsunagiError
-from connective.head import Head, untuned_head
-from connective.inventory import NO_CONNECTIVE, shipped_inventory
+from connective.head import untuned_head
+from connective.inventory import NO_CONNECTIVE
 from connective.lexicon import Lexicon
 from connective.pairs import Pair, digest
 from connective.predictor import Predictor, Scorer
+from connective.probes import probe_pairs
+from connective.registry import MANIFEST
 from connective.templates import ModelInput
 from connective.version import Version
+from pretrain.bundling import copy_with_head, save_over_base, unfreeze
 from pretrain.calibration import calibrate
 from pretrain.head_fitting import HeadChange, fit_head
-from pretrain.lora import tune_with_adapters
+from pretrain.loop import OnStage
+from pretrain.lora import add_adapters, stored_adapters
 from pretrain.training_data import TrainingData
+from pretrain.tuning import Course, tune
 from pretrain.vector_cache import cached_vectors
-
-OnStage = Callable[[str, int, int], None]  # a stage's name, how much of it is done, out of what
 
 _SENTENCE_TOKENS = 56  # few sentences are longer, and those few would cost a third of the time
 _REFERENCE_PAIRS = 1024
 _LEEWAYS = (0.3, 0.6, 1.2)
 _HEAD_STEPS = 400
-_TEACHER_SHARE = 0.6
+_TEACHER_SHARE = 0.75
+_GROUP_WEIGHT = 0.5
+_ADAPTER_RATE = 5e-4
+_WHOLE_RATE = 3e-4
 
 
 def spec_for(base: str, frozen: bool) -> EncoderSpec:
@@ -37,6 +43,12 @@ def spec_for(base: str, frozen: bool) -> EncoderSpec:
     at_mask, averaged = ((4, 5, 6, 7, 8), (4, 6, 8)) if frozen else ((6, 8), (6,))  # in eighths
     layers = (sorted({depth * eighths // 8 for eighths in part}) for part in (at_mask, averaged))
     return EncoderSpec(base, None, "running", *layers)
+
+
+@dataclass(frozen=True)
+class Examples:
+    pairs: list[Pair]
+    targets: Tensor  # [pairs, words]
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,7 @@ class Builder:
         vectors = self._vectors(encoder, self.data.train, "Encoding the training pairs")
         even = self._vectors(encoder, self.data.even, "Encoding the held-out pairs")
         start = self._untuned(encoder, vectors[:: 1 + len(vectors) // _REFERENCE_PAIRS])
-        targets = self._labels(start.head)
+        targets = self._labelled().targets
         log_prior = self.data.log_prior(self.data.train, start.head.words)
 
         def fit(leeway: float) -> Scorer:
@@ -69,51 +81,99 @@ class Builder:
             return replace(start, head=head)
 
         best = min(map(fit, _LEEWAYS), key=lambda s: _log_loss(s, even, self.data.even))
-        natural = self._vectors(encoder, self.data.natural, "Encoding the calibration pairs")
-        return self._version(encoder, best, natural, {})
+        return self._calibrated(encoder, best, {})
 
-    def adapted(self, spec: EncoderSpec, epochs: int, teacher: str | None = None) -> Version:
-        """Adapters and a head, trained on the labels mixed with the teacher's answers."""
-        words = list(self.data.frequency)
-        log_prior = self.data.log_prior(self.data.train, words)
-        taught = None if teacher is None else self._answers_of(teacher, words, log_prior)
-        encoder = Encoder(spec)
+    def adapted(self, spec: EncoderSpec, epochs: int) -> Version:
+        """Adapters and a head, trained on the labels."""
+        folder = self.work / f"adapted-{digest(f'{spec}{epochs}{self.data.train}'):016x}"
+        if not (folder / MANIFEST).exists():
+            encoder = Encoder(spec)
+            change = self._first_change(encoder)
+            course = self._course(encoder, self._labelled(), _ADAPTER_RATE, epochs)
+            version = self._with_adapters(encoder, change, course, {})
+            replace(version, notes=version.notes | {"epochs": epochs}).save(folder)
+        return Version.load(folder)
+
+    def taught(self, student: Version, teaching: Examples) -> Version:
+        """An adapted model after one more epoch, on a teacher's answers and on their groups."""
+        assert student.head is not None
+        merged = Encoder(student.spec, adapter=student.adapter)
+        head = replace(student.head, frequency=torch.tensor(list(self.data.frequency.values())))
+        start = Scorer(student.inventory, head, Lexicon(merged, head.words))
+        change = HeadChange(start, merged.vectors(_inputs(merged, probe_pairs())))
+        encoder = Encoder(student.spec)
+        course = self._course(encoder, teaching, _ADAPTER_RATE, 1, _GROUP_WEIGHT)
+        version = self._with_adapters(encoder, change, course, student.adapter)
+        notes = student.notes | version.notes | {"taught_pairs": len(teaching.pairs)}
+        return replace(version, notes=notes)
+
+    def whole(self, base: str, epochs: int, teaching: Examples | None = None) -> Version:
+        """A small model with all its layers tuned, on the labels and any teaching together."""
+        folder = (self.work / "encoder").resolve()
+        copy_with_head(base, folder)
+        encoder = Encoder(replace(spec_for(str(folder), frozen=False), bundled=True), "fp32")
+        change, examples = self._first_change(encoder), self._labelled()
+        if teaching:
+            targets = torch.cat([examples.targets, teaching.targets])
+            examples = Examples(examples.pairs + teaching.pairs, targets)
+        unfreeze(encoder)
+        self._tune(
+            encoder, change, self._course(encoder, examples, _WHOLE_RATE, epochs, _GROUP_WEIGHT)
+        )
+        save_over_base(encoder)
+        version = self._finished(encoder.spec, change, {})
+        notes = {"epochs": epochs, "taught_pairs": len(teaching.pairs) if teaching else 0}
+        return replace(version, notes=version.notes | notes)
+
+    def ask(self, teacher: str, size: int) -> Examples:
+        """About `size` further pairs, each with the teacher's answer mixed into its label."""
+        predictor = Predictor.load(teacher)
+        scorer, words = predictor.scorer(), self._words
+        if unknown := [word for word in words if word not in scorer.head.words]:
+            raise TsunagiError(f"{teacher} can't teach: it has no answer for {unknown[0]}.")
+        pairs = self.data.for_teacher(size)
+        if not pairs:
+            raise TsunagiError(f"--taught {size} leaves no pair for any connective.")
+        vectors = self._vectors(predictor.encoder, pairs, "Asking the teacher")
+        scores = scorer.scores(vectors)[:, scorer.head.indices(words)]
+        answers = (scores + self.data.log_prior(pairs, words)).softmax(1)
+        return Examples(pairs, _labels(pairs, words).lerp(answers, _TEACHER_SHARE))
+
+    @property
+    def _words(self) -> list[str]:
+        return list(self.data.frequency)
+
+    def _labelled(self) -> Examples:
+        return Examples(self.data.train, _labels(self.data.train, self._words))
+
+    def _first_change(self, encoder: Encoder) -> HeadChange:
         reference = self.data.train[:: 1 + len(self.data.train) // _REFERENCE_PAIRS]
         vectors = self._vectors(encoder, reference, "Encoding the reference pairs")
-        change = HeadChange(self._untuned(encoder, vectors), vectors)
-        targets = self._labels(change.start.head)
-        if taught is not None:
-            targets = targets.lerp(taught, _TEACHER_SHARE)
-        inputs = _inputs(encoder, self.data.train)
-        adapter = tune_with_adapters(
-            encoder,
-            change,
-            inputs,
-            targets,
-            log_prior,
-            epochs=epochs,
-            checkpoint=self.work / f"adapters-{digest(f'{spec}{epochs}{teacher}{inputs}'):016x}.pt",
-            on_step=lambda done, steps, _: self.on_stage("Tuning the adapters", done, steps),
-        )
-        # Calibrate the encoder that users will run: merged, with the adapters as they are stored.
-        merged = Encoder(encoder.spec, adapter=adapter)
-        self.on_stage("Calibrating", 0, 1)
-        natural = merged.vectors(_inputs(merged, self.data.natural))
-        self.on_stage("Calibrating", 1, 1)
-        version = self._version(
-            merged, replace(change.start, head=change.finished()), natural, adapter
-        )
-        return replace(version, notes=version.notes | {"epochs": epochs, "teacher": teacher})
+        return HeadChange(self._untuned(encoder, vectors), vectors)
 
-    def _answers_of(self, teacher: str, words: list[str], log_prior: Tensor) -> Tensor:
-        predictor = Predictor.load(teacher)
-        scorer = predictor.scorer()
-        if not set(words) <= set(scorer.head.words) or predictor.version.adapter:
-            raise TsunagiError(
-                f"{teacher} can't teach: build it with --epochs 0 on the same corpus."
-            )
-        vectors = self._vectors(predictor.encoder, self.data.train, "Asking the teacher")
-        return (scorer.scores(vectors)[:, scorer.head.indices(words)] + log_prior).softmax(1)
+    def _course(
+        self, encoder: Encoder, examples: Examples, rate: float, epochs: int, groups: float = 0.0
+    ) -> Course:
+        log_prior = self.data.log_prior(examples.pairs, self._words)
+        inputs = _inputs(encoder, examples.pairs)
+        return Course(inputs, examples.targets, log_prior, rate, epochs, groups)
+
+    def _with_adapters(
+        self, encoder: Encoder, change: HeadChange, course: Course, start: dict[str, Tensor]
+    ) -> Version:
+        add_adapters(encoder, start)
+        self._tune(encoder, change, course)
+        return self._finished(encoder.spec, change, stored_adapters(encoder))
+
+    def _tune(self, encoder: Encoder, change: HeadChange, course: Course) -> None:
+        tune(encoder, change, course, self.work, lambda n, of, _: self.on_stage("Tuning", n, of))
+
+    def _finished(
+        self, spec: EncoderSpec, change: HeadChange, adapter: dict[str, Tensor]
+    ) -> Version:
+        """Calibrated on the encoder that users will run, with its weights as they are stored."""
+        scorer = replace(change.start, head=change.finished())
+        return self._calibrated(Encoder(spec, adapter=adapter), scorer, adapter)
 
     def _vectors(self, encoder: Encoder, pairs: Sequence[Pair], stage: str) -> Tensor:
         done = 0
@@ -126,7 +186,7 @@ class Builder:
         return cached_vectors(encoder, _inputs(encoder, pairs), self.work, advance)
 
     def _untuned(self, encoder: Encoder, reference: Tensor) -> Scorer:
-        words = list(self.data.frequency)
+        words = self._words
         lexicon = Lexicon(encoder, words)
         head = untuned_head(words, lexicon, reference)
         # The language model has no token for "nothing goes here", so that row starts blank.
@@ -138,22 +198,24 @@ class Builder:
             bias=head.bias.where(is_word, typical),
             frequency=torch.tensor(list(self.data.frequency.values())),
         )
-        return Scorer(shipped_inventory(), head, lexicon)
+        return Scorer(self.data.inventory, head, lexicon)
 
-    def _labels(self, head: Head) -> Tensor:
-        columns = head.indices([str(pair.connective) for pair in self.data.train])
-        return torch.nn.functional.one_hot(columns, len(head.words)).float()
-
-    def _version(
-        self, encoder: Encoder, scorer: Scorer, natural: Tensor, adapter: dict[str, Tensor]
-    ) -> Version:
-        head, temperature = calibrate(scorer, natural, self.data.natural)
+    def _calibrated(self, encoder: Encoder, scorer: Scorer, adapter: dict[str, Tensor]) -> Version:
+        head, temperature = scorer.head, 1.0
+        if self.data.natural:
+            natural = self._vectors(encoder, self.data.natural, "Calibrating")
+            head, temperature = calibrate(scorer, natural, self.data.natural)
         notes = {"training_pairs": len(self.data.train), "temperature": temperature}
         return Version(encoder.spec, scorer.inventory, head, adapter, notes=notes)
 
 
 def _inputs(encoder: Encoder, pairs: Sequence[Pair]) -> list[ModelInput]:
     return [encoder.layout.lay_out(pair.first, pair.second, _SENTENCE_TOKENS) for pair in pairs]
+
+
+def _labels(pairs: Sequence[Pair], words: list[str]) -> Tensor:
+    columns = torch.tensor([words.index(str(pair.connective)) for pair in pairs])
+    return torch.nn.functional.one_hot(columns, len(words)).float()
 
 
 def _log_loss(scorer: Scorer, vectors: Tensor, pairs: Sequence[Pair]) -> float:

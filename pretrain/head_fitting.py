@@ -77,6 +77,22 @@ def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return -(targets * logits.log_softmax(1).clamp(min=-1e4)).sum(1).mean()
 
 
+def group_membership(words: list[str], inventory: Inventory) -> Tensor:
+    """[words, the paper's groups]. A word outside the paper's 21 has a row of zeros."""
+    paper = inventory.select("paper")
+    return torch.tensor(
+        [
+            [float(w in paper and paper.group_of(w) == group) for group in paper.groups]
+            for w in words
+        ]
+    )
+
+
+def group_cross_entropy(logits: Tensor, targets: Tensor, membership: Tensor) -> Tensor:
+    """Among the groups alone. A pair counts by how much of its target lies in any group."""
+    return cross_entropy((logits.softmax(1) @ membership + 1e-12).log(), targets @ membership)
+
+
 def fit_head(
     start: Scorer,
     vectors: Tensor,

@@ -5,7 +5,7 @@ connective gets a quota, filled from every source in turn, and long pairs come l
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from itertools import zip_longest
 from math import ceil
@@ -63,4 +63,19 @@ def fill(
                 keys.add(pair.key)
                 have[kind] += 1
                 result.append(pair)
+    return result
+
+
+def in_proportion(
+    model: Sequence[Pair], pool: Iterable[Pair], size: int, dated: Collection[str]
+) -> list[Pair]:
+    """About `size` pairs, the first of each kind in `pool`, with labels as common as in `model`."""
+    counts = Counter((pair.connective, pair.source in dated) for pair in model)
+    wanted = {kind: round(count * size / len(model)) for kind, count in counts.items()}
+    result = []
+    for pair in pool:
+        kind = pair.connective, pair.source in dated
+        if wanted.get(kind, 0) > 0:
+            wanted[kind] -= 1
+            result.append(pair)
     return result

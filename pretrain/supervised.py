@@ -16,10 +16,9 @@ from connective.inventory import shipped_inventory
 from connective.pairs import Pair
 from connective.predictor import Predictor
 from connective.templates import ModelInput
-from pretrain.build import OnStage
-from pretrain.loop import train
-from pretrain.lora import shuffled_batches
+from pretrain.loop import OnStage, train
 from pretrain.selection import in_hash_order
+from pretrain.tuning import shuffled_batches
 
 _PAPER = shipped_inventory().select("paper")
 _SENTENCE_TOKENS = 56

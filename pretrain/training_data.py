@@ -5,8 +5,8 @@ and `test` is never read, so it is fair ground for simulations.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
@@ -14,25 +14,28 @@ from torch import Tensor
 
 from connective.documents import read_documents
 from connective.errors import TsunagiError
-from connective.inventory import NO_CONNECTIVE, shipped_inventory
-from connective.mining import MiningRules, mine
+from connective.inventory import NO_CONNECTIVE, Inventory, shipped_inventory
+from connective.mining import MiningRules, cap_by_connective, mine
 from connective.pairs import Pair, read_pairs
-from pretrain.selection import Quota, fill, in_hash_order
+from pretrain.selection import Quota, fill, in_hash_order, in_proportion
 
 _FROM_PAIRS = Quota(paper=400, other=90, dated=35)
 _WITH_MINED = Quota(paper=300, other=25, dated=8, none=400)
 _HELD_OUT = Quota(paper=45, other=8, dated=0)
 _NATURAL_PAIRS = 1600
+_OWN_MINED_EACH = 2000
 _NO_CONNECTIVE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class TrainingData:
     train: list[Pair]
+    spare: list[Pair]  # of the same split, beyond the quotas
     even: list[Pair]  # held out, with the connectives about equally common
     natural: list[Pair]  # held out, with the paper's 21 as common as they are in today's text
     frequency: dict[str, float]  # in today's text
     dated: Collection[str]  # the sources that are not today's text
+    inventory: Inventory = field(default_factory=shipped_inventory)
 
     def log_prior(self, pairs: Sequence[Pair], words: Sequence[str]) -> Tensor:
         """[pairs, words]: how often each word is the label among training pairs of the same era.
@@ -45,6 +48,10 @@ class TrainingData:
         )
         return by_era.log().log_softmax(1)[[int(pair.source in self.dated) for pair in pairs]]
 
+    def for_teacher(self, size: int) -> list[Pair]:
+        """Pairs that no model was trained on, as far as each connective has them."""
+        return in_proportion(self.train, [*self.spare, *self.train], size, self.dated)
+
 
 def gather(
     pairs: Path, corpus: Sequence[Path] = (), dated: Collection[str] = (), scale: float = 1.0
@@ -55,17 +62,52 @@ def gather(
     rules = MiningRules(across_paragraphs=True, no_connective=_NO_CONNECTIVE_SHARE)
     mined = list(mine(read_documents(corpus), inventory, inventory, rules))
 
-    train = fill(_FROM_PAIRS.times(scale), (p for p in given if p.split == "train"), dated)
-    train = fill(_WITH_MINED.times(scale), (p for p in mined if p.split == "train"), dated, train)
+    def top_up(chosen: list[Pair], scale: float) -> list[Pair]:
+        for quota, pool in (_FROM_PAIRS, given), (_WITH_MINED, mined):
+            chosen = fill(
+                quota.times(scale), (p for p in pool if p.split == "train"), dated, chosen
+            )
+        return chosen
+
+    train = top_up([], scale)
+    spare = top_up(train, 2 * scale)[len(train) :]
     seen = {pair.key for pair in train}
     held = [p for p in given if p.split == "dev" and p.source not in dated and p.key not in seen]
     natural = in_hash_order(p for p in held if inventory[str(p.connective)].group)
     if not train or not natural:
         raise TsunagiError(f"{pairs.name} has too few pairs, or documents, to hold some out.")
     even = fill(_HELD_OUT, held, dated)
+    held_keys = {pair.key for pair in held}
     return TrainingData(
-        train, even, natural[:_NATURAL_PAIRS], _frequency(given, mined, dated), dated
+        train,
+        [pair for pair in spare if pair.key not in held_keys],
+        even,
+        natural[:_NATURAL_PAIRS],
+        _frequency(given, mined, dated),
+        dated,
     )
+
+
+def from_own_text(
+    corpus: Sequence[Path], labelled: Sequence[Pair], inventory: Inventory, words: Sequence[str]
+) -> TrainingData:
+    """A user's labels and the pairs in their text, over `words`. The mined ones give way."""
+    rules = MiningRules(across_paragraphs=True, no_connective=_NO_CONNECTIVE_SHARE)
+    keys, counts = {pair.key for pair in labelled}, Counter(pair.connective for pair in labelled)
+
+    def mined() -> Iterator[Pair]:
+        for pair in mine(read_documents(corpus), inventory, inventory, rules):
+            if pair.connective in words and pair.key not in keys:
+                is_sampled = pair.connective == NO_CONNECTIVE
+                counts[pair.connective] += round(1 / _NO_CONNECTIVE_SHARE) if is_sampled else 1
+                yield pair
+
+    kept = cap_by_connective(mined(), _OWN_MINED_EACH)
+    held = in_hash_order(pair for pair in kept if pair.split == "dev")
+    train = [pair for pair in (*labelled, *kept) if pair.split == "train"]
+    frequency = {word: counts[word] + 1.0 for word in words}
+    # Capped pairs don't show real frequencies, so there are none to calibrate on.
+    return TrainingData(train, [], held[:_NATURAL_PAIRS], [], frequency, (), inventory)
 
 
 def _frequency(given: list[Pair], mined: list[Pair], dated: Collection[str]) -> dict[str, float]:

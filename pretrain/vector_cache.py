@@ -15,7 +15,9 @@ _SHARD = 1024
 
 
 def cache_folder(encoder: Encoder, work: Path) -> Path:
-    return work / f"vectors-{digest(f'{encoder.spec} {encoder.dtype}'):016x}"
+    """One for each set of weights: adapters or tuning may have changed what the spec names."""
+    corners = [parameter.flatten()[:4].tolist() for parameter in encoder.model.parameters()]
+    return work / f"vectors-{digest(f'{encoder.spec} {encoder.dtype} {corners}'):016x}"
 
 
 def cached_vectors(

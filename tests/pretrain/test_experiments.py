@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 
@@ -20,11 +21,22 @@ def test_a_build_never_reads_the_test_split(restyled):
     assert {pair.split for pair in data.even + data.natural} == {"dev"}
 
 
+def test_the_teacher_answers_new_pairs_in_the_same_proportions(restyled):
+    data = gather(restyled, scale=0.05)
+    asked = data.for_teacher(len(data.train) // 2)
+    assert not {pair.key for pair in asked} & {pair.key for pair in data.train}
+    assert {pair.split for pair in asked} == {"train"}
+    assert Counter(pair.connective for pair in asked * 2) == Counter(
+        pair.connective for pair in data.train
+    )
+
+
 def test_build_makes_a_teacher_and_then_a_student_on_any_base(tsunagi, tiny, restyled, tmp_path):
     common = "build", restyled, "--base", tiny, "--work", tmp_path / "work"
     teacher, student = tmp_path / "teacher", tmp_path / "student"
     assert tsunagi(*common, "--epochs", 0, "--out", teacher).returncode == 0
-    assert tsunagi(*common, "--epochs", 25, "--teacher", teacher, "--out", student).returncode == 0
+    taught = "--epochs", 25, "--teacher", teacher, "--taught", 200
+    assert tsunagi(*common, *taught, "--out", student).returncode == 0
     unseen = [pair for pair in toy_pairs(400, しかし="だが") if pair.split == "test"]
     for folder in teacher, student:
         assert evaluate(Predictor.load(folder), unseen).figures()["accuracy"] > 0.95

@@ -25,10 +25,12 @@ def build(
     *,
     out: Annotated[Path, Option(help="The folder to write. Use it as --model.")],
     base: Annotated[str, Option(help="Any masked language model.")] = DEFAULT_BASE,
-    epochs: Annotated[int, Option(min=0, help="Of the adapters; 0 fits a head alone.")] = 2,
-    teacher: Annotated[
-        str | None, Option(help="A model built with --epochs 0, to learn from.")
-    ] = None,
+    epochs: Annotated[int, Option(min=0, help="Over the labels; 0 fits a head alone.")] = 2,
+    whole: Annotated[
+        bool, Option("--whole", help="Tune every layer of a small base, and keep it in the model.")
+    ] = False,
+    teacher: Annotated[str | None, Option(help="A tuned model to learn from.")] = None,
+    taught: Annotated[int, Option(min=1, help="Further pairs that the teacher answers.")] = 7000,
     corpus: Annotated[
         list[Path] | None, Option(help="Text to mine for rare words and なし.")
     ] = None,
@@ -39,17 +41,24 @@ def build(
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
 ) -> None:
     """Build a tuned model, as the shipped ones are built."""
-    if teacher and not epochs:
-        raise TsunagiError("A teacher needs --epochs 1 or more.")
+    if (teacher or whole) and not epochs:
+        raise TsunagiError("--teacher and --whole need --epochs 1 or more.")
     from pretrain.build import Builder, spec_for
     from pretrain.training_data import gather
 
-    spec = spec_for(Registry(Settings()).full_name(base), frozen=not epochs)
+    base = Registry(Settings()).full_name(base)
+    spec = None if whole else spec_for(base, frozen=not epochs)
     note("Choosing the pairs…")
     data = gather(pairs, corpus or (), dated or (), scale)
     with stages() as on_stage:
         builder = Builder(data, work, on_stage)
-        version = builder.adapted(spec, epochs, teacher) if epochs else builder.frozen(spec)
+        teaching = builder.ask(teacher, taught) if teacher else None
+        if spec is None:
+            version = builder.whole(base, epochs, teaching)
+        elif teaching:
+            version = builder.taught(builder.adapted(spec, epochs), teaching)
+        else:
+            version = builder.adapted(spec, epochs) if epochs else builder.frozen(spec)
     version.save(out)
     print(f"Built from {len(data.train):,} pairs. Use it with --model {out}")
 

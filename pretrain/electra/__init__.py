@@ -1,0 +1,1 @@
+"""Pretraining from scratch: BERT, ELECTRA, and three ways of joining the two."""

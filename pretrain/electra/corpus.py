@@ -1,0 +1,132 @@
+"""Text files become a tokenizer and one stream of ids on disk, which may be larger than memory."""
+
+import json
+import random
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from math import gcd
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import AutoTokenizer
+
+from connective.documents import read_documents, text_files
+from connective.errors import TsunagiError
+from connective.files import replacing
+from connective.text import is_whole, normalise
+from pretrain.electra.recipe import Recipe
+from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, quick_encoder, train_tokenizer
+from pretrain.loop import OnStage
+
+_MANIFEST = "corpus.json"
+_TOKENS = "tokens.u16"
+_SAMPLED_PASSAGES = 100_000  # for the tokenizer
+_PASSAGE_CHARACTERS = 2000
+_LEAST_CHARACTERS = 1000
+
+
+class Corpus:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.tokens = np.memmap(folder / _TOKENS, dtype=np.uint16, mode="r")
+        counts = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))["counts"]
+        self._counts = torch.tensor(counts, dtype=torch.float64)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return AutoTokenizer.from_pretrained(self.folder)
+
+    @property
+    def log_unigram(self) -> Tensor:
+        counts = self._counts + 1
+        counts[:FIRST_WORD] = 1  # never an answer
+        return (counts / counts.sum()).log().float()
+
+    @property
+    def unigram_loss(self) -> float:
+        """What a model gets by ignoring the context."""
+        counts = self._counts[FIRST_WORD:]
+        return float(torch.special.entr(counts / counts.sum()).sum())
+
+    def sequences(self, start: int, count: int, length: int, seed: int) -> Tensor:
+        """[count, length]: a stretch of an endless shuffle, in which an epoch has each one once."""
+        span = length - 2
+        total = len(self.tokens) // span
+        if not total:
+            raise TsunagiError(f"The corpus has only {len(self.tokens):,} tokens; add more text.")
+        rows = np.empty((count, length), dtype=np.int64)
+        rows[:, 0], rows[:, -1] = CLS, SEP
+        for row, position in zip(rows, range(start, start + count), strict=True):
+            epoch, place = divmod(position, total)
+            offset = _shuffled(place, total, f"{seed} {epoch}") * span
+            row[1:-1] = self.tokens[offset : offset + span]
+        return torch.from_numpy(rows)
+
+
+def _shuffled(place: int, total: int, seed: str) -> int:
+    """A permutation that needs no memory: steps of a long stride that is coprime to `total`."""
+    generator = random.Random(seed)
+    stride = int(total * generator.uniform(0.38, 0.384))  # near the golden cut, to spread evenly
+    while gcd(stride, total) != 1:
+        stride += 1
+    return (generator.randrange(total) + place * stride) % total
+
+
+def prepare(sources: Sequence[Path], recipe: Recipe, folder: Path, on_stage: OnStage) -> Corpus:
+    """Tokenize `sources` into `folder`, unless that has been done."""
+    made_from = {
+        "files": [[name, path.stat().st_size] for path, name in text_files(sources)],
+        "tokenizer": [recipe.tokenizer, recipe.vocabulary],
+    }
+    if (folder / _MANIFEST).exists():
+        if json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))["from"] != made_from:
+            raise TsunagiError(f"{folder} was made from other text. Choose another --out.")
+        return Corpus(folder)
+
+    on_stage("Learning the tokenizer", 0, 1)
+    sample, passages = _sample(sources)
+    folder.mkdir(parents=True, exist_ok=True)
+    tokenizer = train_tokenizer(sample, recipe.tokenizer, recipe.vocabulary, folder)
+    encode, counts, done = quick_encoder(tokenizer), np.zeros(len(tokenizer), dtype=np.int64), 0
+    with (folder / _TOKENS).open("wb") as file:
+        for passage in _passages(sources):
+            ids = array("H", [SEP] if passage is None else encode(passage))
+            file.write(ids)
+            np.add.at(counts, ids, 1)
+            done += passage is not None
+            if done % 500 == 0:
+                on_stage("Packing the corpus", done, passages)
+    with replacing(folder / _MANIFEST) as draft:
+        manifest = {"from": made_from, "counts": counts.tolist()}
+        draft.write_text(json.dumps(manifest), encoding="utf-8")
+    return Corpus(folder)
+
+
+def _passages(sources: Sequence[Path]) -> Iterator[str | None]:
+    """Paragraphs as a model sees them, with None at each document's end."""
+    for document in read_documents(sources):
+        for paragraph in filter(is_whole, filter(None, document.paragraphs)):
+            text = normalise(paragraph)
+            for start in range(0, len(text), _PASSAGE_CHARACTERS):
+                yield text[start : start + _PASSAGE_CHARACTERS]
+        yield None
+
+
+def _sample(sources: Sequence[Path]) -> tuple[list[str], int]:
+    """Passages drawn evenly from all of the text, and how many there are."""
+    generator, sample, total = random.Random(0), [], 0
+    for total, passage in enumerate(filter(None, _passages(sources)), 1):
+        if total <= _SAMPLED_PASSAGES:
+            sample.append(passage)
+        elif (place := generator.randrange(total)) < _SAMPLED_PASSAGES:
+            sample[place] = passage
+    if (characters := sum(map(len, sample))) < _LEAST_CHARACTERS:
+        raise TsunagiError(
+            f"The corpus has {characters} characters; pretraining needs {_LEAST_CHARACTERS:,}.",
+            f"コーパスが{characters}文字しかありません。{_LEAST_CHARACTERS:,}文字以上必要です。",
+        )
+    return sample, total

@@ -1,0 +1,176 @@
+"""A pretraining run on Accelerate, from text to a Hugging Face folder. The same call resumes it."""
+
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
+from datetime import timedelta
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator, InitProcessGroupKwargs
+from torch import Tensor
+
+from connective.encoder import fastest_dtype
+from connective.errors import TsunagiError
+from connective.files import working_in
+from connective.pairs import digest
+from connective.pretrained import quieten
+from pretrain.electra.corpus import Corpus, prepare
+from pretrain.electra.networks import Networks
+from pretrain.electra.objectives import Objective
+from pretrain.electra.recipe import Recipe
+from pretrain.electra.record import LOSSES, Figures, Record
+from pretrain.loop import CHECKPOINT_SECONDS, OnStage, train
+
+_WEIGHT_DECAY = 0.01
+_BETAS = (0.9, 0.98)
+_POINTS = 200  # in a run's history
+_LONGEST_WINDOW = 100  # steps that one point averages
+
+
+def accelerator() -> Accelerator:
+    if torch.cuda.is_available():
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has_bf16 = fastest_dtype() == torch.bfloat16
+    # The other processes wait while the first packs the corpus.
+    patience = InitProcessGroupKwargs(timeout=timedelta(days=1), backend=None)
+    return Accelerator(mixed_precision="bf16" if has_bf16 else "no", kwargs_handlers=[patience])
+
+
+def pretrain(
+    sources: Sequence[Path],
+    recipe: Recipe,
+    folder: Path,
+    on_stage: OnStage,
+    on_figures: Callable[[Figures], None] = lambda _: None,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+) -> "Run":
+    """Only the first process writes, and only it calls back."""
+    if any(folder.resolve().is_relative_to(source.resolve()) for source in sources):
+        raise TsunagiError(f"{folder} is inside the corpus. Choose another --out.")
+    record, processes = Record(folder), accelerator()
+    with ExitStack() as stack:
+        if processes.is_main_process:
+            is_new = not record.has_begun
+            record.begin(recipe)
+            stack.enter_context(working_in(record.work))
+            try:
+                prepare(sources, recipe, record.work / "corpus", on_stage)
+            except (TsunagiError, OSError):
+                if is_new:
+                    stack.close()
+                    record.withdraw()
+                raise
+        processes.wait_for_everyone()
+        run = Run(Corpus(record.work / "corpus"), recipe, record)
+        run.train(on_stage, on_figures, checkpoint_seconds)
+    return run
+
+
+class Run:
+    def __init__(self, corpus: Corpus, recipe: Recipe, record: Record) -> None:
+        self.corpus, self.recipe, self.record = corpus, recipe, record
+        self.processes = accelerator()
+        torch.manual_seed(recipe.seed)
+        self.networks = Networks(recipe, corpus.log_unigram)
+
+    def batch_at(self, step: int) -> Tensor:
+        recipe, processes = self.recipe, self.processes
+        turn = step * processes.num_processes + processes.process_index
+        return self.corpus.sequences(turn * recipe.batch, recipe.batch, recipe.length, recipe.seed)
+
+    def train(
+        self,
+        on_stage: OnStage,
+        on_figures: Callable[[Figures], None] = lambda _: None,
+        checkpoint_seconds: float = CHECKPOINT_SECONDS,
+        snapshots: Collection[int] = (),
+    ) -> None:
+        """After each step in `snapshots`, the model as it stands is saved beside the last."""
+        recipe, processes = self.recipe, self.processes
+        objective = processes.prepare_model(Objective(self.networks, recipe).train())
+        window = _Window(recipe.batch * recipe.length * processes.num_processes)
+        every = min(_LONGEST_WINDOW, max(1, recipe.steps // _POINTS))
+
+        def loss_at(step: int) -> Tensor:
+            # Masks, samples and dropout follow from the step, so a resumed run repeats them.
+            torch.manual_seed(digest(f"{recipe.seed} {step} {processes.process_index}"))
+            figures = objective(self.batch_at(step).to(processes.device))
+            if not figures["loss"].isfinite():
+                raise TsunagiError(f"The loss overflowed at step {step + 1}. Lower the rate.")
+            window.add(figures)
+            return figures["loss"]
+
+        def on_step(done: int, steps: int, _loss: float) -> None:
+            if not processes.is_main_process:
+                return
+            if done % every == 0 or done == steps or done in snapshots:
+                figures = {"step": done, "unigram": self.corpus.unigram_loss} | window.close()
+                self.record.append(figures)
+                on_figures(figures)
+            if done in snapshots:
+                self.export(self.record.folder / f"step-{done}")
+            on_stage("Pretraining", done, steps)
+
+        train(
+            parameter_groups(self.networks, recipe.rate),
+            loss_at,
+            recipe.steps,
+            on_step,
+            checkpoint=self.record.work / "checkpoint.pt",
+            checkpoint_seconds=checkpoint_seconds,
+            accelerator=processes,
+        )
+        if processes.is_main_process:
+            self.export(self.record.folder)
+
+    def export(self, folder: Path) -> None:
+        """The discriminator alone. config.json comes last, so a folder that has one is whole."""
+        quieten()
+        model, draft = self.networks.discriminator, self.record.work / "export"
+        shutil.rmtree(draft, ignore_errors=True)
+        (model.base_model if self.recipe.objective == "rtd" else model).save_pretrained(draft)
+        self.corpus.tokenizer.save_pretrained(draft)
+        folder.mkdir(exist_ok=True)
+        for file in sorted(draft.iterdir(), key=lambda file: file.name == "config.json"):
+            file.replace(folder / file.name)
+
+
+def parameter_groups(model: torch.nn.Module, rate: float) -> list[dict[str, object]]:
+    """Matrices decay; biases and norms don't."""
+    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    return [
+        {
+            "params": [parameter for parameter in learning if (parameter.ndim > 1) == decays],
+            "lr": rate,
+            "betas": _BETAS,
+            "weight_decay": _WEIGHT_DECAY * decays,
+        }
+        for decays in (True, False)
+    ]
+
+
+class _Window:
+    """The steps since the last point of the history."""
+
+    def __init__(self, tokens_per_step: int) -> None:
+        self._tokens_per_step = tokens_per_step
+        self._sums: Counter[str] = Counter()
+        self._opened = time.monotonic()
+
+    def add(self, figures: dict[str, Tensor]) -> None:
+        self._sums.update({name: value.item() for name, value in figures.items()} | {"steps": 1})
+
+    def close(self) -> Figures:
+        sums, opened = self._sums, self._opened
+        self._sums, self._opened = Counter(), time.monotonic()
+        figures = {name: sums[name] / sums["steps"] for name in ("loss", *LOSSES) if name in sums}
+        if "rtd" in sums:
+            figures["precision"] = sums["caught"] / max(1, sums["flagged"])
+            figures["recall"] = sums["caught"] / max(1, sums["replaced"])
+        figures["seconds_per_step"] = (self._opened - opened) / sums["steps"]
+        figures["tokens_per_second"] = self._tokens_per_step / figures["seconds_per_step"]
+        return {name: round(value, 4) for name, value in figures.items()}
