@@ -43,6 +43,11 @@ def text_files(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
     """Each file, with its name within the folder that was given."""
     for path in paths:
         if not path.is_dir():
+            if format_of(path) not in (*_FORMATS, ""):
+                raise TsunagiError(
+                    f"Can't read {path.name}: use {', '.join(_FORMATS)}, or a folder.",
+                    f"{path.name} は読めません。{'、'.join(_FORMATS)} を使ってください。",
+                )
             yield path, path.name
             continue
         files = [f for f in sorted(path.rglob("*")) if f.is_file() and format_of(f) in _FORMATS]
@@ -67,13 +72,11 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
             yield Document(document, str(row.get("source") or source), paragraphs)
     elif format_of(path) in _MARKDOWN:
         yield Document(name, source, _markdown_paragraphs(read_lines(path)))
-    elif format_of(path) in (".txt", ""):
+    else:
         lines = (line.rstrip() for line in read_lines(path))
         head = list(islice(lines, 60))
         read = _aozora_paragraphs if any(map(_AOZORA_SIGN.search, head)) else _plain_paragraphs
         yield Document(name, source, read(chain(head, lines)))
-    else:
-        raise TsunagiError(f"Can't read {path.name}: use {', '.join(_FORMATS)}, or a folder.")
 
 
 def _plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:

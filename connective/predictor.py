@@ -70,7 +70,7 @@ class Predictor:
         self.name = name
         self.version = version
         self.encoder = encoder
-        self._settings = settings
+        self.settings = settings
         self._scorer_for: tuple[Inventory, Scorer] | None = None
 
     @classmethod
@@ -154,13 +154,13 @@ class Predictor:
 
     def scorer(self) -> Scorer:
         """The version's scorer, with the user's own connectives as they stand now."""
-        current = load_inventory(self._settings)
+        current = load_inventory(self.settings)
         if self._scorer_for is None or self._scorer_for[0] is not current:
             self._scorer_for = current, self.scorer_from(self.version.head)
         return self._scorer_for[1]
 
     def scorer_from(self, head: Head | None) -> Scorer:
-        own = own_connectives(load_inventory(self._settings))
+        own = own_connectives(load_inventory(self.settings))
         inventory = Inventory({c.word: c for c in (*self.version.inventory, *own)}.values())
         if head is None:
             words = self.version.inventory.words

@@ -27,6 +27,14 @@ class Settings(BaseSettings):
         return self.home / "models"
 
     @property
+    def pretraining(self) -> Path:
+        return self.home / "pretraining"
+
+    @property
+    def studies(self) -> Path:
+        return self.home / "studies"
+
+    @property
     def logs(self) -> Path:
         return self.home / "logs"
 

@@ -34,14 +34,20 @@ def read_rows(
 ) -> Iterator[tuple[int, Row | TsunagiError]]:
     """Stream `(line, row)`. A spoilt row comes as its error, so that a caller may go on past it."""
     names = {_bare(alias): name for name, aliases in columns.items() for alias in (name, *aliases)}
+    if is_json(path):
+        for line, row in _read_json(path):
+            yield line, _rename_keys(row, names) if isinstance(row, dict) else row
+    else:
+        yield from _under_header(read_cells(path, names), names, required, path)
+
+
+def read_cells(path: Path, names: dict[str, str] | None = None) -> Iterator[tuple[int, list[str]]]:
+    """A table's lines as they stand. The header's likely `names` help to find the delimiter."""
     match format_of(path):
-        case _ if is_json(path):
-            for line, row in _read_json(path):
-                yield line, _rename_keys(row, names) if isinstance(row, dict) else row
         case ".csv" | ".tsv" | ".txt":
-            yield from _under_header(_read_delimited(path, names), names, required, path)
+            return _read_delimited(path, names or {})
         case ".xlsx":
-            yield from _under_header(_read_workbook(path), names, required, path)
+            return _read_workbook(path)
         case _:
             raise TsunagiError(
                 f"Can't read {path.name}: use .jsonl, .json, .csv, .tsv or .xlsx.",
@@ -98,7 +104,7 @@ def _read_delimited(path: Path, names: dict[str, str]) -> Iterator[tuple[int, li
         cells = (cell.strip().strip('"') for line in head for cell in line[:2000].split(delimiter))
         return sum(_bare(cell) in names for cell in cells)
 
-    delimiter = max(",\t;|", key=known_names)
+    delimiter = max(",\t;|" if format_of(path) == ".csv" else "\t,;|", key=known_names)
     # Strict, or one stray quote would swallow the rows after it without a word.
     reader = csv.reader(chain(head, lines), delimiter=delimiter, strict=True, skipinitialspace=True)
     line = 1

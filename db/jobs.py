@@ -1,7 +1,8 @@
 """The state of background jobs. It lives in the database, so any process can show or cancel one."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -13,7 +14,8 @@ from connective.errors import Message, TsunagiError
 from db.database import Database
 from db.schema import JobRow, timestamp
 
-RUNNING = "running"  # then: passed, rejected, failed, cancelled or interrupted
+RUNNING = "running"  # then: passed, rejected, finished, paused, failed, cancelled or interrupted
+PRETRAIN = "pretrain"  # the kind that can be paused; the others are retrain and fine_tune
 
 _INTERRUPTED = Message(
     "The job's process ended before it finished. Your labels are unchanged.",
@@ -21,6 +23,11 @@ _INTERRUPTED = Message(
 )
 _CANCELLED = Message(
     "Cancelled. The live model is unchanged.", "中止しました。使用中のモデルは変わりません。"
+)
+_PAUSED = Message("Paused.", "一時停止しています。")
+_GAVE_WAY = Message(
+    "Paused for a shorter job. It goes on after that.",
+    "別の学習を先に行うため、一時停止しています。終わると再開します。",
 )
 
 
@@ -33,9 +40,16 @@ class JobStore:
         self.database = database
 
     def create(self, kind: str, options: dict[str, Any]) -> int:
-        """Claim the one slot. The job belongs to this process until `hand_over`."""
+        """Claim the one slot. The job belongs to this process until `hand_over`.
+
+        A pretraining is paused for any other kind, whose options then name it as `displaced`.
+        """
         with self.database.writing() as session:
-            if running := _still_running(session):
+            running = _still_running(session)
+            if running and running.kind == PRETRAIN != kind:
+                finish(running, "paused", _GAVE_WAY)
+                options = options | {"displaced": running.options["run"]}
+            elif running:
                 raise TsunagiError(
                     f"Job {running.id} is still running. Wait, or cancel it on the Train tab.",
                     f"ジョブ {running.id} を実行中です。終了を待つか、中止してください。",
@@ -45,6 +59,8 @@ class JobStore:
             job.outcome_en = job.outcome_ja = ""
             _assign(job, os.getpid())
             session.add(job)
+        if running:
+            _kill(running)
         return job.id
 
     def hand_over(self, job_id: int, pid: int) -> None:
@@ -61,16 +77,22 @@ class JobStore:
             yield job
 
     def cancel(self) -> int | None:
-        """Stop the running job, if there is one, and return its number."""
+        """Stop the running job, unless it is a pretraining, and return its number."""
+        return self._stop(lambda job: job.kind != PRETRAIN, "cancelled", _CANCELLED)
+
+    def pause(self, run: str) -> int | None:
+        """Stop that run's pretraining. A new job can go on from its last checkpoint."""
+        return self._stop(
+            lambda job: job.kind == PRETRAIN and job.options["run"] == run, "paused", _PAUSED
+        )
+
+    def _stop(self, is_meant: Callable[[JobRow], bool], state: str, outcome: Message) -> int | None:
         with self.database.writing() as session:
             job = _still_running(session)
-            if job is None:
+            if job is None or not is_meant(job):
                 return None
-            finish(job, "cancelled", _CANCELLED)
-        # Until its stage moves on, the job may still belong to the server that is starting it.
-        if job.stage != "starting" and (process := _process_of(job)):
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+            finish(job, state, outcome)
+        _kill(job)
         return job.id
 
     def get(self, job_id: int) -> JobRow:
@@ -101,6 +123,15 @@ def _still_running(session: Session) -> JobRow | None:
         finish(job, "interrupted", _INTERRUPTED)
         return None
     return job
+
+
+def _kill(job: JobRow) -> None:
+    # Until its stage moves on, the job may still belong to the server that is starting it.
+    if job.stage != "starting" and (process := _process_of(job)):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+        while _process_of(job):  # its files may be deleted next
+            time.sleep(0.01)
 
 
 def _assign(job: JobRow, pid: int) -> None:

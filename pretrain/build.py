@@ -34,15 +34,15 @@ _HEAD_STEPS = 400
 _TEACHER_SHARE = 0.75
 _GROUP_WEIGHT = 0.5
 _ADAPTER_RATE = 5e-4
-_WHOLE_RATE = 3e-4
+_WHOLE_RATE_TIMES_WIDTH = 0.1
 
 
 def spec_for(base: str, frozen: bool) -> EncoderSpec:
     """Which layers the head reads. A frozen encoder can't move a cue up to its last layer."""
     depth = Encoder(EncoderSpec(base)).model.config.num_hidden_layers
     at_mask, averaged = ((4, 5, 6, 7, 8), (4, 6, 8)) if frozen else ((6, 8), (6,))  # in eighths
-    layers = (sorted({depth * eighths // 8 for eighths in part}) for part in (at_mask, averaged))
-    return EncoderSpec(base, None, "running", *layers)
+    mask_layers, mean_layers = (sorted({depth * n // 8 for n in ns}) for ns in (at_mask, averaged))
+    return EncoderSpec(base, None, "running", mask_layers, mean_layers)
 
 
 @dataclass(frozen=True)
@@ -117,9 +117,8 @@ class Builder:
             targets = torch.cat([examples.targets, teaching.targets])
             examples = Examples(examples.pairs + teaching.pairs, targets)
         unfreeze(encoder)
-        self._tune(
-            encoder, change, self._course(encoder, examples, _WHOLE_RATE, epochs, _GROUP_WEIGHT)
-        )
+        rate = _WHOLE_RATE_TIMES_WIDTH / encoder.model.config.hidden_size
+        self._tune(encoder, change, self._course(encoder, examples, rate, epochs, _GROUP_WEIGHT))
         save_over_base(encoder)
         version = self._finished(encoder.spec, change, {})
         notes = {"epochs": epochs, "taught_pairs": len(teaching.pairs) if teaching else 0}

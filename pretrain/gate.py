@@ -1,5 +1,6 @@
-"""Decide whether a retrained candidate goes live."""
+"""Decide whether a candidate goes live."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -7,10 +8,11 @@ from torch import Tensor
 
 from connective.errors import Message
 from connective.inventory import NO_CONNECTIVE
-from connective.predictor import Scorer
+from connective.pairs import Pair
+from connective.predictor import Predictor, Scorer
 from connective.probes import probe_pairs
 from pretrain.head_fitting import cross_entropy
-from pretrain.lessons import Lessons, kinds_of, logits_in
+from pretrain.lessons import Lessons, kinds_of, logits_in, scope_of
 
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one
 _PROBE_LOSS_ALLOWED = 0.10
@@ -43,11 +45,7 @@ def judge(
 ) -> Verdict:
     """`root` is the model before any label, so that a run of small losses can't add up unseen."""
     scores = {"labels": float(len(taught)), "held_out": float(len(held_out))}
-    for prefix, scorer in ("", candidate), ("live_", live):
-        logits = _logits(scorer, held_out.vectors, scope)
-        scores[f"{prefix}loss"] = float(cross_entropy(logits, held_out.targets))
-        fits = held_out.targets.gather(1, logits.argmax(1, keepdim=True)) > 0
-        scores[f"{prefix}accuracy"] = float(fits.float().mean())
+    scores |= _fit(candidate, held_out, scope) | _fit(live, held_out, scope, "live_")
     scores["probes"], scores["root_probes"] = (
         _probe_accuracy(s, probes) for s in (candidate, root)
     )
@@ -63,6 +61,44 @@ def judge(
                 "ラベルを見直すか、種類の違うラベルを増やしてください。",
             )
         )
+    objections += _worse_than_live(scores)
+    # Labels that nearly all say one word can't show where it is wrong, and nor can those held out.
+    share, column = taught.targets.mean(0).max(0)
+    word = root.head.words[column]
+    before, after = (_intrusion(word, scorer, probes) for scorer in (root, candidate))
+    if share > _NEARLY_ALL and after > before + _INTRUSION_ALLOWED:
+        objections.append(
+            Message(
+                f"It answers {word} on {after:.0%} of the probe pairs of other groups. "
+                "Add labels for other connectives.",
+                f"確認用の文のうち、別のグループのものの {after:.0%} に「{word}」と答えます。"
+                "ほかの接続詞のラベルも増やしてください。",
+            )
+        )
+    return Verdict(scores, objections)
+
+
+def judge_newcomer(
+    candidate: Predictor, live: Predictor, held_out: Sequence[Pair], targets: Tensor, taught: int
+) -> Verdict:
+    """For a candidate on another encoder, which has no earlier self to be measured against."""
+    scores = {"labels": float(taught), "held_out": float(len(held_out))}
+    scope = scope_of(targets, live.scorer())
+    for model, prefix, probes in (candidate, "", "probes"), (live, "live_", "root_probes"):
+        scores |= _fit(model.scorer(), Lessons(model.vectors(held_out), targets), scope, prefix)
+        scores[probes] = _probe_accuracy(model.scorer(), model.probe_vectors)
+    return Verdict(scores, _worse_than_live(scores))
+
+
+def _fit(scorer: Scorer, held_out: Lessons, scope: Tensor, prefix: str = "") -> dict[str, float]:
+    logits = _logits(scorer, held_out.vectors, scope)
+    fits = held_out.targets.gather(1, logits.argmax(1, keepdim=True)) > 0
+    loss = cross_entropy(logits, held_out.targets)
+    return {f"{prefix}loss": float(loss), f"{prefix}accuracy": float(fits.float().mean())}
+
+
+def _worse_than_live(scores: dict[str, float]) -> list[Message]:
+    objections = []
     if not scores["loss"] < scores["live_loss"] - _LEAST_GAIN:
         change = f"{scores['live_loss']:.3f} → {scores['loss']:.3f}"
         objections.append(
@@ -79,20 +115,7 @@ def judge(
                 f"グループの区別を忘れています（確認用の文の正解率 {change}）。",
             )
         )
-    # Labels that nearly all say one word can't show where it is wrong, and nor can those held out.
-    share, column = taught.targets.mean(0).max(0)
-    word = root.head.words[column]
-    before, after = (_intrusion(word, scorer, probes) for scorer in (root, candidate))
-    if share > _NEARLY_ALL and after > before + _INTRUSION_ALLOWED:
-        objections.append(
-            Message(
-                f"It answers {word} on {after:.0%} of the probe pairs of other groups. "
-                "Add labels for other connectives.",
-                f"確認用の文のうち、別のグループのものの {after:.0%} に「{word}」と答えます。"
-                "ほかの接続詞のラベルも増やしてください。",
-            )
-        )
-    return Verdict(scores, objections)
+    return objections
 
 
 def _logits(scorer: Scorer, vectors: Tensor, scope: Tensor) -> Tensor:

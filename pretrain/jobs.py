@@ -1,4 +1,7 @@
-"""Start Retrain in a process of its own. The page and the command line both start it here."""
+"""Start jobs, each in a process of its own. The page and the command line both start them here.
+
+One job runs at a time. A pretraining gives way to the shorter kinds, and goes on after them.
+"""
 
 import os
 import subprocess
@@ -6,16 +9,19 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
+from connective.errors import TsunagiError
 from connective.inventory import SOMETHING_ELSE
 from connective.registry import Registry
 from connective.settings import Settings
 from db.database import Database
-from db.jobs import JobEnded, JobStore
+from db.jobs import PRETRAIN, RUNNING, JobEnded, JobStore
 from db.store import LabelStore
 from pretrain.readiness import check_enough
+from pretrain.runs import Runs
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
@@ -25,12 +31,52 @@ def start_retraining(database: Database, model: str | None = None, live: str | N
 
     `live` is the model in use, where that isn't the registry's: a server's --model.
     """
-    settings, jobs = database.settings, JobStore(database)
     check_enough(LabelStore(database).splits(without=SOMETHING_ELSE))
-    registry = Registry(settings)
-    settings.logs.mkdir(exist_ok=True)
+    registry = Registry(database.settings)
     live = registry.full_name(live or registry.live())
-    job_id = jobs.create("retrain", {"model": registry.full_name(model or live), "live": live})
+    return _start(database, "retrain", {"model": registry.full_name(model or live), "live": live})
+
+
+def start_pretraining(database: Database, run: str) -> int:
+    """From the run's last checkpoint, if it has one."""
+    Runs(database.settings).record(run)
+    return _start(database, PRETRAIN, {"run": run})
+
+
+def start_fine_tuning(database: Database, run: str, live: str | None = None) -> int:
+    if not Runs(database.settings).record(run).is_finished:
+        raise TsunagiError(f"{run} hasn't finished.", f"{run} はまだ終わっていません。")
+    registry = Registry(database.settings)
+    live = registry.full_name(live or registry.live())
+    return _start(database, "fine_tune", {"run": run, "live": live})
+
+
+def cancel_job(database: Database) -> None:
+    """Stop a Retrain or a fine-tuning. A pretraining is left alone."""
+    if job_id := JobStore(database).cancel():
+        resume_after(database, job_id)
+
+
+def discard_run(database: Database, run: str) -> None:
+    """Delete a run, stopping whatever job is working on it."""
+    jobs = JobStore(database)
+    jobs.pause(run)
+    if any(job.state == RUNNING and job.options.get("run") == run for job in jobs.recent(1)):
+        cancel_job(database)
+    Runs(database.settings).delete(run)
+
+
+def resume_after(database: Database, job_id: int) -> None:
+    """Go on with the pretraining that gave way to this job, if one did."""
+    if run := JobStore(database).get(job_id).options.get("displaced"):
+        with suppress(TsunagiError):  # it has been deleted, or another job has begun
+            start_pretraining(database, run)
+
+
+def _start(database: Database, kind: str, options: dict[str, Any]) -> int:
+    settings, jobs = database.settings, JobStore(database)
+    settings.logs.mkdir(exist_ok=True)
+    job_id = jobs.create(kind, options)
     with log_file(settings, job_id).open("wb") as log:
         # -P, or a folder named db where the user stands would be imported in place of ours.
         worker = subprocess.Popen(

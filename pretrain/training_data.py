@@ -89,11 +89,16 @@ def gather(
 
 
 def from_own_text(
-    corpus: Sequence[Path], labelled: Sequence[Pair], inventory: Inventory, words: Sequence[str]
+    corpus: Sequence[Path],
+    labelled: Sequence[Pair],
+    held_keys: set[str],
+    inventory: Inventory,
+    words: Sequence[str],
 ) -> TrainingData:
-    """A user's labels and the pairs in their text, over `words`. The mined ones give way."""
+    """A user's labels and the pairs in their text, over `words`. No labelled pair is mined."""
     rules = MiningRules(across_paragraphs=True, no_connective=_NO_CONNECTIVE_SHARE)
-    keys, counts = {pair.key for pair in labelled}, Counter(pair.connective for pair in labelled)
+    keys = held_keys | {pair.key for pair in labelled}
+    counts = Counter(pair.connective for pair in labelled)
 
     def mined() -> Iterator[Pair]:
         for pair in mine(read_documents(corpus), inventory, inventory, rules):
@@ -103,8 +108,8 @@ def from_own_text(
                 yield pair
 
     kept = cap_by_connective(mined(), _OWN_MINED_EACH)
-    held = in_hash_order(pair for pair in kept if pair.split == "dev")
-    train = [pair for pair in (*labelled, *kept) if pair.split == "train"]
+    held = in_hash_order(pair for pair in kept if pair.split != "train")
+    train = [*labelled, *(pair for pair in kept if pair.split == "train")]
     frequency = {word: counts[word] + 1.0 for word in words}
     # Capped pairs don't show real frequencies, so there are none to calibrate on.
     return TrainingData(train, [], held[:_NATURAL_PAIRS], [], frequency, (), inventory)

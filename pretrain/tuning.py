@@ -58,9 +58,11 @@ def tune(encoder: Encoder, change: HeadChange, course: Course, work: Path, on_st
     train(groups, loss_at, len(batches), on_step, checkpoint=checkpoint)
 
 
-def shuffled_batches(inputs: Sequence[ModelInput], tokens: int, epochs: int) -> list[list[int]]:
+def shuffled_batches(
+    inputs: Sequence[ModelInput], tokens: int, epochs: int, seed: int = 0
+) -> list[list[int]]:
     """Each epoch's batches in turn. A batch is of like length, and is drawn anew each epoch."""
-    generator = random.Random(0)
+    generator = random.Random(seed)
     batches = []
     for _ in range(epochs):
         order = generator.sample(range(len(inputs)), len(inputs))

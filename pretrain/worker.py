@@ -1,18 +1,28 @@
-"""A Retrain job's process: `python -m pretrain.worker JOB`. What it prints is the job's log."""
+"""A job's process: `python -m pretrain.worker JOB`. What it prints is the job's log."""
 
+import shutil
 import sys
 import time
 import traceback
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from connective.errors import Message, TsunagiError
 from connective.registry import Registry
 from connective.settings import Settings
 from db.database import Database
-from db.jobs import JobEnded, JobStore, finish
+from db.jobs import PRETRAIN, JobEnded, JobStore, finish
+from db.schema import JobRow
 from db.store import LabelStore
+from pretrain.jobs import resume_after
+from pretrain.runs import Runs
+
+if TYPE_CHECKING:
+    from connective.version import Version
+    from pretrain.gate import Verdict
 
 _REPORT_EVERY = 0.3  # seconds
+_CHECKPOINT_SECONDS = 20  # the most that a pause loses
 
 
 class _Reporter:
@@ -36,18 +46,28 @@ class _Reporter:
         self._losses.append(round(loss, 4))
         self.report("training", done / steps)
 
+    def on_stage(self, stage: str, done: int, total: int) -> None:
+        self.report(stage.split()[0].lower(), done / total)
+
 
 def run(database: Database, job_id: int) -> None:
-    jobs, registry = JobStore(database), Registry(database.settings)
+    """Each kind imports its trainer once the job shows as running, since that takes seconds."""
+    jobs = JobStore(database)
     reporter = _Reporter(jobs, job_id)
     reporter.report("loading", 0)
-    # Imported once the job shows as running: it takes seconds.
+    job = jobs.get(job_id)
+    {"retrain": _retrain, PRETRAIN: _pretrain, "fine_tune": _fine_tune}[job.kind](
+        jobs, job, reporter
+    )
+
+
+def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
+    registry = Registry(jobs.database.settings)
     from connective.predictor import Predictor
     from pretrain.retrain import retrain
 
-    options, stamp = jobs.get(job_id).options, registry.stamp()
-    start, live = options["model"], options["live"]
-    entries = list(LabelStore(database).current())
+    start, live, stamp = job.options["model"], job.options["live"], registry.stamp()
+    entries = list(LabelStore(jobs.database).current())
     _log(f"{len(entries):,} labels, starting from {start}")
     read = 0
 
@@ -56,22 +76,65 @@ def run(database: Database, job_id: int) -> None:
         read += more
         reporter.report("reading", read / len(entries))
 
-    predictor = Predictor.load(start, settings=database.settings)
+    predictor = Predictor.load(start, settings=jobs.database.settings)
     version, verdict = retrain(predictor, entries, on_progress, reporter.on_step)
+    if live != start and live in registry.stored():
+        verdict.objections.append(_not_compared(start, live))
+    _conclude(jobs, job, version, verdict, start, stamp)
+
+
+def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
+    from pretrain.electra.run import pretrain
+
+    runs, name = Runs(jobs.database.settings), job.options["run"]
+    record = runs.record(name)
+    pretrain(
+        [runs.text(name)],
+        record.recipe,
+        record.folder,
+        reporter.on_stage,
+        checkpoint_seconds=_CHECKPOINT_SECONDS,
+    )
+    with jobs.changing(job.id) as row:
+        finish(row, "finished", Message("Pretrained.", "事前学習が終わりました。"))
+
+
+def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
+    from connective.predictor import Predictor
+    from pretrain.fine_tune import fine_tune
+
+    settings, name, live = jobs.database.settings, job.options["run"], job.options["live"]
+    runs, stamp = Runs(settings), Registry(settings).stamp()
+    record = runs.record(name)
+    version, verdict = fine_tune(
+        record.folder,
+        runs.text(name),
+        Predictor.load(live, settings=settings),
+        list(LabelStore(jobs.database).current()),
+        record.work / "fine-tuning",
+        reporter.on_stage,
+    )
+    version.notes["parent"] = name
+    _conclude(jobs, job, version, verdict, live, stamp)
+    shutil.rmtree(record.work / "fine-tuning")
+
+
+def _conclude(
+    jobs: JobStore, job: JobRow, version: "Version", verdict: "Verdict", against: str, stamp: object
+) -> None:
+    """Store the candidate, and activate it if nothing speaks against that."""
+    registry = Registry(jobs.database.settings)
     _log(", ".join(f"{name} {score:.4g}" for name, score in verdict.scores.items()))
     objections = verdict.objections + ([_OVERTAKEN] if registry.stamp() != stamp else [])
-    if live != start and live in registry.stored():
-        objections.append(_not_compared(start, live))
-
-    with jobs.changing(job_id) as job:
+    with jobs.changing(job.id) as job:
         folder = registry.next_folder()
         version.save(folder)
         job.version = folder.name
         if objections:
             finish(job, "rejected", _refusal(folder.name, objections))
         else:
-            registry.activate(folder.name, in_place_of=live)
-            finish(job, "passed", _success(folder.name, start, verdict.scores))
+            registry.activate(folder.name, in_place_of=job.options["live"])
+            finish(job, "passed", _success(folder.name, against, verdict.scores))
         _log(job.outcome_en)
 
 
@@ -115,15 +178,22 @@ def main(job_id: int) -> None:
     database = Database(Settings())
     try:
         run(database, job_id)
-        return
     except JobEnded:
         return
     except TsunagiError as error:
-        outcome = error.message
+        _fail(database, job_id, error.message)
     except Exception as error:  # whatever it was, the job must not seem to be running
         traceback.print_exc()
         cause = f"{type(error).__name__}: {error}".partition("\n")[0]
-        outcome = Message(f"Training failed ({cause}).", f"学習に失敗しました（{cause}）。")
+        _fail(
+            database,
+            job_id,
+            Message(f"Training failed ({cause}).", f"学習に失敗しました（{cause}）。"),
+        )
+    resume_after(database, job_id)
+
+
+def _fail(database: Database, job_id: int, outcome: Message) -> None:
     _log(outcome.en)
     with suppress(JobEnded), JobStore(database).changing(job_id) as job:
         finish(job, "failed", outcome)

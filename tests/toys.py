@@ -82,3 +82,16 @@ def build_tiny_model(folder):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+TOY_SIZES = {"layers": 2, "width": 32, "vocabulary": 400, "length": 32, "batch": 16, "rate": 0.006}
+TOY_OPTIONS = [part for name, value in TOY_SIZES.items() for part in (f"--{name}", value)]
+
+
+def write_corpus(folder):
+    """The toy language as running text, a pair to a document."""
+    folder.mkdir(exist_ok=True)
+    texts = (f"{pair.first}{pair.connective}、{pair.second}" for pair in toy_pairs(500))
+    lines = (json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts)
+    (folder / "toy.jsonl").write_text("".join(lines), encoding="utf-8")
+    return folder

@@ -37,7 +37,11 @@ def accelerator() -> Accelerator:
         has_bf16 = fastest_dtype() == torch.bfloat16
     # The other processes wait while the first packs the corpus.
     patience = InitProcessGroupKwargs(timeout=timedelta(days=1), backend=None)
-    return Accelerator(mixed_precision="bf16" if has_bf16 else "no", kwargs_handlers=[patience])
+    return Accelerator(
+        cpu=not torch.accelerator.is_available(),  # or processes on CPUs would each train alone
+        mixed_precision="bf16" if has_bf16 else "no",
+        kwargs_handlers=[patience],
+    )
 
 
 def pretrain(
@@ -49,8 +53,7 @@ def pretrain(
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
 ) -> "Run":
     """Only the first process writes, and only it calls back."""
-    if any(folder.resolve().is_relative_to(source.resolve()) for source in sources):
-        raise TsunagiError(f"{folder} is inside the corpus. Choose another --out.")
+    check_outside(folder, sources)
     record, processes = Record(folder), accelerator()
     with ExitStack() as stack:
         if processes.is_main_process:
@@ -68,6 +71,12 @@ def pretrain(
         run = Run(Corpus(record.work / "corpus"), recipe, record)
         run.train(on_stage, on_figures, checkpoint_seconds)
     return run
+
+
+def check_outside(folder: Path, sources: Sequence[Path]) -> None:
+    """Or a run's own vocabulary and log would be read as text."""
+    if any(folder.resolve().is_relative_to(source.resolve()) for source in sources):
+        raise TsunagiError(f"{folder} is inside the corpus. Choose another --out.")
 
 
 class Run:

@@ -70,7 +70,7 @@ def _wordpiece(texts: Sequence[str], size: int, folder: Path) -> Any:
         vocab_size=size, limit_alphabet=size // 4, show_progress=False
     )
     learner.train_from_iterator((" ".join(surfaces(text)) for text in texts), trainer)
-    learned = sorted(learner.get_vocab(), key=learner.token_to_id)
+    learned = [str(learner.id_to_token(n)) for n in range(learner.get_vocab_size())]
     vocabulary = list(dict.fromkeys([*_SPECIAL.values(), *_CONNECTIVES, *learned]))[:size]
     (folder / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8", newline="\n")
     tokenizer = BertJapaneseTokenizer(
@@ -78,6 +78,8 @@ def _wordpiece(texts: Sequence[str], size: int, folder: Path) -> Any:
         word_tokenizer_type="mecab",
         mecab_kwargs={"mecab_dic": "ipadic"},
         model_input_names=_INPUTS,
+        # Beside a ModernBERT, AutoTokenizer ignores the saved class unless this names one too.
+        auto_map={"AutoTokenizer": ["transformers.BertJapaneseTokenizer", None]},
     )
     # An added token is cut out wherever it occurs, so only those that ipadic would split are added.
     tokenizer.add_tokens(
