@@ -2,12 +2,22 @@
 
 import typer
 
-from ui.commands import experiments, inventory, labels, mining, predicting, serving, training
+from ui.commands import (
+    checking,
+    experiments,
+    inventory,
+    labels,
+    mining,
+    predicting,
+    pretraining,
+    serving,
+    training,
+)
 from ui.commands.terminal import run
 
 commands = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 commands.callback(invoke_without_command=True)(serving.serve)
-for group in predicting, labels, training, mining, experiments:
+for group in predicting, checking, labels, training, mining, experiments, pretraining:
     commands.add_typer(group.commands)
 commands.add_typer(inventory.commands, name="connectives")
 

@@ -32,7 +32,7 @@ def read_lines(path: Path) -> Iterator[str]:
     """Stream a text file's lines, with their line ends as written."""
     try:
         with _DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as binary:
-            text = io.TextIOWrapper(binary, _encoding_of(binary, path), newline="")
+            text = io.TextIOWrapper(binary, encoding_of(binary, path), newline="")
             while line := text.readline(MAX_LINE_CHARACTERS):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise TsunagiError(
@@ -46,7 +46,7 @@ def read_lines(path: Path) -> Iterator[str]:
         ) from error
 
 
-def _encoding_of(binary: IO[bytes], path: Path) -> str:
+def encoding_of(binary: IO[bytes], path: Path) -> str:
     sample = binary.read(_SAMPLE_BYTES)
     binary.seek(0)
     if len(sample) == _SAMPLE_BYTES:

@@ -18,6 +18,7 @@ BAR_ROW_PIXELS = 46
 _GREY = "#8b939e"
 _GRID = "rgba(139, 147, 158, 0.25)"
 _SERIES = ("#3b7dd8", "#e39a1f")
+_ARMS = (*_SERIES, "#d9534f", "#2e9e6b", "#9467bd", "#d668a8")
 
 
 class Charts:
@@ -44,7 +45,10 @@ class Charts:
             yaxis={"visible": False, "type": "category", "range": [len(bars) - 0.5, -0.5]},
         )
 
-    def counts(self, counts: Mapping[str, int], inventory: Inventory) -> go.Figure:
+    def named_bars(self, bars: Mapping[str, float], inventory: Inventory) -> go.Figure:
+        return self.counts(bars, inventory).update_traces(texttemplate="%{x:.0%}")
+
+    def counts(self, counts: Mapping[str, float], inventory: Inventory) -> go.Figure:
         trace = go.Bar(
             x=list(counts.values()),
             y=list(map(_as_text, counts)),
@@ -69,6 +73,50 @@ class Charts:
             xaxis=self._axis("Step", "ステップ"),
             yaxis=self._axis("Loss", "損失"),
         )
+
+    def pretraining(self, history: Sequence[Mapping[str, float]]) -> dict[str, go.Figure]:
+        """By title: a chart for each scale."""
+        t, steps = self._t, [point["step"] for point in history]
+        charts = {
+            t("Masked-token loss", "マスクの損失"): {
+                "generator": "generator",
+                "mlm": "discriminator",
+                "unigram": t("frequencies alone", "頻度のみ"),
+            },
+            t("RTD loss", "RTD の損失"): {"rtd": "RTD"},
+            t("Replacements found", "置き換えの検出"): {
+                "precision": t("precision", "適合率"),
+                "recall": t("recall", "再現率"),
+            },
+        }
+        figures = {}
+        for title, names in charts.items():
+            traces = [
+                _line(steps, [point[key] for point in history], name, colour)
+                for (key, name), colour in zip(names.items(), (*_SERIES, _GREY), strict=False)
+                if key in history[0]
+            ]
+            if traces:
+                x, y = self._axis("Step", "ステップ"), {"showgrid": True}
+                figures[title] = _figure(traces, 240, xaxis=x, yaxis=y, showlegend=True)
+        return figures
+
+    def study_curves(self, study: Row) -> go.Figure:
+        control, *arms = study["arms"]
+        start, traces = control["accuracy"][study["tasks"][0]["name"]], []
+        for arm, colour in zip(arms, _ARMS, strict=True):
+            points = [start, *(point["accuracy"] for point in arm["curve"])]
+            steps = [0, *(point["step"] for point in arm["curve"])]
+            error = {
+                "array": [point["high"] - point["mean"] for point in points],
+                "arrayminus": [point["mean"] - point["low"] for point in points],
+                "thickness": 0.6,
+                "width": 0,
+            }
+            line = _line(steps, [point["mean"] for point in points], arm["name"], colour)
+            traces.append(line.update(mode="lines+markers", error_y=error))
+        x, y = self._axis("Step", "ステップ"), self._axis("Accuracy", "正解率")
+        return _figure(traces, 360, xaxis=x, yaxis=y)
 
     def confusion(self, result: Row) -> go.Figure:
         words, counts = (

@@ -10,6 +10,17 @@ CUT = Message(
     "文が長いため、つなぎ目に近い部分だけを読みました。",
 )
 
+_STAGES = {
+    "starting": Message("Starting", "開始しています"),
+    "loading": Message("Loading the model", "モデルを読み込んでいます"),
+    "reading": Message("Reading the labelled pairs", "ラベル付きの文を読んでいます"),
+    "learning": Message("Learning the tokenizer", "トークナイザを学習しています"),
+    "packing": Message("Packing the corpus", "コーパスを変換しています"),
+    "pretraining": Message("Pretraining", "事前学習しています"),
+    "mining": Message("Mining the text for pairs", "テキストから文の組を集めています"),
+    "comparing": Message("Comparing with the live model", "使用中のモデルと比べています"),
+}
+
 # Each of the paper's groups has the colour of the relation nearest to it.
 _COLOURS = {
     "#d9534f": ("逆接",),
@@ -30,6 +41,10 @@ _COLOURS = {
 def colour_of(group: str) -> str:
     named = (colour for colour, groups in _COLOURS.items() if group in groups)
     return next(named, list(_COLOURS)[digest(group) % len(_COLOURS)])
+
+
+def stage_name(stage: str) -> Message:
+    return _STAGES.get(stage, Message("Training", "学習しています"))
 
 
 def group_name(group: str) -> Message:
@@ -72,3 +87,13 @@ def written_rank(prediction: Prediction) -> Message:
         f"Your own {word} ranks {rank} of {len(prediction.bars)} ({share}).",
         f"入力した「{word}」は{len(prediction.bars)}語中{rank}位です（{share}）。",
     )
+
+
+def duration(seconds: float) -> Message:
+    """Rounded as an estimate should be."""
+    minutes, hours = max(1, round(seconds / 60)), round(seconds / 3600)
+    if minutes < 120:
+        return Message(f"about {minutes} min", f"約{minutes}分")
+    if hours < 72:
+        return Message(f"about {hours} hours", f"約{hours}時間")
+    return Message(f"about {hours // 24:,} days", f"約{hours // 24:,}日")

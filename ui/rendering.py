@@ -14,6 +14,7 @@ from ui.charts import BAR_ROW_PIXELS, Charts
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
+SCRIPTS = {"plotly.js": PLOTLY_JS} | {name: STATIC / name for name in ("charts.js", "typing.js")}
 
 
 def _chart(figure: Any, still: bool = False) -> Markup:

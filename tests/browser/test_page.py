@@ -27,7 +27,6 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
     expect(page.locator(".joined")).to_have_text("皿は安い。しかし、鍵は高い")
     expect(page.locator("#predict .chart .point")).to_have_count(21)
 
-    page.locator("#second").get_by_role("textbox").fill("これは別の文")
     bar(page, "だが").dblclick()
     expect(page.locator("#saved")).to_contain_text("Saved: だが")
     [entry] = store.current()
@@ -80,8 +79,7 @@ def test_the_keyboard_and_the_other_labels(serve, visit, store):
     expect(page.locator(".choose")).to_have_count(10)
     best, second = (page.locator(".choose").nth(n).get_attribute("data-word") for n in (0, 1))
 
-    page.locator("#first").get_by_role("textbox").press("2")  # typing, not choosing
-    page.evaluate("document.activeElement.blur()")
+    page.locator("#first").get_by_role("textbox").dispatch_event("keydown", {"code": "Digit2"})
     page.dispatch_event("body", "keydown", {"key": "3", "code": "Digit3", "isComposing": True})
     page.keyboard.press("1")
     page.keyboard.press("Shift+2")

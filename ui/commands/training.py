@@ -21,7 +21,7 @@ def retrain(model: options.Model = None) -> None:
     """Train on the stored labels. The new version goes live if it passes the gate."""
     from db.database import Database
     from db.jobs import RUNNING, JobStore
-    from pretrain.jobs import log_file, start_retraining
+    from pretrain.jobs import cancel_job, log_file, start_retraining
 
     database = Database(Settings())
     jobs, job_id = JobStore(database), start_retraining(database, model)
@@ -32,7 +32,7 @@ def retrain(model: options.Model = None) -> None:
                 on_stage(job.stage.capitalize(), round(job.progress * 100), 100)
                 time.sleep(_POLL_SECONDS)
     except KeyboardInterrupt:
-        jobs.cancel()
+        cancel_job(database)
         job = jobs.get(job_id)
     if job.state not in ("passed", "rejected"):
         raise TsunagiError(job.outcome_en)

@@ -1,13 +1,13 @@
 """The Evaluate tab: one model, or two side by side, on a file or on the held-out labels."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from connective.encoder import OnProgress
 from connective.errors import Message, TsunagiError
 from connective.evaluation import evaluate
 from connective.inventory import InventoryName, Prior, load_inventory
@@ -19,8 +19,7 @@ from db.store import LabelStore
 from ui.page.choices import inventory_choice, prior_switch
 from ui.page.language import Language
 from ui.page.panel import Panel, State
-
-_REPORT_EVERY = 0.5  # seconds
+from ui.page.waiting import with_progress
 
 
 class EvaluateTab:
@@ -68,17 +67,13 @@ class EvaluateTab:
         pairs = self._read(Path(file)) if file else self._held_out()
         names = [model or self._model.name, *filter(None, [against])]
         prior: Prior = "balanced" if balanced else "natural"
-        done: list[int] = []
 
-        def measure(name: str) -> Row:
-            return evaluate(self._model.load(name), pairs, inventory, prior, done.append).as_row()
+        def measure(advance: OnProgress) -> list[Row]:
+            models = map(self._model.load, names)
+            return [evaluate(model, pairs, inventory, prior, advance).as_row() for model in models]
 
-        with ThreadPoolExecutor(1) as thread:
-            results = thread.submit(lambda: list(map(measure, names)))
-            while not results.done():
-                yield {"progress": sum(done) / (len(pairs) * len(names))}
-                wait([results], _REPORT_EVERY)
-        yield {"results": results.result(), "file": file and Path(file).name}
+        results = yield from with_progress(measure, len(pairs) * len(names))
+        yield {"results": results, "file": file and Path(file).name}
 
     def _read(self, file: Path) -> list[Pair]:
         if pairs := list(read_pairs(file, labelled=True, openings=load_inventory(self._settings))):

@@ -5,6 +5,7 @@ import gradio as gr
 from connective.live import LiveModel
 from db.store import LabelStore
 from ui.page.api import add_api
+from ui.page.check_tab import CheckTab
 from ui.page.data_tab import DataTab
 from ui.page.evaluate_tab import EvaluateTab
 from ui.page.language import Language
@@ -18,6 +19,7 @@ _DAY = 24 * 60 * 60
 def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
     parts = (
         PredictTab(model, store),
+        CheckTab(model, store),
         DataTab(store),
         TrainTab(model, store),
         EvaluateTab(model, store),

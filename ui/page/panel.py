@@ -11,7 +11,7 @@ import gradio as gr
 
 from connective.errors import TsunagiError
 from ui.page.language import Language
-from ui.rendering import STATIC, render
+from ui.rendering import SCRIPTS, STATIC, render
 
 State = dict[str, Any]
 Fields = Mapping[str, str]  # a button's data attributes, and its form's values
@@ -19,7 +19,9 @@ Action = Callable[[State, Fields], State]
 Handler = Callable[..., State | Iterator[State]]
 
 # Scripts given here have loaded by the time panel.js runs.
-_HEAD = '<script src="tsunagi/plotly.js"></script><script src="tsunagi/charts.js"></script>'
+_HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
+# What one action had to say, which the next must not say again.
+_PASSING = ("error", "notice", "download")
 
 
 class Panel:
@@ -66,9 +68,13 @@ class Panel:
 
         return self._listen(events, respond, inputs, **{"trigger_mode": "always_last"} | options)
 
+    def after(self, listener: Any, script: str) -> None:
+        """Call a function of the browser's with this panel's value, once `listener` has run."""
+        listener.then(None, self._html, js=f"(panel) => {script}(panel)")
+
     def redraw_on(self, *events: Any) -> None:
         def redraw(value: State, language: str) -> Any:
-            drawn = self._drawn(value["state"], language)
+            drawn = self._drawn(value["state"] | {"download": None}, language)
             return gr.skip() if drawn["html"] == value["html"] else drawn
 
         self._listen(events, redraw, trigger_mode="always_last")
@@ -95,7 +101,7 @@ class Panel:
     def _respond(
         self, handler: Handler, value: State, language: str, *arguments: Any
     ) -> Iterator[State]:
-        state = {key: item for key, item in value["state"].items() if key != "error"}
+        state = {key: item for key, item in value["state"].items() if key not in _PASSING}
         try:
             result = handler(state, *arguments)
             for step in [result] if isinstance(result, dict) else result:

@@ -1,10 +1,9 @@
 """The Predict tab: type a pair, see the bars, correct them."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import gradio as gr
 
@@ -27,16 +26,6 @@ EXAMPLES = [
     ("この町には名物が多い。", "栗の菓子が有名だ。"),
 ]
 _EXTENDED_BARS = 10
-# Until a new pair is answered, the old pair's bars must take no label and no setting.
-_SET_WAITING = """(...values) => {
-  const parts = "#predict, #examples, #predict-controls, #language";
-  for (const part of document.querySelectorAll(parts)) part.inert = %s;
-  %s
-  return values;
-}"""
-# Leaving the box hands the keyboard to the bars' shortcuts.
-_WAIT = _SET_WAITING % ("true", "document.activeElement.blur();")
-_RESUME = _SET_WAITING % ("false", "")
 
 
 class PredictTab:
@@ -53,6 +42,7 @@ class PredictTab:
                     label=label,
                     placeholder=example,
                     elem_id=name,
+                    interactive=True,
                     max_lines=8,
                     min_width=300,
                 )
@@ -70,34 +60,31 @@ class PredictTab:
         actions = [self.choose, self.add_fit, self.drop_fit, self.undo, self.explain]
         panel = Panel("predict", language, self._view, actions, in_order=True)
 
-        def ask_on(events: list[Any], pair: Iterable[Any]) -> None:
-            asked = panel.on(events, self._predict, [*pair, *settings], js=_WAIT)
-            asked.then(None, js=_RESUME)
-
-        ask_on([button.click, *(box.submit for box in boxes)], boxes)
-        for example, pair in zip(examples, EXAMPLES, strict=True):
-            example.click(None, None, boxes, js=f"() => {json.dumps(pair)}")
-            ask_on([example.click], map(gr.State, pair))
+        # Whatever wants bars goes through static/typing.js, which presses this one hidden button.
+        ask, wanted = gr.Button(elem_id="ask", visible="hidden"), gr.JSON(visible=False)
+        request = "(...values) => tsunagiTyping.request(...values)"
+        asked = panel.on([ask.click], self._predict, [wanted, *settings], js=request)
+        panel.after(asked, "tsunagiTyping.answered")
+        button.click(None, js="() => tsunagiTyping.ask(true)")
+        for example, pair in zip(examples, map(json.dumps, EXAMPLES), strict=True):
+            example.click(None, None, boxes, js=f"() => (tsunagiTyping.ask(true, {pair}), {pair})")
         # The model, or the user's own connectives, may have changed on another tab.
-        panel.on([tab.select, *(setting.change for setting in settings)], self._again, settings)
+        changes = [tab.select, *(setting.change for setting in settings)]
+        gr.on(changes, None, js="() => void tsunagiTyping.again()")
 
     def _predict(
-        self, _state: State, first: str, second: str, inventory: InventoryName, balanced: bool
+        self, state: State, wanted: State, inventory: InventoryName, balanced: bool
     ) -> State:
-        prior: Prior = "balanced" if balanced else "natural"
+        """A refusal clears the bars, so that none are taken for this pair's."""
+        pair, prior = wanted["pair"], cast(Prior, "balanced" if balanced else "natural")
+        answer = {"turn": wanted["turn"], "pair": pair}
         try:
-            prediction = self._model.predictor().predict(first, second, inventory, prior)
+            row = self._model.predictor().predict(pair[0], pair[1], inventory, prior).as_row()
         except TsunagiError as error:
-            return {"error": error.message}  # no bars, so that none are taken for this pair's
-        return {"prediction": prediction.as_row(), "inventory": inventory, "prior": prior}
-
-    def _again(self, state: State, inventory: InventoryName, balanced: bool) -> State:
-        if not (row := state.get("prediction")):
-            return state
-        fresh = self._predict(
-            state, row["first"], row.get("typed", row["second"]), inventory, balanced
-        )
-        return fresh | {"entry": state.get("entry")}
+            is_unfinished = not wanted["insists"] and not all(map(str.strip, pair))
+            return answer if is_unfinished else answer | {"error": error.message}
+        entry = state.get("entry") if state.get("pair") == pair else None
+        return answer | {"prediction": row, "inventory": inventory, "prior": prior, "entry": entry}
 
     def choose(self, state: State, fields: Fields) -> State:
         earlier = self._label(state)

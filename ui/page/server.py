@@ -17,7 +17,7 @@ from db.database import Database
 from db.exporting import FORMATS, export_labels
 from db.store import LabelStore
 from ui.page.page import build_page
-from ui.rendering import PLOTLY_JS, STATIC
+from ui.rendering import SCRIPTS, STATIC
 
 MAX_UPLOAD = "200mb"
 _FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "sans-serif"]
@@ -75,13 +75,11 @@ def _routes(store: LabelStore) -> list[Route]:
             background=BackgroundTask(folder.cleanup),
         )
 
+    def script(request: Request) -> Response:
+        file = SCRIPTS[request.url.path.rpartition("/")[2]]
+        return FileResponse(file, media_type="text/javascript")
+
     return [
-        Route(
-            "/tsunagi/plotly.js", lambda _: FileResponse(PLOTLY_JS, media_type="text/javascript")
-        ),
-        Route(
-            "/tsunagi/charts.js",
-            lambda _: FileResponse(STATIC / "charts.js", media_type="text/javascript"),
-        ),
+        *(Route(f"/tsunagi/{name}", script) for name in SCRIPTS),
         *(Route(f"/export/labels{suffix}", download) for suffix in FORMATS),
     ]

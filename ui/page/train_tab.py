@@ -8,12 +8,13 @@ from connective.errors import Message
 from connective.inventory import SOMETHING_ELSE
 from connective.live import LiveModel
 from connective.registry import BUILT_IN, Registry
-from db.jobs import JobStore
+from db.jobs import PRETRAIN, JobStore
 from db.store import LabelStore
-from pretrain.jobs import log_tail, start_retraining
+from pretrain.jobs import cancel_job, log_tail, start_retraining
 from pretrain.readiness import shortage
 from ui.page.language import Language
 from ui.page.panel import Fields, Panel, State
+from ui.page.pretraining_section import PretrainingSection
 
 
 class TrainTab:
@@ -29,6 +30,7 @@ class TrainTab:
         panel.on([tab.select], lambda _: {})
         timer = gr.Timer(1, active=False)
         panel.redraw_on(timer.tick)
+        PretrainingSection(self._model, self._store).lay_out(language, tab, timer)
 
         def only_while_showing(event: gr.SelectData) -> gr.Timer:
             return gr.Timer(active=event.value in self.title)
@@ -41,7 +43,7 @@ class TrainTab:
         return state
 
     def cancel(self, state: State, _fields: Fields) -> State:
-        self._jobs.cancel()
+        cancel_job(self._store.database)
         return state
 
     def activate(self, state: State, fields: Fields) -> State:
@@ -53,7 +55,7 @@ class TrainTab:
         return state
 
     def _view(self, _state: State) -> dict[str, Any]:
-        job = next(iter(self._jobs.recent(1)), None)
+        job = next((job for job in self._jobs.recent() if job.kind != PRETRAIN), None)
         splits = self._store.splits(without=SOMETHING_ELSE)
         *earlier, live = self._registry.history()
         names = [*reversed(self._registry.stored()), *BUILT_IN, self._model.name]

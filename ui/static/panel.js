@@ -11,14 +11,18 @@ function paint() {
   const focused = root.contains(document.activeElement) && document.activeElement.id;
   const opened = [...root.querySelectorAll("details[open][id]")].map(({ id }) => id);
   const typed = props.value?.state?.error ? [...root.querySelectorAll(":is(input, select)[id]")] : [];
+  const scrolled = root.querySelector(".manuscript")?.scrollTop;
   tsunagiCharts.releaseIn(root);
   root.innerHTML = html;
+  root.querySelector(".manuscript")?.scrollTo(0, scrolled);
   for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
   for (const { id, value } of typed) {
     const input = document.getElementById(id);
     if (input) input.value = value;
   }
   tsunagiCharts.drawIn(root);
+  root.querySelector("a[data-follow]")?.click();
+  root.querySelector(".joint[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   const target = root.querySelector("[autofocus]") ?? (focused && document.getElementById(focused));
   if (target) target.focus({ preventScroll: !target.autofocus });
 }
@@ -39,6 +43,14 @@ root.addEventListener("click", (event) => {
   if (!button || event.detail > 1) return; // the second half of a double click
   const alternative = event.shiftKey && button.parentElement.querySelector(".also");
   send(alternative || button, button.closest("form"));
+});
+root.addEventListener("click", async ({ target }) => {
+  const { press, copy, copied } = target.dataset;
+  if (press) document.getElementById(press).click();
+  if (copy) {
+    await navigator.clipboard.writeText(JSON.parse(copy));
+    target.textContent = copied;
+  }
 });
 root.addEventListener("submit", (event) => {
   event.preventDefault();

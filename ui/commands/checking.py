@@ -1,0 +1,50 @@
+"""`check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from connective.inventory import load_inventory
+from connective.settings import Settings
+from ui.commands import options
+from ui.commands.terminal import note, progress, show_json
+
+commands = typer.Typer()
+
+
+@commands.command()
+def check(
+    files: Annotated[list[Path], typer.Argument(help="Plain text, Markdown or .docx.")],
+    *,
+    as_json: options.Json = False,
+    model: options.Model = None,
+    precision: options.Precision = "auto",
+) -> None:
+    """Find connectives that misfit, are missing or repeat. Exits with 1 if there are any."""
+    from connective import checking
+    from connective.drafts import Draft
+
+    manuscripts = {file: Draft.read(file).manuscript for file in files}
+    inventory = load_inventory(Settings())
+    total = sum(1 for text in manuscripts.values() for _ in checking.joints_of(text, inventory))
+    from connective import Predictor
+
+    predictor, rows = Predictor.load(model, precision=precision), []
+    with progress("Checking", total) as advance:
+        for file, manuscript in manuscripts.items():
+            for finding in checking.check(predictor, manuscript, advance):
+                line, column = manuscript.place_of(finding.start)
+                rows.append(
+                    {"file": str(file), "line": line, "column": column, "kind": finding.kind}
+                    | {"written": finding.written, "suggestions": list(finding.suggestions)}
+                    | {"message": finding.message.en}
+                )
+    if as_json:
+        show_json(rows)
+    else:
+        for row in rows:
+            print("{file}:{line}:{column}: {kind}: {message}".format_map(row))
+    note(f"Joints checked: {total:,}. Findings: {len(rows):,}.")
+    if rows:
+        raise typer.Exit(1)
