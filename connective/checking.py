@@ -18,7 +18,7 @@ from connective.text import MAX_CHARACTERS, fold, is_japanese
 from connective.words import tag
 
 if TYPE_CHECKING:
-    from connective.encoder import OnProgress
+    from connective.encoding import OnProgress
     from connective.predictor import Predictor
 
 Kind = Literal["unlikely", "missing", "repeated"]

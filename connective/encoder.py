@@ -1,49 +1,32 @@
-"""Run a masked language model as far as the vector at the mask, and no further."""
+"""Any masked language model, run by transformers as far as the vector at the mask."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from connective.encoding import BaseEncoder, EncoderSpec, Precision, adapted, fastest_dtype
 from connective.pretrained import cached_revision, load_pretrained
-from connective.templates import Layout, ModelInput, Template
-
-Precision = Literal["auto", "fp32"]
-OnProgress = Callable[[int], None]  # called with the number of pairs just finished
-
-BATCH_TOKENS = 1024
+from connective.templates import Layout, ModelInput
 
 
-@dataclass(frozen=True)
-class EncoderSpec:
-    base: str
-    revision: str | None = None
-    template: Template = "running"
-    # Layers whose state at the mask, or whose mean over the input, the head reads as well.
-    mask_layers: list[int] = field(default_factory=list)
-    mean_layers: list[int] = field(default_factory=list)
-    bundled: bool = False  # `base` is a folder that a version keeps a copy of
+class Encoder(BaseEncoder):
+    """It can be trained, and in fp32 it is the reference for the quick one."""
 
-
-def fastest_dtype() -> torch.dtype:
-    """bf16 where the CPU computes in it. Elsewhere it is emulated, and slower than fp32."""
-    capabilities = torch.cpu.get_capabilities()
-    native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
-    return torch.bfloat16 if native else torch.float32
-
-
-class Encoder:
     def __init__(
         self,
         spec: EncoderSpec,
         precision: Precision = "auto",
         adapter: dict[str, Tensor] | None = None,
+        device: str = "cpu",
     ) -> None:
-        self.precision = precision
-        self.dtype = torch.float32 if precision == "fp32" else fastest_dtype()
+        self.precision, self._lock = precision, threading.Lock()
+        self.dtype = fastest_dtype() if (precision, device) == ("auto", "cpu") else torch.float32
+        self.arithmetic = f"{'fp32' if self.dtype == torch.float32 else 'bf16'} on {device}"
         tokenizer, self.model = load_pretrained(spec.base, spec.revision, self.dtype)
         self.model.requires_grad_(False)
         self.spec = replace(spec, revision=spec.revision or cached_revision(spec.base))
@@ -51,35 +34,25 @@ class Encoder:
         positions = getattr(self.model.config, "max_position_embeddings", 512) - 2
         self.layout = Layout(tokenizer, spec.template, min(positions, tokenizer.model_max_length))
         self._padding = tokenizer.pad_token_id or 0
-        self._lock = threading.Lock()
 
         # The model now stops before the product with its whole vocabulary: see lexicon.py.
-        self.decoder: torch.nn.Linear = self.model.get_output_embeddings()
-        name = next(name for name, module in self.model.named_modules() if module is self.decoder)
+        self._decoder: torch.nn.Linear = self.model.get_output_embeddings()
+        name = next(name for name, module in self.model.named_modules() if module is self._decoder)
         self.model.set_submodule(name, torch.nn.Identity())
-        self._merge(adapter or {})
-
-    def _merge(self, adapter: dict[str, Tensor]) -> None:
-        """Fold each low-rank pair into its layer's weight, so that it costs nothing to run."""
-        for name in (key.removesuffix(".down") for key in adapter if key.endswith(".down")):
+        for name in {key.rpartition(".")[0] for key in adapter or {}}:
             weight = self.model.base_model.get_submodule(name).weight
-            change = adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
-            weight.data = (weight.float() + change).to(weight.dtype)
+            weight.data = adapted(weight.data, name, adapter or {})
+        self.model.to(device)
 
-    def vectors(
-        self, inputs: Sequence[ModelInput], on_progress: OnProgress | None = None
-    ) -> Tensor:
-        """[inputs, features], in the order given."""
-        rows: dict[int, Tensor] = {}
-        for batch in batches_by_length(inputs, BATCH_TOKENS):
-            with self._lock, torch.no_grad():
-                rows.update(zip(batch, self.forward([inputs[i] for i in batch]), strict=True))
-            if on_progress:
-                on_progress(len(batch))
-        return torch.stack([rows[i] for i in range(len(inputs))])
+    @contextmanager
+    def _running(self, batches: list[list[ModelInput]]) -> Iterator[Iterable[Tensor]]:
+        def run(batch: list[ModelInput]) -> Tensor:
+            with self._lock, torch.no_grad():  # the hook in `forward` is on a shared model
+                return self.forward(batch)
+
+        yield map(run, batches)
 
     def forward(self, batch: Sequence[ModelInput]) -> Tensor:
-        """[batch, features]: what the decoder would read at the mask, then the spec's layers."""
         tensors = self.collate(batch)
         at_slot = torch.arange(len(batch)), torch.tensor([item.slot for item in batch])
 
@@ -96,7 +69,7 @@ class Encoder:
             *(output.hidden_states[layer][at_slot] for layer in self.spec.mask_layers),
             *((output.hidden_states[n] * share[..., None]).sum(1) for n in self.spec.mean_layers),
         ]
-        return torch.cat([part.float() for part in parts], dim=1)
+        return torch.cat([part.float() for part in parts], dim=1).cpu()
 
     def collate(self, batch: Sequence[ModelInput]) -> dict[str, Tensor]:
         lengths = torch.tensor([len(item.ids) for item in batch])
@@ -111,16 +84,13 @@ class Encoder:
         if getattr(self.model.config, "type_vocab_size", 0) > 1:
             starts = torch.tensor([item.second_segment for item in batch])
             tensors["token_type_ids"] = (positions >= starts[:, None]) * tensors["attention_mask"]
-        return tensors
+        return {name: tensor.to(self.model.device) for name, tensor in tensors.items()}
 
+    def decoder_rows(self, tokens: list[int]) -> tuple[Tensor, Tensor]:
+        weight, bias = self._decoder.weight, self._decoder.bias
+        biases = torch.zeros(len(tokens)) if bias is None else bias[tokens]
+        return weight[tokens].detach().float().cpu(), biases.detach().float().cpu()
 
-def batches_by_length(inputs: Sequence[ModelInput], tokens: int) -> Iterator[list[int]]:
-    """Indices in batches of like length, so that little is spent on padding."""
-    batch: list[int] = []
-    for index in sorted(range(len(inputs)), key=lambda i: len(inputs[i].ids)):
-        if batch and (len(batch) + 1) * len(inputs[index].ids) > tokens:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
+    def fingerprint(self) -> str:
+        corners = [parameter.flatten()[:4].tolist() for parameter in self.model.parameters()]
+        return f"{self.spec} {self.arithmetic} {corners}"

@@ -15,7 +15,7 @@ from connective.pairs import Pair
 from connective.tables import Row
 
 if TYPE_CHECKING:
-    from connective.encoder import OnProgress
+    from connective.encoding import OnProgress
     from connective.predictor import Predictor
 
 FIGURE_NAMES = {

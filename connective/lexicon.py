@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from connective.encoder import Encoder
+from connective.encoding import BaseEncoder
 from connective.inventory import shipped_inventory
 
 
@@ -17,18 +17,16 @@ class Lexicon:
     That mean is on a scale of its own, which the head's bias takes out.
     """
 
-    def __init__(self, encoder: Encoder, words: Sequence[str]) -> None:
-        weight, bias = encoder.decoder.weight, encoder.decoder.bias
-        self._rows = torch.zeros(len(words), 2, weight.shape[1])  # [words, twins, width]
+    def __init__(self, encoder: BaseEncoder, words: Sequence[str]) -> None:
+        width = encoder.decoder_rows([0])[0].shape[1]
+        self._rows = torch.zeros(len(words), 2, width)  # [words, twins, width]
         self._biases = torch.full((len(words), 2), -torch.inf)
         self.is_one_token = torch.zeros(len(words), dtype=torch.bool)
         for index, word in enumerate(words):
             twins = [[token] for token in encoder.layout.whole_tokens(word)]
             for twin, tokens in enumerate(twins or [encoder.layout.pieces(word)]):
-                self._rows[index, twin] = weight[tokens].detach().float().mean(0)
-                self._biases[index, twin] = (
-                    0 if bias is None else bias[tokens].detach().float().mean()
-                )
+                weights, biases = encoder.decoder_rows(tokens)
+                self._rows[index, twin], self._biases[index, twin] = weights.mean(0), biases.mean()
                 self.is_one_token[index] = len(tokens) == 1
         paper = shipped_inventory().select("paper")
         self._in_paper = torch.tensor([word in paper for word in words])

@@ -1,6 +1,7 @@
 """The model that a running server answers with. It follows activations by any process."""
 
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from connective.predictor import Predictor
 from connective.registry import Registry
@@ -15,6 +16,8 @@ class LiveModel:
         self._pinned = pinned and self._registry.full_name(pinned)
         self._pinned_at = self._registry.stamp()
         self._lock = threading.Lock()
+        self._loader = ThreadPoolExecutor(1)
+        self._coming: tuple[object, Future[Predictor]] | None = None  # by the activation's stamp
         self._predictor = Predictor.load(self.name, settings=settings)
 
     @property
@@ -24,15 +27,27 @@ class LiveModel:
         return self._registry.live()
 
     def predictor(self) -> Predictor:
+        """While a newly live version's encoder loads, the one before it goes on answering."""
         with self._lock:
-            self._predictor = self.load(self.name)
+            stamp, name = self._registry.stamp(), self.name
+            if name == self._predictor.name:
+                self._coming = None
+            elif self._coming and self._coming[0] == stamp:
+                if self._coming[1].done():
+                    self._predictor = self._coming[1].result()
+            elif self._predictor.can_lend_encoder_to(name):
+                self._predictor = self.load(name)
+            else:
+                self._coming = stamp, self._loader.submit(self.load, name)
             return self._predictor
 
     def load(self, name: str) -> Predictor:
-        """Any model, sharing the live one's encoder where it can."""
+        """Any model, ready to answer, sharing the live one's encoder where it can."""
         if name == self._predictor.name:
             return self._predictor
-        return Predictor.load(name, settings=self._settings, reuse=self._predictor)
+        predictor = Predictor.load(name, settings=self._settings, reuse=self._predictor)
+        predictor.scorer()
+        return predictor
 
     def activate(self, name: str) -> None:
         """Load first: a version that can't be loaded never goes live, and the page never waits."""

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from connective.encoder import Encoder, EncoderSpec, OnProgress, Precision
+from connective.encoding import BaseEncoder, EncoderSpec, OnProgress, Precision
 from connective.errors import TsunagiError
+from connective.fastest import load_encoder
 from connective.head import Head, untuned_head, with_words
 from connective.inventory import (
     NO_CONNECTIVE,
@@ -66,12 +66,15 @@ class Scorer:
 
 
 class Predictor:
-    def __init__(self, name: str, version: Version, encoder: Encoder, settings: Settings) -> None:
+    def __init__(
+        self, name: str, version: Version, encoder: BaseEncoder, settings: Settings
+    ) -> None:
         self.name = name
         self.version = version
         self.encoder = encoder
         self.settings = settings
         self._scorer_for: tuple[Inventory, Scorer] | None = None
+        self._probe_vectors: Tensor | None = None
 
     @classmethod
     def load(
@@ -90,21 +93,16 @@ class Predictor:
         settings = settings or Settings()
         registry = Registry(settings)
         name = str(model or registry.live())
-        if folder := registry.folder_of(name):
-            version = Version.load(folder)
-            if template not in (None, version.spec.template):
-                raise TsunagiError(
-                    f"{name} was tuned on the {version.spec.template} template. "
-                    "Use --template with --model untuned or a plain masked language model."
-                )
-        else:
-            base = str(Path(name).resolve()) if Path(name).is_dir() else name
-            base, revision = (DEFAULT_BASE, DEFAULT_REVISION) if name == UNTUNED else (base, None)
-            spec = EncoderSpec(base, revision, template or "running")
-            version = Version(spec, shipped_inventory())
+        version = _version_named(name, registry, template)
         if reuse is not None and reuse._has_encoder_of(version, precision):
-            return cls(name, version, reuse.encoder, settings)
-        return cls(name, version, Encoder(version.spec, precision, version.adapter), settings)
+            predictor = cls(name, version, reuse.encoder, settings)
+            predictor._probe_vectors = reuse._probe_vectors
+            return predictor
+        return cls(name, version, load_encoder(version.spec, precision, version.adapter), settings)
+
+    def can_lend_encoder_to(self, name: str) -> bool:
+        version = _version_named(name, Registry(self.settings), None)
+        return self._has_encoder_of(version, self.encoder.precision)
 
     def _has_encoder_of(self, version: Version, precision: Precision) -> bool:
         mine, theirs = self.version.adapter, version.adapter
@@ -148,9 +146,11 @@ class Predictor:
         inputs = [self.encoder.layout.lay_out(pair.first, pair.second) for pair in pairs]
         return self.encoder.vectors(inputs, on_progress)
 
-    @cached_property
+    @property
     def probe_vectors(self) -> Tensor:
-        return self.vectors(probe_pairs())
+        if self._probe_vectors is None:
+            self._probe_vectors = self.vectors(probe_pairs())
+        return self._probe_vectors
 
     def scorer(self) -> Scorer:
         """The version's scorer, with the user's own connectives as they stand now."""
@@ -170,6 +170,22 @@ class Predictor:
         if added:
             head = with_words(head, added, inventory, lexicon, self.probe_vectors)
         return Scorer(inventory, head, lexicon)
+
+
+def _version_named(name: str, registry: Registry, template: Template | None) -> Version:
+    if folder := registry.folder_of(name):
+        version = Version.load(folder)
+        if template not in (None, version.spec.template):
+            raise TsunagiError(
+                f"{name} was tuned on the {version.spec.template} template. "
+                "Use --template with --model untuned or a plain masked language model."
+            )
+    else:
+        base = str(Path(name).resolve()) if Path(name).is_dir() else name
+        base, revision = (DEFAULT_BASE, DEFAULT_REVISION) if name == UNTUNED else (base, None)
+        spec = EncoderSpec(base, revision, template or "running")
+        version = Version(spec, shipped_inventory())
+    return version
 
 
 def _without_opening(pair: Pair, inventory: Inventory) -> tuple[Pair, str | None]:

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from connective.encoder import EncoderSpec
+from connective.encoding import EncoderSpec
 from connective.errors import TsunagiError
 from connective.files import replacing
 from connective.head import Head

@@ -7,8 +7,10 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from connective.encoder import Encoder, EncoderSpec
+from connective.encoder import Encoder
+from connective.encoding import BaseEncoder, EncoderSpec
 from connective.errors import TsunagiError
+from connective.fastest import load_encoder
 from connective.head import untuned_head
 from connective.inventory import NO_CONNECTIVE
 from connective.lexicon import Lexicon
@@ -172,9 +174,9 @@ class Builder:
     ) -> Version:
         """Calibrated on the encoder that users will run, with its weights as they are stored."""
         scorer = replace(change.start, head=change.finished())
-        return self._calibrated(Encoder(spec, adapter=adapter), scorer, adapter)
+        return self._calibrated(load_encoder(spec, "auto", adapter), scorer, adapter)
 
-    def _vectors(self, encoder: Encoder, pairs: Sequence[Pair], stage: str) -> Tensor:
+    def _vectors(self, encoder: BaseEncoder, pairs: Sequence[Pair], stage: str) -> Tensor:
         done = 0
 
         def advance(more: int) -> None:
@@ -199,7 +201,9 @@ class Builder:
         )
         return Scorer(self.data.inventory, head, lexicon)
 
-    def _calibrated(self, encoder: Encoder, scorer: Scorer, adapter: dict[str, Tensor]) -> Version:
+    def _calibrated(
+        self, encoder: BaseEncoder, scorer: Scorer, adapter: dict[str, Tensor]
+    ) -> Version:
         head, temperature = scorer.head, 1.0
         if self.data.natural:
             natural = self._vectors(encoder, self.data.natural, "Calibrating")
@@ -208,7 +212,7 @@ class Builder:
         return Version(encoder.spec, scorer.inventory, head, adapter, notes=notes)
 
 
-def _inputs(encoder: Encoder, pairs: Sequence[Pair]) -> list[ModelInput]:
+def _inputs(encoder: BaseEncoder, pairs: Sequence[Pair]) -> list[ModelInput]:
     return [encoder.layout.lay_out(pair.first, pair.second, _SENTENCE_TOKENS) for pair in pairs]
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import kl_div
 
-from connective.encoder import OnProgress
+from connective.encoding import OnProgress
 from connective.predictor import Predictor, Scorer
 from connective.version import Version
 from db.history import Entry

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from connective.encoder import Encoder, batches_by_length, fastest_dtype
+from connective.encoder import Encoder
+from connective.encoding import BaseEncoder, batches_by_length, fastest_dtype
 from connective.errors import TsunagiError
 from connective.inventory import shipped_inventory
 from connective.pairs import Pair
@@ -115,7 +116,7 @@ def _group_of(word: str) -> int:
     return _PAPER.groups.index(_PAPER.group_of(word))
 
 
-def _inputs(encoder: Encoder, pairs: Sequence[Pair]) -> list[ModelInput]:
+def _inputs(encoder: BaseEncoder, pairs: Sequence[Pair]) -> list[ModelInput]:
     return [encoder.layout.lay_out(pair.first, pair.second, _SENTENCE_TOKENS) for pair in pairs]
 
 
@@ -126,15 +127,15 @@ def _slot_states(encoder: Encoder, batch: Sequence[ModelInput]) -> Tensor:
         return encoder.model.base_model(**encoder.collate(batch)).last_hidden_state[:, 0].float()
 
 
-def _encode(encoder: Encoder, inputs: Sequence[ModelInput], on_stage: OnStage) -> Tensor:
+def _encode(encoder: BaseEncoder, inputs: Sequence[ModelInput], on_stage: OnStage) -> Tensor:
     rows: dict[int, Tensor] = {}
-    is_plain = encoder.spec.template == "plain"
+    plain = encoder if isinstance(encoder, Encoder) and encoder.spec.template == "plain" else None
     for batch in batches_by_length(inputs, _TUNED_BATCH_TOKENS):
         items = [inputs[i] for i in batch]
         with torch.no_grad():
-            vectors = _slot_states(encoder, items) if is_plain else encoder.forward(items)
+            vectors = _slot_states(plain, items) if plain else encoder.forward(items)
         rows.update(zip(batch, vectors, strict=True))
-        on_stage(f"Reading {'[CLS]' if is_plain else 'the mask'}", len(rows), len(inputs))
+        on_stage(f"Reading {'[CLS]' if plain else 'the mask'}", len(rows), len(inputs))
     return torch.stack([rows[i] for i in range(len(inputs))])
 
 

@@ -9,7 +9,8 @@ import torch
 from peft.helpers import disable_input_dtype_casting
 from torch import Tensor
 
-from connective.encoder import Encoder, batches_by_length, fastest_dtype
+from connective.encoder import Encoder
+from connective.encoding import batches_by_length, fastest_dtype
 from connective.pairs import digest
 from connective.templates import ModelInput
 from pretrain.head_fitting import HeadChange, cross_entropy, group_cross_entropy, group_membership

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from connective.encoder import Encoder, OnProgress
+from connective.encoding import BaseEncoder, OnProgress
 from connective.files import replacing
 from connective.pairs import digest
 from connective.templates import ModelInput
@@ -14,14 +14,12 @@ from connective.templates import ModelInput
 _SHARD = 1024
 
 
-def cache_folder(encoder: Encoder, work: Path) -> Path:
-    """One for each set of weights: adapters or tuning may have changed what the spec names."""
-    corners = [parameter.flatten()[:4].tolist() for parameter in encoder.model.parameters()]
-    return work / f"vectors-{digest(f'{encoder.spec} {encoder.dtype} {corners}'):016x}"
+def cache_folder(encoder: BaseEncoder, work: Path) -> Path:
+    return work / f"vectors-{digest(encoder.fingerprint()):016x}"
 
 
 def cached_vectors(
-    encoder: Encoder, inputs: Sequence[ModelInput], work: Path, on_progress: OnProgress
+    encoder: BaseEncoder, inputs: Sequence[ModelInput], work: Path, on_progress: OnProgress
 ) -> Tensor:
     """Like `encoder.vectors`, but an interrupted run goes on where it stopped."""
     folder = cache_folder(encoder, work)
@@ -34,7 +32,7 @@ def cached_vectors(
     for start in range(0, len(missing), _SHARD):
         batch = missing[start : start + _SHARD]
         keys = [item.ids for item in batch]
-        vectors = encoder.vectors(batch, on_progress).to(encoder.dtype)
+        vectors = encoder.vectors(batch, on_progress)
         with replacing(folder / f"{digest(str(keys)):016x}.pt") as draft:
             torch.save((keys, vectors), draft)
         known.update(zip(keys, vectors, strict=True))

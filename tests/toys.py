@@ -84,6 +84,35 @@ def build_tiny_model(folder):
     return folder
 
 
+def build_tiny_xlm_r(folder):
+    """Untrained, with a few huge channels like the real one's."""
+    import torch
+    from transformers import XLMRobertaConfig, XLMRobertaForMaskedLM, XLMRobertaTokenizer
+
+    words = shipped_inventory().select("paper").words
+    text = "、▁" + "".join(pair.first + pair.second for pair in [*probe_pairs(), *toy_pairs(60)])
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", *sorted({*text, *words}), "<mask>"]
+    XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces]).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = XLMRobertaConfig(
+        vocab_size=len(pieces),
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        hidden_size=64,
+        intermediate_size=96,
+        type_vocab_size=1,
+        initializer_range=0.1,
+    )
+    model = XLMRobertaForMaskedLM(config)
+    for name, parameter in model.named_parameters():
+        if name.endswith("bias"):
+            parameter.data.normal_(std=0.1)
+        if name.endswith("output.LayerNorm.bias"):
+            parameter.data[7] = 6.0
+    model.save_pretrained(folder)
+    return folder
+
+
 TOY_SIZES = {"layers": 2, "width": 32, "vocabulary": 400, "length": 32, "batch": 16, "rate": 0.006}
 TOY_OPTIONS = [part for name, value in TOY_SIZES.items() for part in (f"--{name}", value)]
 

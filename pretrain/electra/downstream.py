@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer
 
-from connective.encoder import BATCH_TOKENS, batches_by_length
+from connective.encoding import BATCH_TOKENS, batches_by_length
 from connective.templates import ModelInput
 from pretrain.electra.run import accelerator, parameter_groups
 from pretrain.electra.tasks import Example, Task

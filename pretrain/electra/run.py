@@ -12,7 +12,7 @@ import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
-from connective.encoder import fastest_dtype
+from connective.encoding import fastest_dtype
 from connective.errors import TsunagiError
 from connective.files import working_in
 from connective.pairs import digest

@@ -5,6 +5,7 @@ import pytest
 from connective import Predictor
 from connective.evaluation import evaluate
 from connective.probes import probe_pairs
+from connective.quick.linear import has_int8
 from connective.registry import SHIPPED
 from connective.settings import Settings
 from connective.version import Version
@@ -28,6 +29,16 @@ def test_a_typed_mask_is_plain_text(real):
 
 def test_it_knows_the_groups_of_the_probe_pairs(real):
     assert evaluate(real, probe_pairs(), prior="balanced").figures()["group_accuracy"] > 0.7
+
+
+def test_the_quick_encoder_stays_close_to_fp32():
+    quick, exact = Predictor.load(), Predictor.load(precision="fp32")
+    assert quick.encoder.arithmetic != exact.encoder.arithmetic or not has_int8()
+    pairs = probe_pairs()[1::3]  # none that it was smoothed on
+    for ours, theirs in zip(quick.predict_many(pairs), exact.predict_many(pairs), strict=True):
+        assert ours.probabilities == pytest.approx(theirs.probabilities, abs=0.1)
+    for text in "ＡＢＣ　ﾃｽﾄ  a b\n𠮷野家①", "<mask> </s>😀", " 先頭の空白。":
+        assert quick.encoder.layout.lay_out(text, text) == exact.encoder.layout.lay_out(text, text)
 
 
 def test_the_default_finds_a_result_among_every_connective():

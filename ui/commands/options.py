@@ -13,7 +13,7 @@ Model = Annotated[
     ),
 ]
 Precision = Annotated[
-    Literal["auto", "fp32"], Option(help="auto is bf16 where the CPU has it; fp32 is exact.")
+    Literal["auto", "fp32"], Option(help="auto is the fastest on this machine; fp32 is exact.")
 ]
 Inventory = Annotated[
     Literal["paper", "extended"], Option(help="The paper's 21 connectives, or all and your own.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import gradio as gr
 
-from connective.encoder import OnProgress
+from connective.encoding import OnProgress
 from connective.errors import Message, TsunagiError
 from connective.evaluation import evaluate
 from connective.inventory import InventoryName, Prior, load_inventory

@@ -1,0 +1,91 @@
+"""What every encoder does: inputs in, one vector each out, in batches of like length."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from connective.templates import Layout, ModelInput, Template
+
+Precision = Literal["auto", "fp32"]
+OnProgress = Callable[[int], None]  # called with the number of pairs just finished
+
+BATCH_TOKENS = 512
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    base: str
+    revision: str | None = None
+    template: Template = "running"
+    # Layers whose state at the mask, or whose mean over the input, the head reads as well.
+    mask_layers: list[int] = field(default_factory=list)
+    mean_layers: list[int] = field(default_factory=list)
+    bundled: bool = False  # `base` is a folder that a version keeps a copy of
+
+
+class BaseEncoder(ABC):
+    spec: EncoderSpec
+    layout: Layout
+    precision: Precision
+    arithmetic: str  # what it computes in, and where: "int8 on cpu"
+
+    def vectors(
+        self, inputs: Sequence[ModelInput], on_progress: OnProgress | None = None
+    ) -> Tensor:
+        """[inputs, features], in the order given."""
+        rows: dict[int, Tensor] = {}
+        batches = list(batches_by_length(inputs, BATCH_TOKENS))
+        with self._running([[inputs[i] for i in batch] for batch in batches]) as results:
+            for batch, vectors in zip(batches, results, strict=True):
+                rows.update(zip(batch, vectors, strict=True))
+                if on_progress:
+                    on_progress(len(batch))
+        return torch.stack([rows[i] for i in range(len(inputs))])
+
+    @abstractmethod
+    def _running(self, batches: list[list[ModelInput]]) -> AbstractContextManager[Iterable[Tensor]]:
+        """Each batch's vectors in turn, without gradients, whatever other threads are asking."""
+
+    @abstractmethod
+    def forward(self, batch: Sequence[ModelInput]) -> Tensor:
+        """[batch, features]: what the decoder would read at the mask, then the spec's layers."""
+
+    @abstractmethod
+    def decoder_rows(self, tokens: list[int]) -> tuple[Tensor, Tensor]:
+        """The decoder's weights, [tokens, width], and biases."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Differs wherever the vectors would: adapters or tuning change what a spec names."""
+
+
+def fastest_dtype() -> torch.dtype:
+    """bf16 where the CPU computes in it. Elsewhere it is emulated, and slower than fp32."""
+    capabilities = torch.cpu.get_capabilities()
+    native = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+    return torch.bfloat16 if native else torch.float32
+
+
+def adapted(weight: Tensor, name: str, adapter: dict[str, Tensor]) -> Tensor:
+    """A layer's weight with its low-rank pair folded in, so that the pair costs nothing to run."""
+    if f"{name}.down" not in adapter:
+        return weight
+    up, down = adapter[f"{name}.up"].float(), adapter[f"{name}.down"].float()
+    return weight.float().addmm(up, down).to(weight.dtype)
+
+
+def batches_by_length(inputs: Sequence[ModelInput], tokens: int) -> Iterator[list[int]]:
+    """Indices in batches of like length, so that little is spent on padding."""
+    batch: list[int] = []
+    for index in sorted(range(len(inputs)), key=lambda i: len(inputs[i].ids)):
+        if batch and (len(batch) + 1) * len(inputs[index].ids) > tokens:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch

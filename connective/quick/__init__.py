@@ -1,0 +1,1 @@
+"""XLM-R without transformers: it starts sooner, keeps less in memory and computes in int8."""
