@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,10 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from playwright.sync_api import Page, sync_playwright
+
 from connective.pairs import Pair
 from connective.tables import write_jsonl
 
 APP = [sys.executable, str(Path(__file__).parents[1] / "app.py")]
+PORT = 7871
+URL = f"http://127.0.0.1:{PORT}"
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,30 @@ class Installation:
             sys.exit(done.stderr)
         return done.stdout.strip()
 
+    @contextmanager
+    def started(self, *arguments: object) -> Iterator["subprocess.Popen[bytes]"]:
+        command = [*APP, *map(str, arguments)]
+        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+    @contextmanager
+    def serving(self, *options: object) -> Iterator["subprocess.Popen[bytes]"]:
+        with self.started("--port", PORT, *options) as server:
+            assert server.stdout and server.stdout.readline(), "the server didn't start"
+            yield server
+
+    @contextmanager
+    def retraining(self, *options: object) -> Iterator["subprocess.Popen[bytes]"]:
+        with self.started("retrain", *options) as command:
+            try:
+                yield command
+            finally:
+                command.send_signal(signal.SIGINT)  # which cancels the job
+                command.wait()
+
     def file_of(self, pairs: Iterable[Pair]) -> Path:
         write_jsonl(self.home / "pairs.jsonl", (pair.as_row() for pair in pairs))
         return self.home / "pairs.jsonl"
@@ -44,3 +74,10 @@ class Installation:
 def new_installation() -> Iterator[Installation]:
     with TemporaryDirectory() as home:
         yield Installation(Path(home))
+
+
+@contextmanager
+def browsing(language: str = "ja") -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser.new_page(locale=language, viewport={"width": 1000, "height": 1050})
