@@ -12,6 +12,7 @@ from ui.commands import (
     pretraining,
     serving,
     training,
+    users,
 )
 from ui.commands.terminal import run
 
@@ -20,6 +21,7 @@ commands.callback(invoke_without_command=True)(serving.serve)
 for group in predicting, checking, labels, training, mining, experiments, pretraining:
     commands.add_typer(group.commands)
 commands.add_typer(inventory.commands, name="connectives")
+commands.add_typer(users.commands, name="user")
 
 
 def main() -> None:

@@ -42,9 +42,14 @@ class LiveModel:
             return self._predictor
 
     def load(self, name: str) -> Predictor:
-        """Any model, ready to answer, sharing the live one's encoder where it can."""
+        """A version, ready to answer, sharing the live one's encoder where it can.
+
+        Names come from the page, so a folder or a hub name is taken only if it is the pinned one.
+        """
         if name == self._predictor.name:
             return self._predictor
+        if name not in (self._pinned, *self._registry.history()):
+            self._registry.check_known(name)
         predictor = Predictor.load(name, settings=self._settings, reuse=self._predictor)
         predictor.scorer()
         return predictor

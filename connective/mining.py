@@ -4,13 +4,14 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from connective.documents import Document
+from connective.documents import BREAK, Document
 from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.opening import find_opening
 from connective.pairs import Pair
 from connective.sentences import split_sentences
-from connective.text import fold, is_japanese, is_whole
+from connective.text import MAX_CHARACTERS, fold, is_japanese, is_whole
 from connective.words import tag
 
 
@@ -21,6 +22,7 @@ class MiningRules:
     across_paragraphs: bool = False
     comma_only: bool = False
     no_connective: float = 0.0  # the share of joints without a connective to keep
+    context: bool = False  # keep the sentences around a pair, as `before` and `after`
 
 
 def mine(
@@ -33,13 +35,15 @@ def mine(
     seen: set[int] = set()
     for document in documents:
         extra = {"source": document.source, "document": document.name}
-        for first, second in _joints(document, rules):
+        for before, first, second, after in _joints(document, rules):
             label, rest = _read_label(second, known, rules)
             if label not in wanted and not (label == NO_CONNECTIVE and rules.no_connective):
                 continue
             if not (_is_usable(first, rules) and _is_usable(rest, rules)):
                 continue
-            pair = Pair(first, rest, label, extra | {"origin": "mined"})
+            around = {"before": before, "after": after} if rules.context else {}
+            shown = {key: text for key, text in around.items() if _is_context(text)}
+            pair = Pair(first, rest, label, extra | shown | {"origin": "mined"})
             fingerprint = int(pair.key[:16], 16)
             if label == NO_CONNECTIVE and (
                 fingerprint % 10**6 >= rules.no_connective * 10**6 or tag(rest)[0].pos == "接続詞"
@@ -50,15 +54,19 @@ def mine(
                 yield pair
 
 
-def _joints(document: Document, rules: MiningRules) -> Iterator[tuple[str, str]]:
-    previous = None
-    for paragraph in document.paragraphs:
-        if not paragraph or not rules.across_paragraphs:
-            previous = None
-        for sentence in split_sentences(paragraph):
-            if previous:
-                yield previous, sentence
-            previous = sentence
+def _joints(document: Document, rules: MiningRules) -> Iterator[tuple[str, ...]]:
+    """Each two adjacent sentences, between the one before and the one after, or ""."""
+    window = ("",) * 4
+    for paragraph in chain(document.paragraphs, [BREAK]):
+        ends_passage = not paragraph or not rules.across_paragraphs
+        for sentence in *split_sentences(paragraph), *[""] * ends_passage:
+            window = (*window[1:], sentence)
+            if window[1] and window[2]:
+                yield window
+
+
+def _is_context(sentence: str) -> bool:
+    return 0 < len(sentence) <= MAX_CHARACTERS and is_whole(sentence)
 
 
 def _read_label(sentence: str, known: Inventory, rules: MiningRules) -> tuple[str | None, str]:

@@ -1,5 +1,6 @@
 """Where Tsunagi keeps things. Each field is read from a `TSUNAGI_` environment variable."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -35,9 +36,17 @@ class Settings(BaseSettings):
         return self.home / "studies"
 
     @property
+    def backups(self) -> Path:
+        return self.home / "backups"
+
+    @property
     def logs(self) -> Path:
         return self.home / "logs"
 
     @property
     def own_connectives(self) -> Path:
         return self.home / "connectives.csv"
+
+    def new_backup(self, occasion: str) -> Path:
+        self.backups.mkdir(exist_ok=True)
+        return self.backups / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{occasion}.db"

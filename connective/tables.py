@@ -19,6 +19,7 @@ Row = dict[str, Any]
 Columns = dict[str, tuple[str, ...]]
 
 MAX_UNPACKED_WORKBOOK_BYTES = 1 << 30
+MAX_JSON_ARRAY_CHARACTERS = 20_000_000  # an array is parsed whole
 MAX_WORKBOOK_ROWS = 1_048_575
 _HEADER_WITHIN = 20
 # Spreadsheets run a cell that starts with one of these. An apostrophe makes it text, and one more
@@ -27,6 +28,13 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # OOXML spells the characters that XML can't carry as _xHHHH_.
 _NEEDS_XML_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _XML_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+# pandas writes a missing value as NaN, which isn't JSON and would spoil an export.
+_decode = json.JSONDecoder(parse_constant=lambda _: None).decode
+to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class NoHeaderError(TsunagiError):
+    pass
 
 
 def read_rows(
@@ -76,7 +84,7 @@ def _read_json(path: Path) -> Iterator[tuple[int, Row | TsunagiError]]:
     lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip())
     head = list(islice(lines, 1))
     if head and head[0][1].lstrip().startswith("["):
-        items = _parse_json("".join(line for _, line in chain(head, lines)))
+        items = _parse_json("".join(_within_array_limit(chain(head, lines), path)))
         if isinstance(items, TsunagiError):
             raise items.at(path.name)
         numbered: Iterable[tuple[int, Any]] = enumerate(items, 1)
@@ -88,10 +96,20 @@ def _read_json(path: Path) -> Iterator[tuple[int, Row | TsunagiError]]:
         yield number, item
 
 
+def _within_array_limit(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[str]:
+    characters = 0
+    for _, line in lines:
+        if (characters := characters + len(line)) > MAX_JSON_ARRAY_CHARACTERS:
+            raise TsunagiError(
+                f"{path.name} is an array past the limit of 20 million characters. Use JSONL.",
+                f"{path.name} の配列が上限の2,000万文字を超えています。JSONL にしてください。",
+            )
+        yield line
+
+
 def _parse_json(text: str) -> Any:
     try:
-        # pandas writes a missing value as NaN, which isn't JSON and would spoil an export.
-        return json.loads(text, parse_constant=lambda _: None)
+        return _decode(text)
     except (ValueError, RecursionError) as error:
         return TsunagiError(f"This isn't valid JSON ({error}).", f"JSON が不正です（{error}）。")
 
@@ -182,7 +200,7 @@ def _find_header(
         name_of = {as_written: name for name, as_written in known.items()}
         return [name_of[name] for name in written]
     en, ja = (" on its first sheet", "の最初のシート") if format_of(path) == ".xlsx" else ("", "")
-    raise TsunagiError(
+    raise (NoHeaderError if len(missing) == len(required) else TsunagiError)(
         f"{path.name} has no column named {' or '.join(missing)}{en}.",
         f"{path.name} {ja}に列 {'、'.join(missing)} がありません。",
     )
@@ -190,7 +208,7 @@ def _find_header(
 
 def write_jsonl(path: Path, rows: Iterable[Row]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        file.writelines(to_json(row) + "\n" for row in rows)
 
 
 def write_csv(path: Path, records: Iterable[Sequence[str]]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from connective.errors import Message, TsunagiError
 
@@ -20,6 +21,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LONGEST_RUN_WITHOUT_KANA = 15
 
 
+@lru_cache(maxsize=64)  # checking, hashing and splitting a pair all fold the same text
 def fold(text: str) -> str:
     """Unify widths, spacing and punctuation."""
     text = " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())

@@ -1,28 +1,30 @@
 """Labels out, as JSONL, CSV or XLSX. importing.py reads each of them back."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import fields
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 from connective.errors import TsunagiError
+from connective.files import replacing
 from connective.inventory import Inventory, definition_of, load_inventory
-from connective.tables import TABLE_WRITERS, Row, write_jsonl
+from connective.tables import TABLE_WRITERS, Row, to_json
 from db.history import Entry
-from db.label import Label
+from db.label import LABEL_KEYS
 from db.store import LabelStore
 
 FORMATS = (".jsonl", *TABLE_WRITERS)
-LABEL_KEYS = [field.name for field in fields(Label) if field.name != "pair"]
 # A table has fixed columns. Any other keys travel in `extra`, as JSON, which keeps their types.
 _COLUMNS = ["first", "second", *LABEL_KEYS, "split", "source", "document", "extra"]
 _OPENING_ROWS = 2000
 
 
-def export_labels(store: LabelStore, path: Path) -> int:
-    """Write one row a pair, with its current label. Returns the number of rows."""
+def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: str = "") -> int:
+    """Write one row a pair, with its current label, or with `votes` one for each that stands.
+
+    Returns the number of rows.
+    """
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise TsunagiError(f"Can't write {path.name}: use {', '.join(FORMATS)}.")
@@ -31,12 +33,13 @@ def export_labels(store: LabelStore, path: Path) -> int:
 
     def rows() -> Iterator[Row]:
         nonlocal written
-        for entry in store.current():
+        for entry in store.current(votes=votes, split=split):
             written += 1
             yield as_row(entry, inventory)
 
     if suffix == ".jsonl":
-        write_jsonl(path, _every_type_early(rows()))
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(_every_type_early(rows(), path.parent))
     else:
         TABLE_WRITERS[suffix](path, chain([_COLUMNS], map(_as_cells, rows())))
     return written
@@ -55,32 +58,30 @@ def as_row(entry: Entry, inventory: Inventory) -> Row:
     return row | {key: value for key, value in label.pair.extra.items() if key not in row}
 
 
-def _every_type_early(rows: Iterator[Row]) -> Iterator[Row]:
-    """`rows`, but the first to show each key and type comes within the file's opening rows.
+def _every_type_early(rows: Iterator[Row], folder: Path) -> Iterator[str]:
+    """JSON lines. The first row to show each key and type comes within the file's opening rows.
 
     `datasets` fixes its columns by the first 10 MB, and fails on a later row that doesn't fit.
     """
-    seen: set[str] = set()
-    with TemporaryFile("w+", encoding="utf-8") as later:
+    seen: set[object] = set()
+    with TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as later:
         for number, row in enumerate(rows):
             types = set(_types_in(row))
             if number < _OPENING_ROWS or not types <= seen:
                 seen |= types
-                yield row
+                yield to_json(row) + "\n"
             else:
-                print(json.dumps(row), file=later)
+                later.write(to_json(row) + "\n")
         later.seek(0)
-        yield from map(json.loads, later)
+        yield from later
 
 
-def _types_in(value: object, path: str = "") -> Iterator[str]:
-    yield f"{path}:{type(value).__name__}"
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _types_in(item, f"{path}.{key}")
-    elif isinstance(value, list):
-        for item in value:
-            yield from _types_in(item, f"{path}[]")
+def _types_in(value: dict[str, Any] | list[Any], path: object = None) -> Iterator[object]:
+    items = value.items() if isinstance(value, dict) else ((None, item) for item in value)
+    for key, item in items:
+        yield path, key, type(item)
+        if item and isinstance(item, (dict, list)):
+            yield from _types_in(item, (path, key))
 
 
 def _as_cells(row: Row) -> list[str]:
@@ -90,5 +91,5 @@ def _as_cells(row: Row) -> list[str]:
     }
     cells["also_fits"] = "、".join(cells["also_fits"])
     for name, value in ("definitions", cells["definitions"]), ("extra", row):
-        cells[name] = json.dumps(value, ensure_ascii=False) if value else None
+        cells[name] = to_json(value) if value else None
     return ["" if cells.get(name) is None else str(cells[name]) for name in _COLUMNS]

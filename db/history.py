@@ -1,21 +1,23 @@
-"""Between labels and the rows of their history."""
+"""A pair's history, and the rules that say which of its labels stand and which is current.
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+Each person has at most one vote on a pair. Beside the votes there may be one label mined from the
+text, and one admin's ruling. A new label retires the one in its own seat, and no other.
+"""
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from connective.pairs import Pair
-from db.label import Label
-from db.schema import EventRow, PairRow, timestamp
+from db.label import MINED, Label
 
-_LABEL_FIELDS = [field.name for field in fields(Label) if field.name != "pair"]
+AGREED, DISPUTED, ADJUDICATED = "agreed", "disputed", "adjudicated"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
-    """A step of a pair's history, as read from the store."""
+    """A step of a pair's history."""
 
     id: int
     pair_id: int
@@ -23,59 +25,91 @@ class Entry:
     action: str
     actor: str
     recorded_at: str
-    label: Label | None  # None: this step left the pair with no label
+    label: Label | None  # None: this step took labels away and gave none
+    retired_by: int | None = None
+    import_id: int | None = None
 
 
-def label_in(event: EventRow) -> Label | None:
-    if event.connective is None:
-        return None
-    pair = Pair(event.pair.first, event.pair.second, event.connective, event.pair.extra)
-    return Label(pair, **{name: getattr(event, name) for name in _LABEL_FIELDS})
+class Summary(NamedTuple):
+    """The columns that schema.PairRow keeps."""
+
+    current_id: int | None
+    connective: str | None
+    origin: str | None
+    queue_level: int | None
+    agreement: str | None
 
 
-def entry_of(event: EventRow) -> Entry:
-    step = event.action, event.actor, event.recorded_at
-    return Entry(event.id, event.pair_id, event.pair.split, *step, label_in(event))
+def seat_of(label: Label) -> tuple[str, str]:
+    if label.adjudicated:
+        return ADJUDICATED, ""
+    return (MINED, "") if label.origin == MINED else ("vote", label.annotator)
 
 
-def current_event(row: PairRow) -> EventRow | None:
-    return next((event for event in row.events if event.id == row.current_id), None)
-
-
-def says_the_same(event: EventRow | None, label: Label) -> bool:
-    return (
-        event is not None
-        and (event.connective, event.note) == (label.connective, label.note)
-        and set(event.also_fits) == set(label.also_fits)
-        and event.annotator == label.annotator
+def says_the_same(one: Label, other: Label) -> bool:
+    return (one.connective, one.note) == (other.connective, other.note) and (
+        set(one.also_fits) == set(other.also_fits)
     )
 
 
-def rows_for(session: Session, pairs: Iterable[Pair]) -> list[PairRow]:
-    """Each pair's row, made if it is new. A known pair keeps its text and split, and gains keys."""
-    keyed = [(pair.key, pair) for pair in pairs]
-    query = select(PairRow).where(PairRow.key.in_(key for key, _ in keyed))
-    rows = {row.key: row for row in session.scalars(query.options(selectinload(PairRow.events)))}
-    for key, pair in keyed:
-        if row := rows.get(key):
-            gained = {k: v for k, v in pair.extra.items() if k not in (*row.extra, "document")}
-            row.extra = row.extra | gained
-        else:
-            text = {"first": pair.first, "second": pair.second}
-            rows[key] = PairRow(key=key, split=pair.split, extra=pair.extra, events=[], **text)
-            session.add(rows[key])
-    return [rows[key] for key, _ in keyed]
+@dataclass(slots=True)
+class History:
+    id: int
+    key: str
+    pair: Pair
+    split: str
+    import_id: int | None = None
+    steps: list[Entry] = field(default_factory=list)
 
+    def standing(self, wanted: Callable[[Label], bool] = bool) -> list[tuple[Entry, Label]]:
+        labelled = ((s, s.label) for s in self.steps if s.label and s.retired_by is None)
+        return [(step, label) for step, label in labelled if wanted(label)]
 
-def append(row: PairRow, label: Label | None, action: str, actor: str) -> EventRow:
-    """Add an event to `row`'s history. It is not yet in force."""
-    now = timestamp()
-    stated = label or Label(Pair(row.first, row.second), "")
-    stated = replace(stated, labelled_at=stated.labelled_at or now)
-    values = {name: getattr(stated, name) for name in _LABEL_FIELDS}
-    values["connective"] = label and label.connective
-    event = EventRow(
-        action=action, actor=actor, recorded_at=now, replaces_id=row.current_id, **values
-    )
-    row.events.append(event)
-    return event
+    def in_seat(self, seat: tuple[str, str]) -> Entry | None:
+        return next((step for step, label in self.standing() if seat_of(label) == seat), None)
+
+    def votes(self) -> list[tuple[Entry, Label]]:
+        return self.standing(lambda label: not label.adjudicated and label.origin != MINED)
+
+    def current(self) -> Entry | None:
+        """The ruling, else the majority's latest vote, else the mined label. A tie goes by time."""
+        standing = self.standing()
+        if len(standing) < 2:
+            return standing[0][0] if standing else None
+        if ruling := self.in_seat((ADJUDICATED, "")):
+            return ruling
+        votes = self.votes()
+        counts = Counter(label.connective for _, label in votes)
+        return max(votes, key=lambda v: (counts[v[1].connective], v[1].labelled_at, v[0].id))[0]
+
+    def summary(self) -> Summary:
+        step = self.current()
+        if step is None or step.label is None:
+            # A typed pair whose label was deleted isn't wanted any more; an imported one still is.
+            return Summary(None, None, None, None if self.import_id is None else 0, None)
+        label, words = step.label, [vote.connective for _, vote in self.votes()]
+        agreement = ADJUDICATED if label.adjudicated else DISPUTED if len({*words}) > 1 else AGREED
+        return Summary(
+            step.id,
+            label.connective,
+            label.origin,
+            None if label.adjudicated else len(words),
+            agreement if len(words) > 1 else None,
+        )
+
+    def add(self, step: Entry, retiring: Iterable[Entry] = ()) -> Entry:
+        """A deletion is retired too, which is what ends the chance to undo it."""
+        deletions = [s for s in self.steps if s.label is None and s.retired_by is None]
+        seated = self.in_seat(seat_of(step.label)) if step.label and self.steps else None
+        for earlier in (*retiring, *deletions, *filter(None, [seated])):
+            earlier.retired_by = step.id
+        self.steps.append(step)
+        return step
+
+    def forget(self, import_id: int) -> None:
+        """Take an import's steps out. What each had retired stands again, or passes to its heir."""
+        for gone in [step for step in self.steps if step.import_id == import_id]:
+            self.steps.remove(gone)
+            for step in self.steps:
+                if step.retired_by == gone.id:
+                    step.retired_by = gone.retired_by

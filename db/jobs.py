@@ -101,6 +101,10 @@ class JobStore:
     def recent(self, count: int = 10) -> list[JobRow]:
         return self._truthful(select(JobRow).order_by(JobRow.id.desc()).limit(count))
 
+    def latest(self, kind: str) -> JobRow | None:
+        query = select(JobRow).where(JobRow.kind == kind).order_by(JobRow.id.desc()).limit(1)
+        return next(iter(self._truthful(query)), None)
+
     def _truthful(self, query: Any) -> list[JobRow]:
         with self.database.reading() as session:
             jobs = list(session.scalars(query))

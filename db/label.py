@@ -2,7 +2,7 @@
 
 import getpass
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 from connective.errors import Message, TsunagiError
 from connective.inventory import SOMETHING_ELSE, Inventory, definition_of, shipped_inventory
@@ -11,9 +11,15 @@ from connective.prediction import Prediction
 from connective.tables import Row
 from connective.text import check_storable
 
-ORIGINS = ("typed", "queue", "imported", "mined")
+MINED = "mined"
+ORIGINS = ("typed", "queue", "imported", MINED)
 MAX_NAME_CHARACTERS = 200
 MAX_EXTRA_CHARACTERS = 16_000  # so that they fit in a workbook's cell
+
+_NOTE = Message("The note", "メモ")
+_TYPED = Message("The typed text", "入力された文")
+_NAME = Message("The annotator's name", "名前")
+_MODEL = Message("The model's name", "モデル名")
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class Label:
     model_said: str = ""
     model_probability: float | None = None
     definitions: list[Row] = field(default_factory=list)
+    blind: bool = False  # given before the model's answer and the author's word were shown
+    adjudicated: bool = False  # an admin's ruling, which outranks the votes
 
     @classmethod
     def of(cls, prediction: Prediction, connective: str) -> "Label":
@@ -58,20 +66,28 @@ class Label:
                 f"{SOMETHING_ELSE} can only be the best choice, not one that also fits.",
                 f"「{SOMETHING_ELSE}」は「これも可」にできません。",
             )
-        check_storable(self.note, Message("The note", "メモ"))
-        check_storable(self.typed, Message("The typed text", "入力された文"))
-        check_storable(self.annotator, Message("The annotator's name", "名前"), MAX_NAME_CHARACTERS)
-        check_storable(self.model + self.model_said, Message("The model's name", "モデル名"))
-        try:
-            extra = json.dumps(self.pair.extra, ensure_ascii=False, allow_nan=False)
-        except ValueError as error:
-            raise TsunagiError("A number is too large for JSON.", "数値が大きすぎます。") from error
-        check_storable(
-            extra, Message("The text of the other keys", "その他の列"), MAX_EXTRA_CHARACTERS
-        )
+        check_storable(self.note, _NOTE)
+        check_storable(self.typed, _TYPED)
+        check_storable(self.annotator, _NAME, MAX_NAME_CHARACTERS)
+        check_storable(self.model + self.model_said, _MODEL)
+        check_extra(self.pair)
         own = [w for w in (best, *others) if w in inventory and w not in shipped_inventory()]
         definitions = [definition_of(inventory[word]) for word in own]
+        if (best, others, definitions) == (self.connective, self.also_fits, self.definitions):
+            return self
         return replace(self, connective=best, also_fits=others, definitions=definitions)
+
+
+LABEL_KEYS = [field.name for field in fields(Label) if field.name != "pair"]
+_as_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def check_extra(pair: Pair) -> None:
+    try:
+        extra = _as_json(pair.extra) if pair.extra else ""
+    except ValueError as error:
+        raise TsunagiError("A number is too large for JSON.", "数値が大きすぎます。") from error
+    check_storable(extra, Message("The text of the other keys", "その他の列"), MAX_EXTRA_CHARACTERS)
 
 
 def local_user() -> str:

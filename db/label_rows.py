@@ -1,23 +1,23 @@
-"""Read one row of a user's file as a label."""
+"""Read one row of a user's file as a label, or as a pair that waits for one."""
 
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from connective.errors import TsunagiError
 from connective.inventory import Connective, Inventory, parse_connective
 from connective.opening import find_opening
-from connective.pairs import PAIR_COLUMNS, parse_pair, take_off_opening
+from connective.pairs import PAIR_COLUMNS, Pair, parse_pair, take_off_opening
 from connective.tables import Columns, Row
-from db.exporting import LABEL_KEYS
-from db.label import ORIGINS, Label
+from db.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.schema import timestamp
 
 LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra"], ()) | PAIR_COLUMNS
 _TEXT_KEYS = ("note", "annotator", "typed", "model", "model_said")
+_FLAGS = ("blind", "adjudicated")
+_OUR_KEYS = {*LABEL_KEYS, "split"}
 
 
 def unpack_cells(row: Row) -> Row:
@@ -25,7 +25,7 @@ def unpack_cells(row: Row) -> Row:
     row = dict(row)
     for name, kind in ("definitions", list), ("also_fits", list), ("extra", dict):
         with suppress(ValueError, RecursionError):
-            if isinstance(value := json.loads(row.get(name, "")), kind):
+            if name in row and isinstance(value := json.loads(row[name]), kind):
                 row[name] = value
     if isinstance(row.get("extra"), dict):
         extra = row.pop("extra")
@@ -40,40 +40,56 @@ def definitions_in(row: Row) -> list[Connective]:
     return [parse_connective(definition) for definition in definitions]
 
 
-def parse_label(row: Row, inventory: Inventory) -> Label:
+def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
+    """A row with no label is a pair for the queue, unless its writer's connective is still on."""
     pair = parse_pair(row)
-    if pair.connective is None:
-        raise TsunagiError('There is no "connective".', '"connective" がありません。')
-    extra = dict(pair.extra)
-    own = {name: extra.pop(name, None) for name in (*LABEL_KEYS, "split")}
-    text = {name: "" if own[name] is None else str(own[name]) for name in _TEXT_KEYS}
+    own = {name: value for name, value in pair.extra.items() if name in _OUR_KEYS}
+    extra = {name: value for name, value in pair.extra.items() if name not in _OUR_KEYS}
+    text = {name: str(own[name]) for name in _TEXT_KEYS if own.get(name) is not None}
+    origin, second, connective = own.get("origin"), pair.second, pair.connective
 
     # An exported row has lost its connective already. Elsewhere only a clear case is taken off.
-    is_exported = own["labelled_at"] and own["origin"] in ORIGINS and own["split"]
-    opening = None if is_exported else find_opening(pair.second, inventory)
+    is_exported = own.get("labelled_at") and origin in ORIGINS and own.get("split")
+    opening = None if is_exported else find_opening(second, inventory)
     if opening and (
         opening.has_comma
-        or opening.connective == pair.connective
+        or opening.connective == connective
         or inventory[opening.connective].bare == "always"
     ):
-        text["typed"] = text["typed"] or pair.second
-        pair = replace(pair, second=take_off_opening(pair.second, inventory)[0])
+        text["typed"] = text.get("typed") or second
+        second = take_off_opening(second, inventory)[0]
+        if connective is None:
+            connective, origin, text["annotator"] = opening.connective, MINED, ""
 
-    # These two names are ours. What another program meant by them is kept under another name.
-    if own["origin"] not in (*ORIGINS, None):
+    # These names are ours. What another program meant by them is kept under another name.
+    pair = Pair(pair.first, second, None, extra)
+    if own.get("origin") not in (*ORIGINS, None):
         extra["imported_origin"] = own["origin"]
-    if own["split"] not in (pair.split, None):
+    if own.get("split") is not None and own["split"] != pair.split:
         extra["imported_split"] = own["split"]
+    if connective is None:
+        extra |= {"note": text["note"]} if text.get("note") else {}
+        check_extra(pair)
+        return pair
+    details: Row = text | {name: _flag(own[name], name) for name in _FLAGS if name in own}
     return Label(
-        replace(pair, extra=extra),
-        str(pair.connective),
-        also_fits=listed_words(own["also_fits"]),
-        labelled_at=_time(own["labelled_at"]),
-        origin=own["origin"] if own["origin"] in ORIGINS else "imported",
-        model_probability=_probability(own["model_probability"]),
-        definitions=[],
-        **text,
+        pair,
+        connective,
+        also_fits=listed_words(own.get("also_fits") or []),
+        labelled_at=_time(own.get("labelled_at")),
+        origin=str(origin) if origin in ORIGINS else "imported",
+        model_probability=_probability(own.get("model_probability")),
+        **details,
     ).checked(inventory)
+
+
+def _flag(value: Any, name: str) -> bool:
+    written = str(value or False).strip().lower()
+    if written not in ("true", "false", "1", "0"):
+        raise TsunagiError(
+            f'"{name}" must be true or false.', f'"{name}" は true か false にしてください。'
+        )
+    return written in ("true", "1")
 
 
 def listed_words(value: Any) -> list[str]:

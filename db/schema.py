@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Text
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy import JSON, Double, ForeignKey, Index, Text, false, text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -12,14 +12,28 @@ def timestamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
 
 
+def _to_a_pair() -> ForeignKey:
+    return ForeignKey("pairs.id", ondelete="CASCADE")
+
+
+def _index_where_set(table: str, column: str) -> Index:
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(f"ix_{table}_{column}", column, "id", sqlite_where=is_set, postgresql_where=is_set)
+
+
 class Table(DeclarativeBase):
-    type_annotation_map = {str: Text, dict[str, Any]: JSON, list[Any]: JSON}  # noqa: RUF012
+    type_annotation_map = {str: Text, float: Double, dict[str, Any]: JSON, list[Any]: JSON}  # noqa: RUF012
 
 
 class PairRow(Table):
     """Two sentences, in the characters in which they were first stored."""
 
     __tablename__ = "pairs"
+    __table_args__ = (
+        Index("ix_pairs_label", "connective", "origin", "split"),
+        Index("ix_pairs_queue", "queue_level", "id"),
+        _index_where_set("pairs", "agreement"),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
@@ -27,25 +41,32 @@ class PairRow(Table):
     second: Mapped[str]
     split: Mapped[str]
     extra: Mapped[dict[str, Any]]
-    # The event in force. It has no foreign key, since two that form a cycle hinder migrations.
-    current_id: Mapped[int | None] = mapped_column(index=True)
+    import_id: Mapped[int | None]
 
-    events: Mapped[list["EventRow"]] = relationship(back_populates="pair", order_by="EventRow.id")
+    # The rest sums up the pair's history (see history.py), so that a million are quick to count.
+    current_id: Mapped[int | None]  # no foreign key: two that form a cycle hinder migrations
+    connective: Mapped[str | None]
+    origin: Mapped[str | None]
+    queue_level: Mapped[int | None]  # how many people have labelled it; None: not for the queue
+    agreement: Mapped[str | None]  # with two votes or more: agreed, disputed or adjudicated
 
 
 class EventRow(Table):
-    """One step in a pair's history. Rows are only ever added."""
+    """One step in a pair's history. Only a purge, or undoing an import, takes one away."""
 
     __tablename__ = "label_events"
+    # `retired_by` is nearly always NULL. Put first, it would tempt SQLite into a scan.
+    __table_args__ = (Index("ix_label_events_standing", "annotator", "retired_by", "origin"),)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), index=True)
     action: Mapped[str]  # label, import, edit, delete or undo
     actor: Mapped[str]  # who took this step, and when
     recorded_at: Mapped[str]
-    replaces_id: Mapped[int | None]  # the event that was in force before
+    retired_by: Mapped[int | None]  # the step that took its place; itself, if it never stood
+    import_id: Mapped[int | None]
 
-    connective: Mapped[str | None] = mapped_column(index=True)  # None: the pair has no label now
+    connective: Mapped[str | None]  # None: this step took labels away and gave none
     also_fits: Mapped[list[Any]]
     note: Mapped[str]
     annotator: Mapped[str]  # whose judgement this is, and when they gave it
@@ -56,8 +77,61 @@ class EventRow(Table):
     model_said: Mapped[str]
     model_probability: Mapped[float | None]
     definitions: Mapped[list[Any]]  # of the user's own connectives that the label names
+    blind: Mapped[bool] = mapped_column(server_default=false())
+    adjudicated: Mapped[bool] = mapped_column(server_default=false())
 
-    pair: Mapped[PairRow] = relationship(back_populates="events")
+
+class ImportRow(Table):
+    __tablename__ = "imports"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    file: Mapped[str]
+    actor: Mapped[str]
+    imported_at: Mapped[str]
+    added: Mapped[int]
+
+
+class ShortlistRow(Table):
+    """A pair that is scored and ready to be handed out."""
+
+    __tablename__ = "shortlist"
+
+    pair_id: Mapped[int] = mapped_column(_to_a_pair(), primary_key=True)
+    model: Mapped[str]
+    priority: Mapped[float]
+    bars: Mapped[dict[str, Any]]
+
+
+class HandoutRow(Table):
+    __tablename__ = "handouts"
+
+    pair_id: Mapped[int] = mapped_column(_to_a_pair(), primary_key=True)
+    annotator: Mapped[str] = mapped_column(primary_key=True)
+    held_until: Mapped[float | None] = mapped_column(index=True)  # Unix time; None: skipped
+
+
+class UserRow(Table):
+    __tablename__ = "users"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    password_hash: Mapped[str]
+    is_admin: Mapped[bool]
+
+
+class OptionRow(Table):
+    __tablename__ = "options"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[dict[str, Any]]
+
+
+class CounterRow(Table):
+    """A table's last number. None is used twice, so an old page can't label the wrong pair."""
+
+    __tablename__ = "counters"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    last: Mapped[int]
 
 
 class JobRow(Table):

@@ -19,6 +19,7 @@ from connective.registry import Registry
 from connective.settings import Settings
 from db.database import Database
 from db.jobs import PRETRAIN, RUNNING, JobEnded, JobStore
+from db.policy import read_policy
 from db.store import LabelStore
 from pretrain.readiness import check_enough
 from pretrain.runs import Runs
@@ -32,9 +33,20 @@ def start_retraining(database: Database, model: str | None = None, live: str | N
     `live` is the model in use, where that isn't the registry's: a server's --model.
     """
     check_enough(LabelStore(database).splits(without=SOMETHING_ELSE))
-    registry = Registry(database.settings)
+    registry, last_step = Registry(database.settings), LabelStore(database).last_step()
     live = registry.full_name(live or registry.live())
-    return _start(database, "retrain", {"model": registry.full_name(model or live), "live": live})
+    options = {"model": registry.full_name(model or live), "live": live, "last_step": last_step}
+    return _start(database, "retrain", options)
+
+
+def retrain_if_due(database: Database, live: str) -> None:
+    """Start a Retrain if the team asked for one every so many labels, and those have come."""
+    if every := read_policy(database).retrain_every:
+        last = JobStore(database).latest("retrain")
+        since = last.options.get("last_step", 0) if last else 0
+        if LabelStore(database).labelled_since(since, at_most=every) == every:
+            with suppress(TsunagiError):  # too few labels yet, or a job is running: try next time
+                start_retraining(database, live=live)
 
 
 def start_pretraining(database: Database, run: str) -> int:

@@ -1,5 +1,6 @@
 """Learn from the stored labels. The encoder stays as it is, and the head takes a small change."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -44,7 +45,7 @@ def retrain(
     usable = [
         (e.split, e.label) for e in entries if e.label and e.label.connective in root.head.words
     ]
-    check_enough([split for split, _ in usable])
+    check_enough(Counter(split for split, _ in usable))
     labels = [label for _, label in usable]
     lessons = Lessons(
         live.vectors([label.pair for label in labels], on_progress),

@@ -15,6 +15,7 @@ from db.jobs import PRETRAIN, JobEnded, JobStore, finish
 from db.schema import JobRow
 from db.store import LabelStore
 from pretrain.jobs import resume_after
+from pretrain.readiness import MAX_LABELS
 from pretrain.runs import Runs
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
     from pretrain.retrain import retrain
 
     start, live, stamp = job.options["model"], job.options["live"], registry.stamp()
-    entries = list(LabelStore(jobs.database).current())
+    entries = LabelStore(jobs.database).newest(MAX_LABELS)
     _log(f"{len(entries):,} labels, starting from {start}")
     read = 0
 
@@ -110,7 +111,7 @@ def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         record.folder,
         runs.text(name),
         Predictor.load(live, settings=settings),
-        list(LabelStore(jobs.database).current()),
+        LabelStore(jobs.database).newest(MAX_LABELS),
         record.work / "fine-tuning",
         reporter.on_stage,
     )

@@ -13,6 +13,9 @@ from db.database import Database
 from db.store import LabelStore
 from tests.toys import build_tiny_model
 
+# Two workers of one thread each get more done than one worker of two.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 ROOT = Path(__file__).parents[1]
 
 hypothesis_settings.register_profile(

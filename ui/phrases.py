@@ -10,6 +10,13 @@ CUT = Message(
     "文が長いため、つなぎ目に近い部分だけを読みました。",
 )
 
+ORIGINS = {
+    "typed": Message("typed", "入力"),
+    "queue": Message("queue", "キュー"),
+    "imported": Message("imported", "取り込み"),
+    "mined": Message("mined", "自動抽出"),
+}
+
 _STAGES = {
     "starting": Message("Starting", "開始しています"),
     "loading": Message("Loading the model", "モデルを読み込んでいます"),
@@ -97,3 +104,12 @@ def duration(seconds: float) -> Message:
     if hours < 72:
         return Message(f"about {hours} hours", f"約{hours}時間")
     return Message(f"about {hours // 24:,} days", f"約{hours // 24:,}日")
+
+
+def purged(sharing: int) -> Message:
+    if not sharing:
+        return Message("Purged.", "消去しました。")
+    return Message(
+        f"Purged. Other pairs that hold one of its sentences, and stay: {sharing:,}.",
+        f"消去しました。同じ文を含むほかの組が{sharing:,}件残っています。",
+    )

@@ -22,7 +22,7 @@ def visit(browser):
     """Open a page. The test fails if it throws, or asks another host for anything."""
     problems, contexts = [], []
 
-    def open_page(url, locale="en-US", **options):
+    def open_page(url, locale="en-US", login=None, **options):
         contexts.append(browser.new_context(locale=locale, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", problems.append)
@@ -31,6 +31,10 @@ def visit(browser):
             lambda route: (problems.append(route.request.url), route.abort()),
         )
         page.goto(url)
+        if login:
+            page.locator("input[type=text]").fill(login[0])
+            page.locator("input[type=password]").fill(login[1])
+            page.locator("input[type=password]").press("Enter")
         expect(
             page.get_by_role("tab", name="予測" if locale == "ja-JP" else "Predict")
         ).to_be_visible()

@@ -36,10 +36,14 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
     expect(page.locator("#readiness")).to_contain_text("19 more labels")
     open_tab(page, "Data")
     with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Import labels").click()
+        page.get_by_role("button", name="Import pairs or text").click()
     others = [pair for pair in toy_pairs(120, しかし="だが") if pair.key != entry.label.pair.key]
     chooser.value.set_files(write_pairs(tmp_path / "more.jsonl", others))
-    expect(page.locator("#data .notice")).to_contain_text(f"{len(others)} added")
+    expect(page.locator("#preview")).to_contain_text(f"{len(others)} labelled")
+    assert store.counts() == {"だが": 1}
+    page.locator("#confirm-import").click()
+    expect(page.locator("#import-report")).to_contain_text(f"{len(others)} added")
+    expect(page.locator("#label-count")).to_contain_text(str(len(others) + 1))
     with page.expect_download() as download:
         page.get_by_role("link", name="JSONL").click()
     rows = list(map(json.loads, download.value.path().read_text(encoding="utf-8").splitlines()))
@@ -123,8 +127,8 @@ def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
         assert control.bounding_box()["width"] > 200
 
     open_tab(page, "データ")
-    page.locator("#older").click()
-    expect(page.locator("#page-number")).to_have_text("2 / 3")
+    page.locator("#labels-next").click()
+    expect(page.locator("#labels-page")).to_have_text("2 / 3")
     page.locator("#filter-connective").select_option("また")
     expect(page.locator("#label-count")).to_contain_text(f" {store.counts()['また']} ")
     page.locator("#filter-connective").select_option("")

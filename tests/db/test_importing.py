@@ -1,6 +1,12 @@
 import pytest
 
-from db.importing import import_labels
+from connective.errors import TsunagiError
+from connective.inventory import load_inventory
+from connective.pairs import Pair
+from db.importing import import_labels, past_imports, undo_import
+from db.label import Label
+from db.queue import Queue
+from db.sources import MAX_FILE_BYTES
 
 
 @pytest.fixture
@@ -37,3 +43,77 @@ def test_an_old_file_does_not_undo_a_correction_and_says_so(imported, store):
 def test_a_lone_surrogate_is_named_wherever_it_is(imported, key):
     row = f'{{"first": "雨だ", "second": "寒い", "connective": "また", "{key}": "あ\\ud800"}}'
     assert "U+D800" in imported(row, suffix=".jsonl").rejections[0].en
+
+
+def test_pairs_with_no_label_wait_for_one(imported, store):
+    rows = "文1\t文2", "雨だ\t寒い", "晴れだ\tしかし、寒い"
+    report = imported("題名", *rows, suffix=".txt")
+    assert (report.added, report.unlabelled) == (2, 1)
+    assert imported(*rows, suffix=".tsv").duplicates == 2
+    [entry] = store.current()
+    assert (entry.label.pair.second, entry.label.origin) == ("寒い", "mined")
+    assert Queue(store.database).progress("a")["waiting"] == 2
+
+
+def test_running_text_is_mined_with_the_sentences_around(imported, store):
+    text = "朝から空が暗かった。昼には雨が降り出した。しかし、試合は最後まで続いた。客は帰った。"
+    assert imported(text, suffix=".txt").added == 1
+    [entry] = store.current()
+    assert (entry.label.connective, entry.label.origin) == ("しかし", "mined")
+    assert entry.label.pair.extra.items() >= {
+        ("before", "朝から空が暗かった。"),
+        ("after", "客は帰った。"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("lines", "suffix", "cause"),
+    [
+        (["前\t後", "雨だ\t寒い"], ".txt", "no columns named first and second"),
+        (["前文\t後", "雨だ\t寒い"], ".txt", "no column named second"),
+        (["first,second", "雨だ,寒い", '"晴れだ,暑い'], ".csv", "labels.csv:3"),
+    ],
+)
+def test_a_file_that_cannot_be_read_adds_nothing(imported, store, lines, suffix, cause):
+    with pytest.raises(TsunagiError, match=cause):
+        imported(*lines, suffix=suffix)
+    assert Queue(store.database).progress("a")["waiting"] == 0
+
+
+def test_a_file_past_the_limit_is_refused_unread(store, tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(TsunagiError, match="limit of 2 GiB"):
+        import_labels(store.database, tmp_path / "a.csv")
+
+
+def test_a_rejected_row_defines_no_connective(imported, settings):
+    row = '{"first": "雨だ", "second": "寒い", "connective": "てか", "labelled_at": "soon", '
+    row += '"definitions": [{"word": "てか", "relation": "雑談"}]}'
+    assert imported(row, suffix=".jsonl").rejected == 1
+    assert "てか" not in load_inventory(settings)
+
+
+def test_undoing_an_import_leaves_all_that_it_did_not_bring(imported, store):
+    header = "first,second,connective"
+    imported(header, "雨だ,寒い,また")
+    before = list(store.current())
+    number = imported(
+        header, "雨だ,寒い,だから", "雪だ,白い,また", "風だ,強い,", "雷だ,怖い,"
+    ).number
+    later = store.save(Label(Pair("雷だ", "怖い"), "だから"))
+    undo_import(store.database, number)
+    assert list(store.current()) == [*before, later]
+    assert Queue(store.database).progress("a")["waiting"] == 0
+    assert [past.id for past in past_imports(store.database)] == [1]
+    with pytest.raises(TsunagiError, match="no import 2"):
+        undo_import(store.database, number)
+    assert imported(header, "雨だ,寒い,だから", "雪だ,白い,また").added == 2
+
+
+def test_imports_can_be_undone_in_any_order(imported, store):
+    for word in "また", "しかし", "だから":
+        imported("first,second,connective", f"雨だ,寒い,{word}")
+    for number, left in (2, {"だから": 1}), (3, {"また": 1}), (1, {}):
+        undo_import(store.database, number)
+        assert store.counts() == left

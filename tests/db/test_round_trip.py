@@ -35,7 +35,7 @@ LABELS = st.builds(
 
 
 def new_store(folder):
-    return LabelStore(Database(Settings(home=mkdtemp(dir=folder))))
+    return LabelStore(Database(Settings(home=mkdtemp(dir=folder), database_url=None)))
 
 
 def as_jsonl(store, folder):
@@ -43,6 +43,7 @@ def as_jsonl(store, folder):
     return (folder / "exact.jsonl").read_bytes()
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("suffix", FORMATS)
 @hypothesis_settings(max_examples=12)
 @given(labels=st.lists(LABELS, min_size=1, max_size=12))

@@ -1,37 +1,107 @@
-"""`import` and `export`."""
+"""Labels in and out, and their safekeeping."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+from typer import Argument, Option
 
 from connective.settings import Settings
-from ui.commands.terminal import note
+from ui.commands.terminal import note, show, table
+
+if TYPE_CHECKING:
+    from db.database import Database
 
 commands = typer.Typer()
 
 
+def open_database() -> "Database":
+    """SQLAlchemy is imported only by the commands that need it."""
+    from db.database import Database
+
+    return Database(Settings())
+
+
 @commands.command("import")
 def import_(
-    pairs: Annotated[Path, typer.Argument(help=".jsonl, .json, .csv, .tsv or .xlsx")],
+    pairs: Annotated[
+        Path, Argument(help="Pairs (.jsonl, .json, .csv, .tsv, .xlsx), or text to mine.")
+    ],
 ) -> None:
-    """Add labelled pairs to the store. Exits with 1 if a row was rejected; the rest are kept."""
-    from db.database import Database
+    """Add pairs, labelled or not. Exits with 1 if a row was rejected; the rest are kept."""
     from db.importing import import_labels
 
-    report = import_labels(Database(Settings()), pairs)
-    for rejection in report.rejections:
-        note(rejection.en)
+    report = import_labels(open_database(), pairs, on_rejection=lambda cause: note(cause.en))
     print(report.summary.en)
     if report.rejected:
         raise typer.Exit(1)
 
 
 @commands.command()
-def export(file: Annotated[Path, typer.Argument(help=".jsonl, .csv or .xlsx")]) -> None:
-    """Write every pair with its current label."""
-    from db.database import Database
+def imports(
+    undo: Annotated[
+        int | None, Option(min=1, max=2**31 - 1, help="The number of an import to take out.")
+    ] = None,
+) -> None:
+    """List past imports, or undo one."""
+    from db.importing import past_imports, undo_import
+
+    if undo:
+        print(undo_import(open_database(), undo).en)
+        return
+    rows = table("Number", "File", "Added", "By", "When (UTC)")
+    for past in past_imports(open_database()):
+        when = past.imported_at[:16].replace("T", " ")
+        rows.add_row(str(past.id), past.file, f"{past.added:,}", past.actor, when)
+    show(rows)
+
+
+@commands.command()
+def export(
+    file: Annotated[Path, Argument(help=".jsonl, .csv or .xlsx")],
+    votes: Annotated[
+        bool, Option("--votes", help="A row for every vote, ruling and mined label.")
+    ] = False,
+    split: Annotated[Literal["train", "dev", "test"] | None, Option(help="This one alone.")] = None,
+) -> None:
+    """Write every labelled pair with its current label."""
     from db.exporting import export_labels
     from db.store import LabelStore
 
-    print(f"{export_labels(LabelStore(Database(Settings())), file):,} labels written to {file}.")
+    count = export_labels(LabelStore(open_database()), file, votes=votes, split=split or "")
+    print(f"{count:,} labels written to {file}.")
+
+
+@commands.command()
+def purge(first: str, second: str) -> None:
+    """Erase a pair from the history and from the database's files, for good."""
+    from connective.pairs import Pair
+    from connective.text import check_sentences
+    from db import purging
+    from ui import phrases
+
+    check_sentences(first, second, each_japanese=False)
+    database = open_database()
+    sharing = purging.purge(database, purging.stored_id(database, Pair(first, second)))
+    print(phrases.purged(sharing).en)
+
+
+@commands.command()
+def backup(
+    file: Annotated[Path | None, Argument(help="Left out: a new file in backups/.")] = None,
+) -> None:
+    """Copy the labels, their history, the accounts and your connectives into one file."""
+    from db.backups import back_up
+
+    database = open_database()
+    file = file or database.settings.new_backup("backup")
+    back_up(database, file)
+    print(f"Backed up to {file}")
+
+
+@commands.command()
+def restore(file: Annotated[Path, Argument(help="What `tsunagi backup` wrote.")]) -> None:
+    """Replace what is stored with a backup. What was stored is backed up first."""
+    from db import backups
+
+    print(f"Restored {file}. What was stored before is in {backups.restore(Settings(), file)}")

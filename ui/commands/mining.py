@@ -49,6 +49,9 @@ def mine_(
     comma_only: Annotated[
         bool, Option("--comma-only", help="Only connectives before a comma.")
     ] = False,
+    context: Annotated[
+        bool, Option("--context", help="Keep the sentence before and after, for annotators.")
+    ] = False,
     min_characters: Annotated[
         int, Option(min=1, help="Of a sentence.")
     ] = MiningRules.min_characters,
@@ -64,7 +67,7 @@ def mine_(
         raise TsunagiError(f"{out} is being mined. Write the pairs to another file.")
     known = load_inventory(Settings())
     rules = MiningRules(
-        min_characters, max_characters, across_paragraphs, comma_only, no_connective
+        min_characters, max_characters, across_paragraphs, comma_only, no_connective, context
     )
     documents = read_documents(text, skip=written)
     pairs: Iterable[Pair] = mine(documents, known, known.select(inventory), rules)

@@ -13,11 +13,14 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 7860,
     model: options.Model = None,
+    no_login: Annotated[
+        bool, typer.Option("--no-login", help="Serve beyond this machine without accounts.")
+    ] = False,
 ) -> None:
     """Tell which connective joins two Japanese sentences. With no command, serve the page."""
     if context.invoked_subcommand is None:
         from ui.page.server import serve_page
 
-        serve_page(host, port, model)
+        serve_page(host, port, model, no_login)
     elif model:
         raise TsunagiError(f"Put --model after the command: {context.invoked_subcommand} --model …")

@@ -10,20 +10,30 @@ import gradio as gr
 from connective.errors import TsunagiError
 from connective.inventory import InventoryName, Prior, load_inventory
 from connective.live import LiveModel
+from db.accounts import Accounts
 from db.exporting import as_row
 from db.label import Label
 from db.store import LabelStore
+from pretrain.jobs import retrain_if_due
 
 
 def add_api(model: LiveModel, store: LabelStore) -> None:
+    accounts = Accounts(store.database)
+
     def predict(
-        first: str, second: str, inventory: InventoryName = "paper", prior: Prior = "natural"
+        request: gr.Request,
+        first: str,
+        second: str,
+        inventory: InventoryName = "paper",
+        prior: Prior = "natural",
     ) -> dict[str, Any]:
         """How likely each connective is between two sentences."""
         with _told_to_the_caller():
+            accounts.user(request.username)
             return model.predictor().predict(first, second, inventory, prior).as_row()
 
     def label(
+        request: gr.Request,
         first: str,
         second: str,
         connective: str,
@@ -33,11 +43,16 @@ def add_api(model: LiveModel, store: LabelStore) -> None:
     ) -> dict[str, Any]:
         """Save a pair's label, and return it as it would be exported."""
         with _told_to_the_caller():
+            user = accounts.user(request.username)
+            annotator = str(annotator or "").strip() or user.name
+            if annotator != user.name:
+                user.as_admin()
             if not isinstance(also_fits, list | None):
                 raise TsunagiError("also_fits must be a list of connectives.")
             said = Label.of(model.predictor().predict(first, second, "extended"), connective)
             said = replace(said, also_fits=also_fits or [], note=str(note or ""))
-            entry = store.save(replace(said, annotator=str(annotator or "")))
+            entry = store.save(replace(said, annotator=annotator), actor=user.name)
+            retrain_if_due(store.database, model.name)
             return as_row(entry, load_inventory(store.database.settings))
 
     gr.api(predict, api_name="predict")

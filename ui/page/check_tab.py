@@ -17,8 +17,9 @@ from connective.manuscript import Manuscript, looks_like_markdown
 from connective.pairs import Pair
 from db.label import Label
 from db.store import LabelStore
-from ui.page.language import Language
-from ui.page.panel import Fields, Panel, State
+from pretrain.jobs import retrain_if_due
+from ui.page.frame import Frame
+from ui.page.panel import Fields, Panel, State, user_of
 from ui.page.waiting import with_progress
 
 
@@ -28,9 +29,9 @@ class CheckTab:
     def __init__(self, model: LiveModel, store: LabelStore) -> None:
         self._model, self._store = model, store
 
-    def lay_out(self, language: Language, _tab: gr.Tab) -> None:
+    def lay_out(self, frame: Frame, _tab: gr.Tab) -> None:
         hint = Message("Paste a text", "文章を貼り付けてください")
-        text = language.make(
+        text = frame.language.make(
             gr.Textbox,
             placeholder=hint,
             container=False,
@@ -39,15 +40,15 @@ class CheckTab:
             elem_id="manuscript",
         )
         with gr.Row(elem_classes="controls"):
-            button = language.make(
+            button = frame.language.make(
                 gr.Button, value=Message("Check the text", "チェックする"), variant="primary"
             )
             label = Message("Open a file (.txt, .md, .docx)", "ファイルを開く（.txt、.md、.docx）")
-            upload = language.make(gr.UploadButton, label=label)
+            upload = frame.language.make(gr.UploadButton, label=label)
         # The visitor's file, in memory until they leave. The rest of the work is in their browser.
         held = gr.State({})
         actions = [self.open, self.decide, self.reopen, self.switch_saving]
-        panel = Panel("check", language, self._view, actions)
+        panel = Panel("check", frame, self._view, actions)
         panel.on([button.click], self._check_pasted, [text, held], trigger_mode="once")
         panel.on([upload.upload], self._check_file, [upload, held], trigger_mode="once")
         download = gr.Button(elem_id="download-revised", visible="hidden")
@@ -98,11 +99,13 @@ class CheckTab:
             label = Label(
                 Pair(finding.first, finding.second),
                 word or finding.written or NO_CONNECTIVE,
+                annotator=user_of(state).name,
                 model=state["model"],
                 model_said=said,
                 model_probability=round(probability, 4),
             )
             entries = entries | {number: self._store.save(label).id}
+            retrain_if_due(self._store.database, self._model.name)
         decisions = state["decisions"] | {number: word}
         waiting = (n for n in range(int(number), len(state["findings"])) if str(n) not in decisions)
         return state | {"decisions": decisions, "entries": entries, "open": next(waiting, None)}
@@ -110,7 +113,7 @@ class CheckTab:
     def reopen(self, state: State, fields: Fields) -> State:
         number = fields["finding"]
         if entry := state["entries"].get(number):
-            self._store.undo(entry)
+            self._store.undo(entry, user_of(state).name, user_of(state).is_admin)
         kept = ("decisions", "entries")
         return state | {key: {n: v for n, v in state[key].items() if n != number} for key in kept}
 

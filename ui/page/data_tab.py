@@ -1,7 +1,6 @@
 """The Data tab: browse, edit and move labels, and add connectives."""
 
 from math import ceil
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -14,27 +13,29 @@ from connective.inventory import (
     parse_connective,
     remove_connective,
 )
+from connective.live import LiveModel
 from db.exporting import FORMATS
-from db.importing import import_labels
 from db.label_rows import listed_words
+from db.purging import purge
 from db.store import Filter, LabelStore
-from ui.page.language import Language
-from ui.page.panel import Fields, Panel, State
+from ui import phrases
+from ui.page.frame import Frame
+from ui.page.import_section import ImportSection
+from ui.page.panel import Fields, Panel, State, user_of
 
 _PAGE_SIZE = 15
-_REJECTIONS_SHOWN = 10
 
 
 class DataTab:
     title = Message("Data", "データ")
 
-    def __init__(self, store: LabelStore) -> None:
+    def __init__(self, _model: LiveModel, store: LabelStore) -> None:
         self._store, self._settings = store, store.database.settings
 
-    def lay_out(self, language: Language, tab: gr.Tab) -> None:
+    def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         with gr.Row(elem_classes="controls"):
             hint = Message("Search sentences, notes and names", "文・メモ・名前を検索")
-            search = language.make(
+            search = frame.language.make(
                 gr.Textbox,
                 placeholder=hint,
                 container=False,
@@ -42,16 +43,15 @@ class DataTab:
                 scale=3,
                 elem_id="search",
             )
-            upload = language.make(
-                gr.UploadButton, label=Message("Import labels", "ラベルを取り込む")
-            )
+            label = Message("Import pairs or text", "文の組・文章を取り込む")
+            upload = frame.language.make(gr.UploadButton, label=label, elem_id="upload")
+        imports = ImportSection(self._store.database).lay_out(frame, tab, upload)
         actions = [self.filter, self.turn, self.edit, self.save, self.delete, self.undo]
-        panel = Panel(
-            "data", language, self._view, [*actions, self.add_connective, self.drop_connective]
-        )
+        actions += [self.purge, self.add_connective, self.drop_connective]
+        panel = Panel("data", frame, self._view, actions, starts_blank=True)
+        panel.redraw_after(imports)
         panel.on([tab.select], _browsing)
         panel.on([search.change], self._search, [search])
-        panel.on([upload.upload], self._import, [upload])
 
     def _search(self, state: State, text: str) -> State:
         return self.filter(state, {"text": text})
@@ -71,31 +71,37 @@ class DataTab:
 
     def save(self, state: State, fields: Fields) -> State:
         also_fits = listed_words(fields["also_fits"])
-        entry = self._store.edit(
-            int(fields["pair"]), fields["connective"], also_fits, fields["note"]
-        )
+        judgement = fields["connective"], also_fits, fields["note"]
+        entry = self._store.edit(int(fields["pair"]), *judgement, *_actor(state))
         return _browsing(state) | {"notice": Message("Saved.", "保存しました。"), "entry": entry.id}
 
     def delete(self, state: State, fields: Fields) -> State:
-        entry = self._store.delete(int(fields["pair"]))
+        entry = self._store.delete(int(fields["pair"]), *_actor(state))
         return _browsing(state) | {
             "notice": Message("Deleted.", "削除しました。"),
             "entry": entry.id,
         }
 
     def undo(self, state: State, fields: Fields) -> State:
-        self._store.undo(int(fields["entry"]))
+        self._store.undo(int(fields["entry"]), *_actor(state))
         return _browsing(state) | {"notice": Message("Undone.", "取り消しました。")}
 
+    def purge(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
+        sharing = purge(self._store.database, int(fields["pair"]))
+        return _browsing(state) | {"notice": phrases.purged(sharing)}
+
     def add_connective(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
         connective = parse_connective(dict(fields))
         add_connectives(self._settings, [connective])
         notice = Message(f"Added {connective.word}.", f"「{connective.word}」を追加しました。")
         return _browsing(state) | {"notice": notice}
 
     def drop_connective(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
         word = fields["word"]
-        if uses := sum(word in e.label.words for e in self._store.current() if e.label):
+        if uses := self._store.uses_of_own(word):
             raise TsunagiError(
                 f"Change the labels that use {word} first. There are {uses:,}.",
                 f"先に、「{word}」を使っているラベル{uses:,}件を変更してください。",
@@ -105,14 +111,12 @@ class DataTab:
             "notice": Message(f"Removed {word}.", f"「{word}」を外しました。")
         }
 
-    def _import(self, state: State, file: str) -> State:
-        report = import_labels(self._store.database, Path(file))
-        rejections = report.rejections[:_REJECTIONS_SHOWN]
-        return _browsing(state) | {"notice": report.summary, "rejections": rejections}
-
     def _view(self, state: State) -> dict[str, Any]:
-        wanted = Filter(**state.get("filter", {}))
-        counts, all_counts = self._store.counts(wanted), self._store.counts()
+        user = user_of(state)
+        visible = Filter(annotator="" if user.is_admin else user.name)
+        wanted = Filter(**state.get("filter", {}) | {"annotator": visible.annotator})
+        all_counts = self._store.counts(visible)
+        counts = all_counts if wanted == visible else self._store.counts(wanted)
         total = sum(counts.values())
         pages = max(1, ceil(total / _PAGE_SIZE))
         page = min(max(1, state.get("page", 1)), pages)
@@ -125,11 +129,15 @@ class DataTab:
             "total": total,
             "page": page,
             "pages": pages,
-            "entries": self._store.page(wanted, (page - 1) * _PAGE_SIZE, _PAGE_SIZE),
+            "entries": self._store.page(wanted, (page - 1) * _PAGE_SIZE, _PAGE_SIZE * bool(total)),
             "formats": FORMATS,
             "inventory": inventory,
             "own": own_connectives(inventory),
         }
+
+
+def _actor(state: State) -> tuple[str, bool]:
+    return user_of(state).name, user_of(state).is_admin
 
 
 def _browsing(state: State) -> State:

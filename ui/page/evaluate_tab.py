@@ -16,9 +16,10 @@ from connective.pairs import Pair, read_pairs
 from connective.registry import BUILT_IN, Registry
 from connective.tables import Row
 from db.store import LabelStore
+from pretrain.readiness import MAX_LABELS
 from ui.page.choices import inventory_choice, prior_switch
-from ui.page.language import Language
-from ui.page.panel import Panel, State
+from ui.page.frame import Frame
+from ui.page.panel import Panel, State, user_of
 from ui.page.waiting import with_progress
 
 
@@ -28,23 +29,25 @@ class EvaluateTab:
     def __init__(self, model: LiveModel, store: LabelStore) -> None:
         self._model, self._store, self._settings = model, store, store.database.settings
 
-    def lay_out(self, language: Language, tab: gr.Tab) -> None:
+    def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         labels = Message("Model", "モデル"), Message("Compare with", "比べるモデル")
         with gr.Row():
-            file = language.make(
+            file = frame.language.make(
                 gr.File, label=Message("Labelled pairs", "ラベル付きの文"), height=170
             )
             with gr.Column():
                 models = [
-                    language.make(gr.Dropdown, label=label, choices=[], allow_custom_value=True)
+                    frame.language.make(
+                        gr.Dropdown, label=label, choices=[], allow_custom_value=True
+                    )
                     for label in labels
                 ]
         with gr.Row(elem_classes="controls"):
-            button = language.make(
+            button = frame.language.make(
                 gr.Button, value=Message("Measure", "評価する"), variant="primary"
             )
-            settings = [inventory_choice(language, "paper"), prior_switch(language)]
-        panel = Panel("evaluate", language)
+            settings = [inventory_choice(frame.language, "paper"), prior_switch(frame.language)]
+        panel = Panel("evaluate", frame)
         panel.on([button.click], self._measure, [file, *models, *settings], trigger_mode="once")
         tab.select(
             self._offer_models, None, models, api_visibility="private", show_progress="hidden"
@@ -57,13 +60,14 @@ class EvaluateTab:
 
     def _measure(
         self,
-        _state: State,
+        state: State,
         file: str | None,
         model: str | None,
         against: str | None,
         inventory: InventoryName,
         balanced: bool,
     ) -> Iterator[State]:
+        user_of(state).as_admin()  # it loads models, and shows others' labels
         pairs = self._read(Path(file)) if file else self._held_out()
         names = [model or self._model.name, *filter(None, [against])]
         prior: Prior = "balanced" if balanced else "natural"
@@ -81,7 +85,7 @@ class EvaluateTab:
         raise TsunagiError(f"{file.name} holds no pairs.", f"{file.name} に文の組がありません。")
 
     def _held_out(self) -> list[Pair]:
-        labels = [e.label for e in self._store.current() if e.label and e.split != "train"]
+        labels = [e.label for e in self._store.newest(MAX_LABELS) if e.label and e.split != "train"]
         if not labels:
             raise TsunagiError(
                 "Choose a file: no stored label is held out yet.",

@@ -3,36 +3,34 @@
 import gradio as gr
 
 from connective.live import LiveModel
+from db.accounts import Accounts
 from db.store import LabelStore
+from ui.page.annotate_tab import AnnotateTab
 from ui.page.api import add_api
 from ui.page.check_tab import CheckTab
 from ui.page.data_tab import DataTab
 from ui.page.evaluate_tab import EvaluateTab
-from ui.page.language import Language
+from ui.page.frame import Frame
 from ui.page.panel import Panel
 from ui.page.predict_tab import PredictTab
+from ui.page.review_tab import ReviewTab
 from ui.page.train_tab import TrainTab
 
 _DAY = 24 * 60 * 60
+_TABS = PredictTab, CheckTab, DataTab, AnnotateTab, ReviewTab, TrainTab, EvaluateTab
 
 
 def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
-    parts = (
-        PredictTab(model, store),
-        CheckTab(model, store),
-        DataTab(store),
-        TrainTab(model, store),
-        EvaluateTab(model, store),
-    )
     with gr.Blocks(title="Tsunagi", analytics_enabled=False, delete_cache=(_DAY, _DAY)) as page:
         add_api(model, store)
-        language = Language()
+        frame = Frame(Accounts(store.database))
         with gr.Row(elem_id="masthead"):
-            Panel("masthead", language)
-            language.switch.render()
+            Panel("masthead", frame).redraw_on(page.load)
+            frame.language.switch.render()
         with gr.Tabs():
-            for part in parts:
-                with language.make(gr.Tab, label=part.title) as tab:
-                    part.lay_out(language, tab)
-        language.connect(page)
+            for part in (kind(model, store) for kind in _TABS):
+                name = f"{part.title.en.lower()}-tab"
+                with frame.language.make(gr.Tab, label=part.title, elem_id=name) as tab:
+                    part.lay_out(frame, tab)
+        frame.language.connect(page)
     return page

@@ -1,7 +1,8 @@
 """A part of the page that is drawn from a template, and whose buttons call back into Python.
 
 Its state travels with its HTML and comes back with each event. An action therefore applies to
-exactly what the user was looking at, and survives a restart of the server.
+exactly what the user was looking at, and survives a restart of the server. Only `state["user"]`
+never travels: it is set here, from the login, for each handler and each view.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,38 +10,51 @@ from typing import Any
 
 import gradio as gr
 
-from connective.errors import TsunagiError
-from ui.page.language import Language
+from connective.errors import Message, TsunagiError
+from db.accounts import User
+from ui.page.frame import Frame
 from ui.rendering import SCRIPTS, STATIC, render
 
 State = dict[str, Any]
 Fields = Mapping[str, str]  # a button's data attributes, and its form's values
-Action = Callable[[State, Fields], State]
+Action = Callable[[State, Fields], State | Iterator[State]]
 Handler = Callable[..., State | Iterator[State]]
 
 # Scripts given here have loaded by the time panel.js runs.
 _HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
 # What one action had to say, which the next must not say again.
 _PASSING = ("error", "notice", "download")
+_QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+_NOBODY = User("", is_admin=False, has_account=False)
+
+
+def user_of(state: State) -> User:
+    user: User = state["user"]
+    return user
 
 
 class Panel:
     def __init__(
         self,
         template: str,
-        language: Language,
+        frame: Frame,
         view: Callable[[State], dict[str, Any]] = lambda _: {},
         actions: Sequence[Action] = (),
+        *,
         in_order: bool = False,
+        instant: bool = False,
+        starts_blank: bool = False,
     ) -> None:
         """`view` gives the template's values. `data-action="name"` calls the action so named.
 
         `in_order` gives all its events one queue, so a slow answer can't replace a newer one.
+        `instant` actions skip Gradio's queue, and can't show progress.
+        `starts_blank` is for stored data: the first drawing is the same for every visitor.
         """
-        self._template, self._language, self._view = template, language, view
+        self._template, self._frame, self._view = template, frame, view
         self._queue = template if in_order else None
         self._html = gr.HTML(
-            {"html": render(template, "ja", state={}, **view({})), "state": {}},
+            {"html": None, "state": {}} if starts_blank else self._drawn({}, "ja", _NOBODY),
             html_template='<div class="tsunagi"></div>',
             js_on_load=(STATIC / "panel.js").read_text(encoding="utf-8"),
             head=_HEAD,
@@ -48,23 +62,28 @@ class Panel:
             padding=False,
             elem_id=template,
         )
-        self.redraw_on(language.switch.change)
+        self.redraw_on(frame.language.switch.change)
         by_name = {action.__name__: action for action in actions}
 
-        def act(value: State, language: str, event: gr.EventData) -> Iterator[Any]:
+        def act(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
             fields = event._data
-            yield from self._respond(by_name[fields["action"]], value, language, fields)
+            yield from self._respond(request, by_name[fields["action"]], value, language, fields)
+
+        def act_now(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
+            return list(act(request, value, language, event))[-1]
 
         if actions:
-            self._listen([self._html.select], act, trigger_mode="multiple")
+            function = act_now if instant else act
+            options = {"trigger_mode": "multiple", "queue": not instant}
+            self.acted = self._listen([self._html.select], function, **options)
 
     def on(
         self, events: Sequence[Any], handler: Handler, inputs: Sequence[Any] = (), **options: Any
     ) -> Any:
         """`handler(state, *inputs)` returns the next state, or yields several."""
 
-        def respond(value: State, language: str, *arguments: Any) -> Iterator[Any]:
-            yield from self._respond(handler, value, language, *arguments)
+        def respond(request: gr.Request, value: State, language: str, *arguments: Any) -> Any:
+            yield from self._respond(request, handler, value, language, *arguments)
 
         return self._listen(events, respond, inputs, **{"trigger_mode": "always_last"} | options)
 
@@ -73,11 +92,19 @@ class Panel:
         listener.then(None, self._html, js=f"(panel) => {script}(panel)")
 
     def redraw_on(self, *events: Any) -> None:
-        def redraw(value: State, language: str) -> Any:
-            drawn = self._drawn(value["state"] | {"download": None}, language)
-            return gr.skip() if drawn["html"] == value["html"] else drawn
+        self._listen(events, self._redraw, trigger_mode="always_last")
 
-        self._listen(events, redraw, trigger_mode="always_last")
+    def redraw_after(self, other: "Panel") -> None:
+        """Once any of its actions has run."""
+        inputs = [self._html, self._frame.language.switch]
+        other.acted.then(self._redraw, inputs, self._html, **_QUIET)
+
+    def _redraw(self, request: gr.Request, value: State, language: str) -> Any:
+        if value["html"] is None:
+            return gr.skip()
+        kept = value["state"] | {"download": None}
+        [drawn] = self._respond(request, lambda _: kept, value, language)
+        return gr.skip() if drawn["html"] == value["html"] else drawn
 
     def _listen(
         self,
@@ -86,32 +113,44 @@ class Panel:
         inputs: Sequence[Any] = (),
         **options: Any,
     ) -> Any:
-        inputs = [self._html, self._language.switch, *inputs]
+        inputs = [self._html, self._frame.language.switch, *inputs]
         return gr.on(
             events,
             function,
             inputs,
             self._html,
-            api_visibility="private",
-            show_progress="hidden",
             concurrency_id=self._queue,
+            **_QUIET,
             **options,
         )
 
     def _respond(
-        self, handler: Handler, value: State, language: str, *arguments: Any
+        self, request: gr.Request, handler: Handler, value: State, language: str, *arguments: Any
     ) -> Iterator[State]:
         state = {key: item for key, item in value["state"].items() if key not in _PASSING}
         try:
-            result = handler(state, *arguments)
-            for step in [result] if isinstance(result, dict) else result:
-                yield self._drawn(step, language)
+            user = self._frame.visitor(request)
         except TsunagiError as error:
-            yield self._drawn(state | {"error": error.message}, language)
-
-    def _drawn(self, state: State, language: str) -> State:
+            yield _failure(error, state, language)
+            return
         try:
-            html = render(self._template, language, state=state, **self._view(state))
+            result = handler(state | {"user": user}, *arguments)
+            for step in [result] if isinstance(result, dict) else result:
+                yield self._drawn(step, language, user)
+        except TsunagiError as error:
+            yield self._drawn(state | {"error": error.message}, language, user)
+        except OSError as error:  # such as a full disk
+            yield self._drawn(state | {"error": Message(str(error), str(error))}, language, user)
+
+    def _drawn(self, state: State, language: str, user: User) -> State:
+        state = {key: item for key, item in state.items() if key != "user"}
+        try:
+            values = self._view(state | {"user": user})
         except TsunagiError as error:  # the database, or the user's connectives, can't be read
-            html = render("failure", language, state={"error": error.message})
+            return _failure(error, state, language)
+        html = render(self._template, language, state=state, user=user, **values)
         return {"html": html, "state": state}
+
+
+def _failure(error: TsunagiError, state: State, language: str) -> State:
+    return {"html": render("failure", language, state={"error": error.message}), "state": state}

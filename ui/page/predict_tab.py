@@ -15,9 +15,10 @@ from connective.prediction import Prediction
 from connective.text import FIRST, SECOND
 from db.label import Label
 from db.store import LabelStore
+from pretrain.jobs import retrain_if_due
 from ui.page.choices import inventory_choice, prior_switch
-from ui.page.language import Language
-from ui.page.panel import Fields, Panel, State
+from ui.page.frame import Frame
+from ui.page.panel import Fields, Panel, State, user_of
 
 EXAMPLES = [
     ("私は犬が好き。", "猫は嫌い。"),
@@ -34,10 +35,10 @@ class PredictTab:
     def __init__(self, model: LiveModel, store: LabelStore) -> None:
         self._model, self._store = model, store
 
-    def lay_out(self, language: Language, tab: gr.Tab) -> None:
+    def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         with gr.Row():
             boxes = [
-                language.make(
+                frame.language.make(
                     gr.Textbox,
                     label=label,
                     placeholder=example,
@@ -55,10 +56,12 @@ class PredictTab:
                 gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES
             ]
         with gr.Row(elem_id="predict-controls", elem_classes="controls"):
-            button = language.make(gr.Button, value=Message("Predict", "つなぐ"), variant="primary")
-            settings = [inventory_choice(language, "extended"), prior_switch(language)]
+            button = frame.language.make(
+                gr.Button, value=Message("Predict", "つなぐ"), variant="primary"
+            )
+            settings = [inventory_choice(frame.language, "extended"), prior_switch(frame.language)]
         actions = [self.choose, self.add_fit, self.drop_fit, self.undo, self.explain]
-        panel = Panel("predict", language, self._view, actions, in_order=True)
+        panel = Panel("predict", frame, self._view, actions, in_order=True)
 
         # Whatever wants bars goes through static/typing.js, which presses this one hidden button.
         ask, wanted = gr.Button(elem_id="ask", visible="hidden"), gr.JSON(visible=False)
@@ -105,7 +108,8 @@ class PredictTab:
         return self._save(state, label.connective, others, label.note)
 
     def undo(self, state: State, fields: Fields) -> State:
-        self._store.undo(int(fields["entry"]))
+        user = user_of(state)
+        self._store.undo(int(fields["entry"]), user.name, user.is_admin)
         return state | {"entry": None, "undone": True}
 
     def explain(self, state: State, _fields: Fields) -> State:
@@ -114,14 +118,17 @@ class PredictTab:
 
     def _save(self, state: State, best: str, also_fits: list[str], note: str) -> State:
         label = replace(Label.of(self._shown(state), best), also_fits=also_fits, note=note)
-        return state | {"entry": self._store.save(label).id}
+        entry = self._store.save(replace(label, annotator=user_of(state).name))
+        retrain_if_due(self._store.database, self._model.name)
+        return state | {"entry": entry.id}
 
     def _shown(self, state: State) -> Prediction:
         inventory = load_inventory(self._store.database.settings).select(state["inventory"])
         return Prediction.from_row(state["prediction"], inventory)
 
     def _label(self, state: State) -> Label | None:
-        entry = self._store.find(self._shown(state).pair)
+        user = user_of(state)
+        entry = self._store.find(self._shown(state).pair, user.name, not user.has_account)
         return entry.label if entry else None
 
     def _view(self, state: State) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from pretrain.electra.recipe import NOT_YET_RUN, PRESETS, ObjectiveName, Recipe
 from pretrain.electra.record import Figures, stall
 from pretrain.jobs import discard_run, start_fine_tuning, start_pretraining
 from pretrain.runs import Runs
-from ui.page.language import Language
-from ui.page.panel import Fields, Panel, State
+from ui.page.frame import Frame
+from ui.page.panel import Fields, Panel, State, user_of
 
 _JOBS_SEARCHED = 200
 
@@ -40,53 +40,56 @@ class PretrainingSection:
         self._model, self._store, self._database = model, store, store.database
         self._jobs, self._runs = JobStore(store.database), Runs(store.database.settings)
 
-    def lay_out(self, language: Language, tab: gr.Tab, timer: gr.Timer) -> None:
+    def lay_out(self, frame: Frame, tab: gr.Tab, timer: gr.Timer) -> None:
         title = Message("Pretrain a model of your own", "自分のモデルを事前学習する")
-        with language.make(gr.Accordion, label=title, open=False) as form:
+        with frame.language.make(gr.Accordion, label=title, open=False) as form:
             corpora = [
                 (Message("Uploaded text", "アップロードしたテキスト"), "uploaded"),
                 (Message("The stored sentences", "保存済みの文"), "stored"),
             ]
             with gr.Row():
                 with gr.Column():
-                    corpus = language.make(
+                    corpus = frame.language.make(
                         gr.Radio,
                         choices=corpora,
                         value="uploaded",
                         label=Message("Corpus", "コーパス"),
                     )
-                    preset = language.make(
+                    preset = frame.language.make(
                         gr.Radio, choices=list(PRESETS), value="tiny", label=Message("Size", "規模")
                     )
-                    objective = language.make(
+                    objective = frame.language.make(
                         gr.Radio,
                         choices=list(get_args(ObjectiveName)),
                         value="hybrid",
                         label=Message("Objective", "学習目標"),
                     )
-                files = language.make(
+                files = frame.language.make(
                     gr.File,
                     label=Message("Text (.txt, .md, .jsonl)", "テキスト（.txt、.md、.jsonl）"),
                     file_count="multiple",
                     elem_id="corpus",
                 )
-            estimate = Panel("estimate", language, self._estimate_view, in_order=True)
+            estimate = Panel("estimate", frame, self._estimate_view, in_order=True)
             estimate.on(
                 [form.expand, preset.change, objective.change], _choose, [preset, objective]
             )
-            start = language.make(
+            start = frame.language.make(
                 gr.Button, value=Message("Start pretraining", "事前学習を始める"), variant="primary"
             )
         actions = [self.pause, self.resume, self.delete, self.fine_tune, self.ask]
-        runs = Panel("pretraining", language, self._view, actions, in_order=True)
+        runs = Panel("pretraining", frame, self._view, actions, in_order=True)
         runs.on([start.click], self._start, [corpus, files, preset, objective], trigger_mode="once")
         runs.redraw_on(timer.tick, tab.select)
 
-        with language.make(gr.Accordion, label=Message("Studies", "比較実験"), open=False) as shelf:
-            studies = Panel("studies", language, self._study_view, [self.show])
+        with frame.language.make(
+            gr.Accordion, label=Message("Studies", "比較実験"), open=False
+        ) as shelf:
+            studies = Panel("studies", frame, self._study_view, [self.show])
             studies.on([shelf.expand], lambda _: {"study": ""})
 
-    def _start(self, _state: State, corpus: str, files: list[str] | None, *choice: str) -> State:
+    def _start(self, state: State, corpus: str, files: list[str] | None, *choice: str) -> State:
+        user_of(state).as_admin()
         recipe = _recipe(*choice)
         if corpus == "stored":
             name = self._runs.from_store(self._store, recipe)
@@ -99,11 +102,13 @@ class PretrainingSection:
             raise
         return {}
 
-    def pause(self, _state: State, fields: Fields) -> State:
+    def pause(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
         self._jobs.pause(fields["run"])
         return {}
 
-    def resume(self, _state: State, fields: Fields) -> State:
+    def resume(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
         start_pretraining(self._database, fields["run"])
         return {}
 
@@ -111,11 +116,13 @@ class PretrainingSection:
         """Hours of work shouldn't go on one click."""
         return {"deleting": fields.get("run")}
 
-    def delete(self, _state: State, fields: Fields) -> State:
+    def delete(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
         discard_run(self._database, fields["run"])
         return {}
 
-    def fine_tune(self, _state: State, fields: Fields) -> State:
+    def fine_tune(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
         start_fine_tuning(self._database, fields["run"], live=self._model.name)
         return {}
 
@@ -135,6 +142,7 @@ class PretrainingSection:
     def _estimate_view(self, state: State) -> dict[str, Any]:
         if "choice" not in state:
             return {"recipe": None}
+        user_of(state).as_admin()  # the estimate trains for a few steps
         from pretrain.electra.estimate import estimated_seconds
 
         recipe = _recipe(*state["choice"])

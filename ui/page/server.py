@@ -1,8 +1,10 @@
 """Serve the page, with its scripts and downloads, and with nothing from the internet."""
 
 import socket
+from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 import gradio as gr
 from starlette.background import BackgroundTask
@@ -12,7 +14,9 @@ from starlette.routing import Route
 
 from connective.errors import TsunagiError
 from connective.live import LiveModel
+from connective.pairs import Split
 from connective.settings import Settings
+from db.accounts import Accounts
 from db.database import Database
 from db.exporting import FORMATS, export_labels
 from db.store import LabelStore
@@ -23,10 +27,17 @@ MAX_UPLOAD = "200mb"
 _FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "sans-serif"]
 
 
-def serve_page(host: str, port: int, model: str | None) -> None:
-    _check_free(host, port)
+def serve_page(host: str, port: int, model: str | None, no_login: bool = False) -> None:
     settings = Settings()
     store = LabelStore(Database(settings))
+    accounts = Accounts(store.database)
+    needs_login = bool(accounts.all())
+    if not (needs_login or no_login or _is_loopback(host)):
+        raise TsunagiError(
+            f"On {host}, anyone on the network could read and change the labels. Make an account "
+            "(tsunagi user add NAME --admin), or pass --no-login."
+        )
+    _check_free(host, port)
     page = build_page(LiveModel(settings, model), store)
     _, url, _ = page.launch(
         server_name=host,
@@ -35,7 +46,10 @@ def serve_page(host: str, port: int, model: str | None) -> None:
             primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]
         ),
         css_paths=STATIC / "page.css",
-        app_kwargs={"routes": _routes(store)},
+        app_kwargs={"routes": _routes(store, accounts)},
+        auth=accounts.verify if needs_login else None,
+        auth_message="Tsunagi つなぎ",
+        blocked_paths=[str(settings.home)],
         max_file_size=MAX_UPLOAD,
         footer_links=[],
         run_history=False,
@@ -46,6 +60,13 @@ def serve_page(host: str, port: int, model: str | None) -> None:
     )
     print(f"Tsunagi is at {url} and keeps its data in {settings.home}", flush=True)
     page.block_thread()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host.strip("[]")).is_loopback
+    except ValueError:  # a name, which may stand for any address
+        return False
 
 
 def _check_free(host: str, port: int) -> None:
@@ -59,13 +80,29 @@ def _check_free(host: str, port: int) -> None:
         ) from error
 
 
-def _routes(store: LabelStore) -> list[Route]:
+def _logged_in_as(request: Request) -> str | None:
+    """Gradio guards only its own routes. These are the cookies that its login sets."""
+    names = (f"access-token-{kind}{request.app.cookie_id}" for kind in ("", "unsecure-"))
+    users = (request.app.tokens.get(request.cookies.get(name)) for name in names)
+    return next(filter(None, users), None)
+
+
+def _routes(store: LabelStore, accounts: Accounts) -> list[Route]:
     def download(request: Request) -> Response:
-        folder = TemporaryDirectory()
-        file = Path(folder.name) / request.url.path.rpartition("/")[2]
         try:
-            export_labels(store, file)
+            accounts.user(_logged_in_as(request)).as_admin()
         except TsunagiError as error:
+            return PlainTextResponse(str(error), status_code=403)
+        split, votes = request.query_params.get("split", ""), "votes" in request.query_params
+        if split not in ("", *get_args(Split)):
+            return PlainTextResponse("The split is train, dev or test.", status_code=400)
+        # In a folder that Gradio's file route is barred from.
+        folder = TemporaryDirectory(dir=store.database.settings.home)
+        parts = ["labels", *["votes"] * votes, *filter(None, [split])]
+        file = Path(folder.name, "-".join(parts) + Path(request.url.path).suffix)
+        try:
+            export_labels(store, file, votes=votes, split=split)
+        except (TsunagiError, OSError) as error:
             folder.cleanup()
             return PlainTextResponse(str(error), status_code=500)
         return FileResponse(

@@ -12,8 +12,8 @@ from db.jobs import PRETRAIN, JobStore
 from db.store import LabelStore
 from pretrain.jobs import cancel_job, log_tail, start_retraining
 from pretrain.readiness import shortage
-from ui.page.language import Language
-from ui.page.panel import Fields, Panel, State
+from ui.page.frame import Frame
+from ui.page.panel import Fields, Panel, State, user_of
 from ui.page.pretraining_section import PretrainingSection
 
 
@@ -24,13 +24,13 @@ class TrainTab:
         self._model, self._store = model, store
         self._jobs, self._registry = JobStore(store.database), Registry(store.database.settings)
 
-    def lay_out(self, language: Language, tab: gr.Tab) -> None:
+    def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         actions = [self.retrain, self.cancel, self.activate, self.roll_back]
-        panel = Panel("train", language, self._view, actions)
+        panel = Panel("train", frame, self._view, actions, starts_blank=True)
         panel.on([tab.select], lambda _: {})
         timer = gr.Timer(1, active=False)
         panel.redraw_on(timer.tick)
-        PretrainingSection(self._model, self._store).lay_out(language, tab, timer)
+        PretrainingSection(self._model, self._store).lay_out(frame, tab, timer)
 
         def only_while_showing(event: gr.SelectData) -> gr.Timer:
             return gr.Timer(active=event.value in self.title)
@@ -39,22 +39,27 @@ class TrainTab:
         tab.parent.select(only_while_showing, None, timer, api_visibility="private")
 
     def retrain(self, state: State, _fields: Fields) -> State:
+        user_of(state).as_admin()
         start_retraining(self._store.database, live=self._model.name)
         return state
 
     def cancel(self, state: State, _fields: Fields) -> State:
+        user_of(state).as_admin()
         cancel_job(self._store.database)
         return state
 
     def activate(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
         self._model.activate(fields["version"])
         return state
 
     def roll_back(self, state: State, _fields: Fields) -> State:
+        user_of(state).as_admin()
         self._registry.roll_back()
         return state
 
-    def _view(self, _state: State) -> dict[str, Any]:
+    def _view(self, state: State) -> dict[str, Any]:
+        user_of(state).as_admin()
         job = next((job for job in self._jobs.recent() if job.kind != PRETRAIN), None)
         splits = self._store.splits(without=SOMETHING_ELSE)
         *earlier, live = self._registry.history()
@@ -62,7 +67,7 @@ class TrainTab:
         return {
             "job": job,
             "log": job and log_tail(self._store.database.settings, job.id),
-            "labels": len(splits),
+            "labels": splits.total(),
             "shortage": shortage(splits),
             "versions": {name: self._registry.notes(name) for name in names},
             "live": self._model.name,

@@ -2,15 +2,18 @@
 const root = element.querySelector(".tsunagi");
 let painted = null;
 let pressed = false;
+let sentAt = -Infinity; // of a data-one-at-a-time action that hasn't been answered
+const PATIENCE_MS = 3000;
 
 function paint() {
   const html = props.value?.html ?? "";
   // A button replaced between press and release would lose its click.
   if (pressed || html === painted) return;
   painted = html;
+  sentAt = -Infinity;
   const focused = root.contains(document.activeElement) && document.activeElement.id;
   const opened = [...root.querySelectorAll("details[open][id]")].map(({ id }) => id);
-  const typed = props.value?.state?.error ? [...root.querySelectorAll(":is(input, select)[id]")] : [];
+  const typed = props.value?.state?.error ? [...root.querySelectorAll(":is(input, select, textarea)[id]")] : [];
   const scrolled = root.querySelector(".manuscript")?.scrollTop;
   tsunagiCharts.releaseIn(root);
   root.innerHTML = html;
@@ -29,6 +32,12 @@ function paint() {
 
 function send(source, form) {
   const fields = { ...source.dataset };
+  if (fields.confirm && !confirm(fields.confirm)) return;
+  if (source.closest?.("[data-one-at-a-time]")) {
+    // A second key would land on a pair that is no longer shown.
+    if (performance.now() - sentAt < PATIENCE_MS) return;
+    sentAt = performance.now();
+  }
   for (const input of form?.querySelectorAll("[name]") ?? []) fields[input.name] = input.value;
   if (fields.working) {
     source.textContent = fields.working;
@@ -66,7 +75,7 @@ for (const release of ["pointerup", "pointercancel"]) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const isTyping = event.isComposing || event.target.closest("textarea, select, input[type=text]");
+  const isTyping = event.isComposing || event.keyCode === 229 || event.target.closest("textarea, select, input[type=text]");
   if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (!root.offsetParent || root.closest("[inert]")) return; // hidden, or waiting for an answer
   // Digits go by position, since Shift makes a different symbol of them on every layout.

@@ -1,0 +1,97 @@
+"""Who may do what. With no accounts, whoever reaches the page is the admin."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import select
+
+from connective.errors import TsunagiError
+from db.database import Database
+from db.label import local_user
+from db.schema import UserRow
+
+MIN_PASSWORD_CHARACTERS = 8
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    is_admin: bool
+    has_account: bool = True
+
+    def as_admin(self) -> str:
+        """The name, for a handler that only an admin may use."""
+        if not self.is_admin:
+            raise TsunagiError("Only an admin can do this.", "この操作は管理者だけが行えます。")
+        return self.name
+
+
+class Accounts:
+    def __init__(self, database: Database) -> None:
+        self._database, self._hasher = database, PasswordHasher()
+
+    def all(self) -> list[User]:
+        with self._database.reading() as session:
+            rows = session.scalars(select(UserRow).order_by(UserRow.name))
+            return [User(row.name, row.is_admin) for row in rows]
+
+    def user(self, logged_in_as: str | None) -> User:
+        """Read anew for each request, so that a removed account stops working at once."""
+        users = {user.name: user for user in self.all()}
+        if logged_in_as is None and not users:
+            return User(local_user(), is_admin=True, has_account=False)
+        if logged_in_as is None:
+            raise TsunagiError(
+                "Log in first. If the page offers no login, restart Tsunagi: it has accounts now.",
+                "ログインしてください。ログイン画面が出ない場合は、Tsunagi を再起動してください。",
+            )
+        if logged_in_as not in users:
+            raise TsunagiError("Your account has been removed.", "アカウントが削除されています。")
+        return users[logged_in_as]
+
+    def check_new(self, name: str, is_admin: bool) -> None:
+        users = self.all()
+        if not re.fullmatch(r"[\w.@-]{1,64}", name):
+            raise TsunagiError("A name has up to 64 letters, digits and . @ _ -, with no space.")
+        if any(user.name == name for user in users):
+            raise TsunagiError(f"{name} has an account already.")
+        if not users and not is_admin:
+            raise TsunagiError("The first account must be an admin's: add --admin.")
+
+    def add(self, name: str, password: str, is_admin: bool = False) -> None:
+        self.check_new(name, is_admin)
+        row = UserRow(name=name, password_hash=self._hash(password), is_admin=is_admin)
+        with self._database.writing() as session:
+            session.add(row)
+
+    def set_password(self, name: str, password: str) -> None:
+        hashed = self._hash(password)
+        with self._database.writing() as session:
+            if (row := session.get(UserRow, name)) is None:
+                raise TsunagiError(f"{name} has no account.")
+            row.password_hash = hashed
+
+    def remove(self, name: str) -> None:
+        """Their labels stay."""
+        with self._database.writing() as session:
+            if (row := session.get(UserRow, name)) is None:
+                raise TsunagiError(f"{name} has no account.")
+            others = session.scalars(select(UserRow.is_admin).where(UserRow.name != name)).all()
+            if others and not any(others):
+                raise TsunagiError(f"{name} is the only admin. Add another first.")
+            session.delete(row)
+
+    def verify(self, name: str, password: str) -> bool:
+        with self._database.reading() as session:
+            row = session.get(UserRow, name)
+        with suppress(VerificationError):
+            return row is not None and self._hasher.verify(row.password_hash, password)
+        return False
+
+    def _hash(self, password: str) -> str:
+        if len(password) < MIN_PASSWORD_CHARACTERS:
+            raise TsunagiError(f"A password needs {MIN_PASSWORD_CHARACTERS} characters or more.")
+        return self._hasher.hash(password)

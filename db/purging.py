@@ -1,0 +1,53 @@
+"""Remove a pair so that its text is gone from the history and from the database's files."""
+
+from sqlalchemy import Text, cast, delete, or_, select
+
+from connective.errors import TsunagiError
+from connective.pairs import Pair
+from connective.tables import to_json
+from db.database import Database
+from db.ledger import history_of
+from db.schema import EventRow, PairRow
+
+
+def stored_id(database: Database, pair: Pair) -> int:
+    with database.reading() as session:
+        if pair_id := session.scalar(select(PairRow.id).where(PairRow.key == pair.key)):
+            return pair_id
+    raise TsunagiError("No such pair is stored.", "その文の組は保存されていません。")
+
+
+def purge(database: Database, pair_id: int) -> int:
+    """Returns how many other pairs have one of its sentences as their own. Those stay."""
+    with database.writing() as session:
+        pair = history_of(session, pair_id).pair
+        session.execute(delete(EventRow).where(EventRow.pair_id == pair_id))
+        session.execute(delete(PairRow).where(PairRow.id == pair_id))
+
+        sentences, sharing = (pair.first.strip(), pair.second.strip()), 0
+        texts = PairRow.first, PairRow.second, cast(PairRow.extra, Text)
+        spellings = {*sentences, *(to_json(sentence)[1:-1] for sentence in sentences)}
+        mentions = or_(*(text.contains(s, autoescape=True) for text in texts for s in spellings))
+        for row in session.scalars(select(PairRow).where(mentions)):
+            sharing += any(text.endswith(sentences) for text in (row.first, row.second))
+            row.extra = {  # a mined neighbour keeps them as its context
+                key: value
+                for key, value in row.extra.items()
+                if key not in ("before", "after") or not str(value).endswith(sentences)
+            }
+    _rewrite_files(database)
+    return sharing
+
+
+def _rewrite_files(database: Database) -> None:
+    """A deleted row's bytes stay in free pages, and in the log, until those are written anew."""
+    if not database.is_sqlite:
+        database.outside_a_transaction("VACUUM FULL ANALYZE pairs, label_events")
+        return
+    database.outside_a_transaction("VACUUM")
+    is_busy, *_ = database.outside_a_transaction("PRAGMA wal_checkpoint(TRUNCATE)")
+    if is_busy:
+        raise TsunagiError(
+            "The pair is removed, but a reader keeps its text in the log until Tsunagi stops.",
+            "文の組は削除しましたが、読み出し中の処理があるため、終了するまでログに文が残ります。",
+        )

@@ -1,0 +1,86 @@
+"""Score the queue's pairs ahead of the annotators, and rank them by what a label would teach."""
+
+import random
+import threading
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from connective.live import LiveModel
+from connective.prediction import Prediction
+from db.policy import read_policy
+from db.queue import Queue
+from db.schema import ShortlistRow
+from db.store import LabelStore
+
+BARS = 10
+_READY = 8  # pairs on offer, in any order
+TO_CHOOSE_FROM = 200
+SCORED_FOR_EACH_LABEL = 5  # or the shortlist would soon hold only what was passed over
+_LONGEST_SHORTLIST = 2000
+_SCORED_TOGETHER = 4  # few, so that the page's own predictions never wait long
+
+
+def informativeness(probabilities: Tensor, labelled: Tensor) -> Tensor:
+    """[pairs]: the model's uncertainty, times how rare the likely words are among the labels."""
+    entropy = torch.special.entr(probabilities).sum(1)
+    return entropy * (probabilities @ (labelled + 1).rsqrt())
+
+
+class Scout:
+    def __init__(self, model: LiveModel, store: LabelStore) -> None:
+        self._model, self._store, self._queue = model, store, Queue(store.database)
+        self._worker, self._lock = ThreadPoolExecutor(1), threading.Lock()
+        self._working_for: dict[str, Future[None]] = {}
+
+    def next_for(self, annotator: str) -> int | None:
+        """Hand out a pair, and score more in the background. It waits only if none is ready."""
+        pair_id = self._queue.hand_out(annotator)
+        while pair_id is None and self._score(annotator, self._store.counts()):
+            pair_id = self._queue.hand_out(annotator)
+        with self._lock:
+            if annotator not in self._working_for or self._working_for[annotator].done():
+                self._working_for[annotator] = self._worker.submit(self._look_ahead, annotator)
+        return pair_id
+
+    def _look_ahead(self, annotator: str) -> None:
+        self._queue.tidy(self._model.predictor().name)
+        ready, counts = self._queue.on_offer(annotator), self._store.counts()
+        wanted = _READY - ready
+        if read_policy(self._store.database).strategy == "informative":
+            wanted = max(TO_CHOOSE_FROM - ready, SCORED_FOR_EACH_LABEL)
+            wanted = min(wanted, _LONGEST_SHORTLIST - ready)
+        # A daemon would be cut off in mid-write; this stops when the server does.
+        while wanted > 0 and threading.main_thread().is_alive():
+            wanted -= self._score(annotator, counts, min(wanted, _SCORED_TOGETHER)) or wanted
+
+    def _score(
+        self, annotator: str, counts: Mapping[str, int], most: int = _SCORED_TOGETHER
+    ) -> int:
+        strategy = read_policy(self._store.database).strategy
+        pairs = self._queue.unscored(annotator, most, in_order=strategy == "in_order")
+        if not pairs:
+            return 0
+        predictor = self._model.predictor()
+        scorer, vectors = predictor.scorer(), predictor.vectors(list(pairs.values()))
+        words = scorer.inventory.words
+        rows = scorer.probabilities(vectors, scorer.inventory, "natural")
+        labelled = torch.tensor([counts.get(word, 0) for word in words], dtype=rows.dtype)
+        priorities = {
+            "informative": informativeness(rows, labelled).tolist(),
+            "random": [random.random() for _ in pairs],
+            "in_order": [-pair_id for pair_id in pairs],
+        }[strategy]
+        listed = []
+        for (pair_id, pair), row, priority in zip(pairs.items(), rows, priorities, strict=True):
+            ranked = dict(sorted(zip(words, row.tolist(), strict=True), key=lambda x: -x[1]))
+            bars = Prediction(pair, ranked, scorer.inventory, predictor.name).bars
+            shown = dict(islice(bars.items(), BARS))
+            listed.append(
+                ShortlistRow(pair_id=pair_id, model=predictor.name, priority=priority, bars=shown)
+            )
+        self._queue.shortlist(listed)
+        return len(listed)

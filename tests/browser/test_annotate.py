@@ -1,0 +1,74 @@
+from playwright.sync_api import expect
+
+from db.accounts import Accounts
+from db.importing import import_labels
+from db.policy import Policy, set_policy
+
+TEXT = """今日は店に行った。この皿はとても安い。しかし、あの鍵はとても高い。何も買わなかった。
+古い自転車が壊れた。だから、新しい自転車を買った。
+店では机を売っている。また、椅子も置いてある。"""
+
+
+def test_two_people_label_blind_and_an_admin_rules(serve, visit, store, tmp_path):
+    (tmp_path / "a.txt").write_text(TEXT, encoding="utf-8")
+    import_labels(store.database, tmp_path / "a.txt")
+    set_policy(store.database, Policy("in_order"))
+    for name in "boss", "hana":
+        Accounts(store.database).add(name, "long enough", is_admin=name == "boss")
+    url = serve()[1]
+    boss, hana = (visit(url, login=(name, "long enough")) for name in ("boss", "hana"))
+    expect(hana.locator("#visitor")).to_contain_text("hana")
+    expect(hana.get_by_role("tab", name="Train")).to_have_count(0)
+
+    boss.get_by_role("tab", name="Annotate").click()
+    expect(boss.locator("#hints")).to_contain_text("The author wrote: しかし")
+    boss.get_by_text("Settings for the team").click()
+    boss.locator("#policy-people").fill("２")
+    boss.locator("#policy-guidelines").press_sequentially("<b>1s</b>")
+    boss.get_by_role("button", name="Save the settings").click()
+    expect(boss.locator(".guidelines")).to_have_text("<b>1s</b>")
+    assert len(list(store.current(votes=True))) == 3  # typing 1 and s labelled nothing
+    boss.locator("#annotate .choose[data-word='しかし']").click()
+    expect(boss.locator("#task")).to_contain_text("自転車")
+    boss.keyboard.press("s")
+    expect(boss.locator("#task")).to_contain_text("椅子")
+    boss.keyboard.press("u")
+    expect(boss.locator("#task")).to_contain_text("自転車")
+
+    set_policy(store.database, Policy("in_order", blind=True, labels_per_pair=2))
+    hana.get_by_role("tab", name="Annotate").click()
+    expect(hana.locator("#hints")).to_contain_text("Blind")
+    expect(hana.locator("#annotate .meter")).to_have_count(0)
+    hana.get_by_text("The sentences around").click()
+    expect(hana.locator("#around p")).to_contain_text("何も買わなかった。")
+    keys = {
+        word: hana.locator(f".choose[data-word='{word}']").get_attribute("aria-keyshortcuts")
+        for word in ("でも", "だが")
+    }
+    hana.dispatch_event("body", "keydown", {"key": "n", "isComposing": True})
+    hana.keyboard.press(f"Shift+{keys['だが']}")
+    expect(hana.locator("#hints")).to_contain_text("Also fits: だが")
+    hana.keyboard.press(keys["でも"])
+    expect(hana.locator("#last")).to_contain_text("the author: しかし")
+    label = store.history(1)[-1].label
+    assert (label.words, label.annotator, label.blind, label.origin) == (
+        ["でも", "だが"],
+        "hana",
+        True,
+        "queue",
+    )
+
+    boss.get_by_role("tab", name="Review").click()
+    expect(boss.locator("#annotators")).to_contain_text("hana 1 0%")
+    boss.locator(".dispute button[data-word='しかし']").click()
+    expect(boss.locator("#disputed")).to_have_text("Disagreements: 0")
+    assert next(store.current()).label.adjudicated
+
+    boss.get_by_role("tab", name="Data").click()
+    boss.on("dialog", lambda dialog: dialog.accept())
+    boss.get_by_text("Past imports").click()
+    boss.get_by_role("button", name="Undo this import").click()
+    expect(boss.locator("#label-count")).to_have_text("Labels: 1")
+    boss.get_by_role("button", name="Edit").click()
+    boss.locator("#data").get_by_role("button", name="Purge the pair").click()
+    expect(boss.locator("#label-count")).to_have_text("Labels: 0")

@@ -1,0 +1,126 @@
+import random
+
+import pytest
+
+from connective.errors import TsunagiError
+from connective.pairs import Pair
+from connective.settings import Settings
+from db.database import Database
+from db.exporting import FORMATS, export_labels
+from db.importing import import_labels
+from db.label import Label
+from db.ledger import read_histories
+from db.review import disputes, labels_by_annotator, shared_votes
+from db.schema import PairRow
+from db.store import Filter, LabelStore
+from tests.toys import toy_pairs
+
+PAIR = Pair("犬が好き。", "猫は嫌い。")
+
+
+def vote(store, **votes):
+    return [store.save(Label(PAIR, word, annotator=name)) for name, word in votes.items()]
+
+
+def current(store):
+    return [entry.label.connective for entry in store.current()]
+
+
+def test_a_ruling_beats_the_majority_which_beats_the_author(store):
+    store.save(Label(PAIR, "一方", origin="mined"))
+    assert current(store) == ["一方"]
+    [first, *_] = vote(store, a="しかし", b="しかし", c="でも")
+    assert (current(store), disputes(store.database, 0, 5)[0]) == (["しかし"], 1)
+    ruling = store.adjudicate(first.pair_id, "だが", "boss")
+    vote(store, d="しかし")
+    assert (current(store), disputes(store.database, 0, 5)[0]) == (["だが"], 0)
+    assert shared_votes(store.database) == [
+        {"a": "しかし", "b": "しかし", "c": "でも", "d": "しかし"}
+    ]
+    store.undo(ruling.id, "boss")
+    assert current(store) == ["しかし"]
+
+
+def test_a_tie_goes_to_the_latest(store):
+    vote(store, a="しかし", b="でも")
+    assert current(store) == ["でも"]
+    vote(store, a="だが")
+    assert (current(store), labels_by_annotator(store.database)) == (["だが"], {"a": 1, "b": 1})
+
+
+def test_an_annotator_changes_only_their_own(store):
+    theirs, _ = vote(store, a="しかし", b="でも")
+    for change in (
+        lambda: store.undo(theirs.id, "b", is_admin=False),
+        lambda: store.delete(theirs.pair_id, "c", is_admin=False),
+        lambda: store.edit(theirs.pair_id, "また", [], "", "c", is_admin=False),
+    ):
+        with pytest.raises(TsunagiError, match="Only an admin"):
+            change()
+    store.edit(theirs.pair_id, "また", [], "", "b", is_admin=False)
+    assert shared_votes(store.database) == [{"a": "しかし", "b": "また"}]
+    store.delete(theirs.pair_id, "b", is_admin=False)
+    assert (current(store), store.counts(Filter(annotator="b"))) == (["しかし"], {})
+
+
+def test_undoing_an_admins_deletion_brings_every_vote_back(store):
+    [first, _] = vote(store, a="しかし", b="でも")
+    deletion = store.delete(first.pair_id, "boss")
+    assert (current(store), labels_by_annotator(store.database)) == ([], {})
+    store.undo(deletion.id, "boss")
+    assert (current(store), shared_votes(store.database)) == (
+        ["でも"],
+        [{"a": "しかし", "b": "でも"}],
+    )
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_every_vote_survives_export_and_import(store, tmp_path, suffix):
+    store.save(Label(PAIR, "一方", origin="mined"))
+    store.save(Label(PAIR, "でも", annotator="c", origin="queue", blind=True))
+    store.adjudicate(vote(store, a="しかし", b="しかし")[0].pair_id, "だが", "a")
+    other = LabelStore(Database(Settings(home=tmp_path / "other", database_url=None)))
+    assert export_labels(store, tmp_path / f"a{suffix}", votes=True) == 5
+    assert import_labels(other.database, tmp_path / f"a{suffix}").added == 5
+    assert [e.label for e in other.current(votes=True)] == [
+        e.label for e in store.current(votes=True)
+    ]
+    assert current(other) == ["だが"]
+
+
+def test_the_splits_share_out_the_labels(store):
+    pairs = toy_pairs(40)
+    for pair in pairs:
+        store.save(Label(pair, pair.connective))
+    for split in "train", "dev", "test":
+        assert [e.label.pair for e in store.current(split=split)] == [
+            pair for pair in pairs if pair.split == split
+        ]
+
+
+def test_whatever_is_done_the_summaries_match_the_histories(store):
+    generator, pairs, steps = random.Random(0), toy_pairs(3), []
+    for _ in range(120):
+        name, word = generator.choice("abc"), generator.choice(["しかし", "また"])
+        origin = generator.choice(["typed", "typed", "mined"])
+        label = Label(generator.choice(pairs), word, annotator=name, origin=origin)
+        pair_id, is_admin = generator.randint(1, 3), name == "a"
+        function, *arguments = generator.choice(
+            [
+                *[(store.save, label)] * 3,
+                (store.edit, pair_id, word, [], "", name, is_admin),
+                (store.delete, pair_id, name, is_admin),
+                (store.undo, generator.choice(steps[-3:] or [0]), name, is_admin),
+            ]
+        )
+        try:
+            steps.append(function(*arguments).id)
+        except TsunagiError:
+            continue
+        with store.database.reading() as session:
+            for history in read_histories(session, PairRow.id > 0):
+                row, summary = session.get(PairRow, history.id), history.summary()
+                assert summary == tuple(getattr(row, name) for name in summary._fields)
+                voters = [label.annotator for _, label in history.votes()]
+                assert len(voters) == len(set(voters))
+    assert len(steps) > 80

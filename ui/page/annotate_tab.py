@@ -1,0 +1,124 @@
+"""The Annotate tab: one pair after another from the queue, by keyboard."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+import gradio as gr
+
+from connective.errors import Message, TsunagiError
+from connective.inventory import SOMETHING_ELSE, load_inventory
+from connective.live import LiveModel
+from connective.text import fold
+from db.label import Label
+from db.policy import Policy, Strategy, read_policy, set_policy
+from db.purging import purge
+from db.queue import Queue
+from db.store import LabelStore
+from pretrain.jobs import retrain_if_due
+from pretrain.scouting import Scout
+from ui import phrases
+from ui.page.frame import Frame
+from ui.page.panel import Fields, Panel, State, user_of
+
+# N, S and U are none, skip and undo.
+_KEYS = "1234567890qwertyiopad"
+
+
+class AnnotateTab:
+    title = Message("Annotate", "ラベル付け")
+
+    def __init__(self, model: LiveModel, store: LabelStore) -> None:
+        self._model, self._store, self._database = model, store, store.database
+        self._queue, self._scout = Queue(store.database), Scout(model, store)
+
+    def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
+        actions = [self.choose, self.switch_fit, self.skip, self.undo, self.see_skipped]
+        actions += [self.set_policy, self.purge]
+        panel = Panel("annotate", frame, self._view, actions, instant=True, starts_blank=True)
+        panel.on([tab.select], self._next)
+
+    def _next(self, state: State, **told: Any) -> State:
+        pair_id = self._scout.next_for(user_of(state).name)
+        return {"pair": pair_id, "blind": read_policy(self._database).blind, "fits": []} | told
+
+    def choose(self, state: State, fields: Fields) -> State:
+        if (task := self._queue.task(state["pair"] or 0)) is None:
+            gone = Message("That pair has been removed.", "その文の組は削除されていました。")
+            return self._next(state, error=gone)
+        said, probability = next(iter(task.bars.items()), ("", None))
+        label = Label(
+            task.pair,
+            fields["word"],
+            also_fits=[] if fields["word"] == SOMETHING_ELSE else state["fits"],
+            note=fields.get("note", "").strip(),
+            annotator=user_of(state).name,
+            origin="queue",
+            model=task.model,
+            model_said=said,
+            model_probability=probability and round(probability, 4),
+            blind=bool(state["blind"]),
+        )
+        entry = self._store.save(label, task.pair_id)
+        retrain_if_due(self._database, self._model.name)
+        last = {"entry": entry.id, "pair": task.pair_id, "word": label.connective}
+        return self._next(state, last=last | {"model": said, "author": task.pair.connective})
+
+    def switch_fit(self, state: State, fields: Fields) -> State:
+        return state | {"fits": sorted({*state["fits"]} ^ {fields["word"]})}
+
+    def skip(self, state: State, _fields: Fields) -> State:
+        self._queue.skip(user_of(state).name, state["pair"])
+        return self._next(state, last={"pair": state["pair"], "blind": state["blind"]})
+
+    def undo(self, state: State, _fields: Fields) -> State:
+        """A pair whose answers have been shown can't be labelled blind again."""
+        last, user = state["last"], user_of(state)
+        if "entry" in last:
+            self._store.undo(last["entry"], user.name, user.is_admin)
+        self._queue.hand_back(user.name, last["pair"])
+        return {"pair": last["pair"], "blind": last.get("blind", False), "fits": []}
+
+    def see_skipped(self, state: State, _fields: Fields) -> State:
+        self._queue.forget_skips(user_of(state).name)
+        return self._next(state)
+
+    def set_policy(self, state: State, fields: Fields) -> State:
+        user_of(state).as_admin()
+        people, every = (_whole_number(fields[name]) for name in ("people", "every"))
+        strategy, is_blind = cast(Strategy, fields["strategy"]), fields["mode"] == "blind"
+        set_policy(self._database, Policy(strategy, is_blind, people, every, fields["guidelines"]))
+        following = self._next(state, notice=Message("Saved.", "保存しました。"))
+        has_been_seen = following["pair"] == state["pair"] and not state["blind"]
+        if has_been_seen and is_blind and state["pair"]:
+            self._queue.skip(user_of(state).name, state["pair"])
+            following = self._next(state, notice=following["notice"])
+        return following
+
+    def purge(self, state: State, _fields: Fields) -> State:
+        user_of(state).as_admin()
+        return self._next(state, notice=phrases.purged(purge(self._database, state["pair"])))
+
+    def _view(self, state: State) -> dict[str, Any]:
+        task = self._queue.task(state["pair"]) if state.get("pair") else None
+        inventory = load_inventory(self._database.settings)
+        paper = inventory.select("paper")
+        if task and state["blind"]:
+            task = replace(task, pair=replace(task.pair, connective=None), bars={})
+        offered = [word for word in task.bars if word in inventory] if task else []
+        in_fixed_order = sorted(paper.words, key=lambda w: paper.groups.index(paper.group_of(w)))
+        return {
+            "task": task,
+            "keys": dict(zip(offered or in_fixed_order, _KEYS, strict=False)),
+            "inventory": inventory,
+            "policy": read_policy(self._database),
+            "progress": self._queue.progress(user_of(state).name),
+        }
+
+
+def _whole_number(typed: str) -> int:
+    digits = fold(typed).replace(",", "") or "0"
+    if not digits.isdecimal() or len(digits) > 9:
+        raise TsunagiError(
+            f"{typed[:20]!r} isn't a whole number.", f"{typed[:20]!r} は整数ではありません。"
+        )
+    return int(digits)
