@@ -8,7 +8,7 @@ from torch import Tensor
 from connective.encoding import BaseEncoder, EncoderSpec, Precision, fastest_dtype
 from connective.quick.checkpoint import find_checkpoint
 from connective.quick.encoder import QuickEncoder
-from connective.quick.linear import has_int8, in_floats, in_int8
+from connective.quick.linear import MakeLinear, has_int8, in_floats, in_int8
 
 MAX_ERROR = 0.12
 
@@ -32,7 +32,7 @@ def load_encoder(
 
 def quick_encoder(spec: EncoderSpec, adapter: dict[str, Tensor]) -> QuickEncoder | None:
     """In the fastest arithmetic that stays close to fp32 here. CPUs differ."""
-    choices = {"int8": in_int8} if has_int8() else {}
+    choices: dict[str, MakeLinear] = {"int8": in_int8} if has_int8() else {}
     if fastest_dtype() == torch.bfloat16:
         choices["bf16"] = in_floats(torch.bfloat16)
     # Whatever is wrong with a name or a file, the general encoder meets it too, and explains it.

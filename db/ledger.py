@@ -104,7 +104,7 @@ class Ledger:
         return self._last[table]
 
     def write(self) -> None:
-        new_pairs, pairs, new_steps, steps, gone = [], [], [], [], []
+        new_pairs, pairs, new_steps, steps, gone = [], [], [], [], list[int]()
         for history in self._held.values():
             pair, before = history.pair, self._as_read.get(history.id)
             row = {"id": history.id, "extra": pair.extra, "import_id": history.import_id}

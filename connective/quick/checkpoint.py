@@ -57,7 +57,7 @@ class FileTokenizer:
     """As much of transformers' tokenizer as `Layout` uses."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self._tokenizer = _parsed((checkpoint.folder / _TOKENIZER).read_bytes())
+        self._tokenizer: Any = _parsed((checkpoint.folder / _TOKENIZER).read_bytes())
         added = self._tokenizer.get_added_tokens_decoder()
         self.all_special_ids = [i for i, token in added.items() if token.special]
         self.all_special_tokens = self.convert_ids_to_tokens(self.all_special_ids)

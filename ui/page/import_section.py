@@ -15,7 +15,7 @@ from db.importing import import_labels, past_imports, undo_import
 from db.label import Label
 from db.sources import Source
 from ui.page.frame import Frame
-from ui.page.panel import Fields, Panel, State, user_of
+from ui.page.panel import Action, Fields, Panel, State, user_of
 from ui.page.waiting import with_progress
 
 _ROWS_PREVIEWED = 1000
@@ -29,7 +29,7 @@ class ImportSection:
         self._uploads: dict[str, Path] = {}  # the browser holds the ticket, never the path
 
     def lay_out(self, frame: Frame, tab: gr.Tab, upload: gr.UploadButton) -> Panel:
-        actions = [self.confirm, self.cancel, self.undo_import]
+        actions: list[Action] = [self.confirm, self.cancel, self.undo_import]
         panel = Panel("imports", frame, self._view, actions, starts_blank=True)
         panel.on([tab.select], lambda state: state)
         panel.on([upload.upload], self._preview, [upload])

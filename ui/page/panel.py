@@ -74,7 +74,7 @@ class Panel:
 
         if actions:
             function = act_now if instant else act
-            options = {"trigger_mode": "multiple", "queue": not instant}
+            options: dict[str, Any] = {"trigger_mode": "multiple", "queue": not instant}
             self.acted = self._listen([self._html.select], function, **options)
 
     def on(

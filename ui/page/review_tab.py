@@ -14,7 +14,7 @@ from db.review import disputes, labels_by_annotator, shared_votes
 from db.store import LabelStore
 from pretrain.doubts import most_doubted
 from ui.page.frame import Frame
-from ui.page.panel import Fields, Panel, State, user_of
+from ui.page.panel import Action, Fields, Panel, State, user_of
 from ui.page.waiting import with_progress
 
 _PAGE_SIZE = 10
@@ -29,7 +29,7 @@ class ReviewTab:
         self._model, self._store, self._database = model, store, store.database
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
-        actions = [self.rule, self.undo, self.turn, self.find_doubts]
+        actions: list[Action] = [self.rule, self.undo, self.turn, self.find_doubts]
         panel = Panel("review", frame, self._view, actions, starts_blank=True)
         panel.on([tab.select], lambda state: state | {"entry": None})
 
