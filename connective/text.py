@@ -25,8 +25,9 @@ _LONGEST_RUN_WITHOUT_KANA = 15
 def fold(text: str) -> str:
     """Unify widths, spacing and punctuation."""
     text = " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
-    text = _SPACE_BESIDE_JAPANESE.sub("", text)
-    return _COMMA.sub("、", _FULL_STOP.sub("。", text))
+    text = _SPACE_BESIDE_JAPANESE.sub("", text) if " " in text else text
+    text = _FULL_STOP.sub("。", text) if "." in text else text
+    return _COMMA.sub("、", text) if "," in text else text
 
 
 def normalise(sentence: str) -> str:
@@ -56,7 +57,7 @@ def check_storable(text: str, name: Message, limit: int = MAX_CHARACTERS) -> Non
             f"{name.en} has {len(text):,} characters; the limit is {limit:,}.",
             f"{name.ja}が{len(text):,}文字あります。上限は{limit:,}文字です。",
         )
-    if broken := _SURROGATE.search(text):
+    if text and (broken := _SURROGATE.search(text)):
         code = f"U+{ord(broken[0]):04X}"
         raise TsunagiError(
             f"{name.en} holds a broken character (the lone surrogate {code}).",

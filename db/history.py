@@ -62,8 +62,11 @@ class History:
     steps: list[Entry] = field(default_factory=list)
 
     def standing(self, wanted: Callable[[Label], bool] = bool) -> list[tuple[Entry, Label]]:
-        labelled = ((s, s.label) for s in self.steps if s.label and s.retired_by is None)
-        return [(step, label) for step, label in labelled if wanted(label)]
+        return [
+            (step, step.label)
+            for step in self.steps
+            if step.label and step.retired_by is None and wanted(step.label)
+        ]
 
     def in_seat(self, seat: tuple[str, str]) -> Entry | None:
         return next((step for step, label in self.standing() if seat_of(label) == seat), None)

@@ -1,23 +1,26 @@
 """Between histories and their rows. Every change to a label goes through a `Ledger`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, delete, insert, select, update
+from sqlalchemy import ColumnElement, Select, delete, select, update
 from sqlalchemy.orm import Session
 
 from connective.errors import TsunagiError
 from connective.pairs import Pair
-from db.history import Entry, History
+from connective.tables import to_json
+from db.history import Entry, History, Summary
 from db.label import LABEL_KEYS, Label
 from db.schema import CounterRow, EventRow, PairRow, timestamp
 
 _STEP_KEYS = ("id", "pair_id", "action", "actor", "recorded_at", "retired_by", "import_id")
 _STEP_COLUMNS = [getattr(EventRow, name) for name in (*_STEP_KEYS, *LABEL_KEYS)]
-_values_of = attrgetter(*LABEL_KEYS)
+_PAIR_KEYS = ("id", "key", "first", "second", "split", "extra", "import_id")
+_values_of, _step_values_of = attrgetter(*LABEL_KEYS), attrgetter(*_STEP_KEYS)
+_TIME, *_LISTS = map(LABEL_KEYS.index, ("labelled_at", "also_fits", "definitions"))
 _NO_LABEL = (None, *_values_of(Label(Pair("", ""), "", origin=""))[1:])
 
 
@@ -106,38 +109,47 @@ class Ledger:
     def write(self) -> None:
         new_pairs, pairs, new_steps, steps, gone = [], [], [], [], list[int]()
         for history in self._held.values():
-            pair, before = history.pair, self._as_read.get(history.id)
-            row = {"id": history.id, "extra": pair.extra, "import_id": history.import_id}
-            row |= history.summary()._asdict()
+            pair, before, summary = history.pair, self._as_read.get(history.id), history.summary()
             if before is None:
-                text = {"first": pair.first, "second": pair.second, "split": history.split}
-                new_pairs.append(row | text | {"key": history.key})
+                text = history.key, pair.first, pair.second, history.split, _as_json(pair.extra)
+                new_pairs.append((history.id, *text, history.import_id, *summary))
             else:
-                pairs.append(row)
+                pairs.append({"id": history.id, "extra": pair.extra} | summary._asdict())
                 gone += before.keys() - {step.id for step in history.steps}
             for step in history.steps:
                 if not before or step.id not in before:
                     new_steps.append(self._row_of(step))
                 elif step.retired_by != before[step.id]:
                     steps.append({"id": step.id, "retired_by": step.retired_by})
+        self._insert(PairRow.__tablename__, (*_PAIR_KEYS, *Summary._fields), new_pairs)
+        self._insert(EventRow.__tablename__, (*_STEP_KEYS, *LABEL_KEYS), new_steps)
         counters = [{"name": name, "last": last} for name, last in self._last.items()]
-        self._run(insert(PairRow.metadata.tables["pairs"]), new_pairs)
-        self._run(insert(EventRow.metadata.tables["label_events"]), new_steps)
         for table, rows in (PairRow, pairs), (EventRow, steps), (CounterRow, counters):
-            self._run(update(table), rows)
+            if rows:
+                self._session.execute(update(table), rows)
         if gone:
             self._session.execute(delete(EventRow).where(EventRow.id.in_(gone)))
 
-    def _row_of(self, step: Entry) -> dict[str, Any]:
-        row = dict(
-            zip(LABEL_KEYS, _values_of(step.label) if step.label else _NO_LABEL, strict=True)
-        )
-        row["labelled_at"] = row["labelled_at"] or self._now
-        return row | {name: getattr(step, name) for name in _STEP_KEYS}
+    def _row_of(self, step: Entry) -> tuple[Any, ...]:
+        values = list(_values_of(step.label) if step.label else _NO_LABEL)
+        values[_TIME] = values[_TIME] or self._now
+        for index in _LISTS:
+            values[index] = _as_json(values[index])
+        return (*_step_values_of(step), *values)
 
-    def _run(self, statement: Any, rows: Iterable[dict[str, Any]]) -> None:
+    def _insert(self, table: str, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
+        """Straight to the driver: SQLAlchemy's handling of each value took a fifth of an import."""
+        connection = self._session.connection()
+        marks = ", ".join(
+            ["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(columns)
+        )
         if rows:
-            self._session.execute(statement, list(rows))
+            statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})"
+            connection.exec_driver_sql(statement, rows)
+
+
+def _as_json(value: object) -> str:
+    return to_json(value) if value else repr(value)  # [] and {} are JSON as they are
 
 
 @contextmanager
