@@ -54,6 +54,11 @@ def find_opening(sentence: str, inventory: Inventory) -> Opening | None:
     return None
 
 
+def bare(sentence: str, inventory: Inventory) -> str:
+    opening = find_opening(sentence, inventory)
+    return opening.rest if opening and opening.rest else sentence
+
+
 def _without(word: str, sentence: str) -> str:
     ends = range(len(word), len(sentence))
     end = next((i for i in ends if fold(sentence[:i]).lstrip("、,") == word), len(sentence))

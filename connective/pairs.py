@@ -79,7 +79,7 @@ def parse_pair(row: Row | TsunagiError) -> Pair:
         if row.get(name) is None:
             raise TsunagiError(f'There is no "{name}".', f'"{name}" がありません。')
     check_sentences(row["first"], row["second"], each_japanese=False)
-    label = fold(str(row.get("connective") or "")).strip("、。")
+    label = fold("" if row.get("connective") is None else str(row["connective"])).strip("、。")
     extra = {
         key: value for key, value in row.items() if key not in ("first", "second", "connective")
     }

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
@@ -150,7 +151,15 @@ def _read_workbook(path: Path) -> Iterator[tuple[int, list[str]]]:
             for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
                 cells = ("" if value is None else str(value) for value in values)
                 yield line, [_XML_ESCAPE.sub(lambda m: chr(int(m[1], 16)), c) for c in cells]
-    except (OSError, zipfile.BadZipFile, KeyError, SyntaxError) as error:
+    except (
+        OSError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        ValueError,
+        SyntaxError,
+    ) as error:
         raise TsunagiError(
             f"Can't read {path.name} as a workbook: {error}.",
             f"{path.name} をブックとして読めません: {error}",

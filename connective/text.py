@@ -47,8 +47,8 @@ def is_japanese(sentence: str) -> bool:
 
 
 def is_whole(text: str) -> bool:
-    """False for text with half a character in it, such as an emoji that was cut."""
-    return not _SURROGATE.search(text)
+    """False for text with half a character in it, such as an emoji that was cut, or a NUL."""
+    return not _SURROGATE.search(text) and "\0" not in text
 
 
 def check_storable(text: str, name: Message, limit: int = MAX_CHARACTERS) -> None:
@@ -57,6 +57,8 @@ def check_storable(text: str, name: Message, limit: int = MAX_CHARACTERS) -> Non
             f"{name.en} has {len(text):,} characters; the limit is {limit:,}.",
             f"{name.ja}が{len(text):,}文字あります。上限は{limit:,}文字です。",
         )
+    if "\0" in text:  # PostgreSQL can't store one
+        raise TsunagiError(f"{name.en} holds a NUL character.", f"{name.ja}に NUL 文字があります。")
     if text and (broken := _SURROGATE.search(text)):
         code = f"U+{ord(broken[0]):04X}"
         raise TsunagiError(

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from connective.errors import TsunagiError
+from connective.errors import Message, TsunagiError
+from connective.text import check_storable
 from db.database import Database
 from db.label import local_user
 from db.schema import UserRow
 
 MIN_PASSWORD_CHARACTERS = 8
+_NAME = re.compile(r"[\w.@-]{1,64}")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Accounts:
 
     def check_new(self, name: str, is_admin: bool) -> None:
         users = self.all()
-        if not re.fullmatch(r"[\w.@-]{1,64}", name):
+        if not _NAME.fullmatch(name):
             raise TsunagiError("A name has up to 64 letters, digits and . @ _ -, with no space.")
         if any(user.name == name for user in users):
             raise TsunagiError(f"{name} has an account already.")
@@ -70,15 +73,12 @@ class Accounts:
     def set_password(self, name: str, password: str) -> None:
         hashed = self._hash(password)
         with self._database.writing() as session:
-            if (row := session.get(UserRow, name)) is None:
-                raise TsunagiError(f"{name} has no account.")
-            row.password_hash = hashed
+            _row_of(session, name).password_hash = hashed
 
     def remove(self, name: str) -> None:
         """Their labels stay."""
         with self._database.writing() as session:
-            if (row := session.get(UserRow, name)) is None:
-                raise TsunagiError(f"{name} has no account.")
+            row = _row_of(session, name)
             others = session.scalars(select(UserRow.is_admin).where(UserRow.name != name)).all()
             if others and not any(others):
                 raise TsunagiError(f"{name} is the only admin. Add another first.")
@@ -92,6 +92,13 @@ class Accounts:
         return False
 
     def _hash(self, password: str) -> str:
+        check_storable(password, Message("The password", "パスワード"))
         if len(password) < MIN_PASSWORD_CHARACTERS:
             raise TsunagiError(f"A password needs {MIN_PASSWORD_CHARACTERS} characters or more.")
         return self._hasher.hash(password)
+
+
+def _row_of(session: Session, name: str) -> UserRow:
+    if _NAME.fullmatch(name) and (row := session.get(UserRow, name)):
+        return row
+    raise TsunagiError(f"{name} has no account.")

@@ -13,6 +13,7 @@ from connective.pairs import Pair
 from db.label import MINED, Label
 
 AGREED, DISPUTED, ADJUDICATED = "agreed", "disputed", "adjudicated"
+_SETTLED = 1000  # a ruling counts as more labels than any team asks for
 
 
 @dataclass(slots=True)
@@ -83,7 +84,12 @@ class History:
             return ruling
         votes = self.votes()
         counts = Counter(label.connective for _, label in votes)
-        return max(votes, key=lambda v: (counts[v[1].connective], v[1].labelled_at, v[0].id))[0]
+
+        def weight(vote: tuple[Entry, Label]) -> tuple[int, str, int]:
+            step, label = vote
+            return counts[label.connective], label.labelled_at or step.recorded_at, step.id
+
+        return max(votes, key=weight)[0]
 
     def summary(self) -> Summary:
         step = self.current()
@@ -96,7 +102,7 @@ class History:
             step.id,
             label.connective,
             label.origin,
-            None if label.adjudicated else len(words),
+            _SETTLED if label.adjudicated else len(words),
             agreement if len(words) > 1 else None,
         )
 
@@ -111,8 +117,9 @@ class History:
 
     def forget(self, import_id: int) -> None:
         """Take an import's steps out. What each had retired stands again, or passes to its heir."""
+        self.import_id = None if self.import_id == import_id else self.import_id
         for gone in [step for step in self.steps if step.import_id == import_id]:
             self.steps.remove(gone)
             for step in self.steps:
-                if step.retired_by == gone.id:
-                    step.retired_by = gone.retired_by
+                if step.retired_by == gone.id:  # what a person undid stays undone
+                    step.retired_by = step.id if gone.action == "undo" else gone.retired_by

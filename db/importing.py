@@ -1,4 +1,4 @@
-"""Pairs and labels in. A file is one transaction, adds nothing twice, and can be undone."""
+"""Pairs and labels in. A file is one transaction, and importing it twice adds nothing."""
 
 import pickle
 from collections.abc import Callable, Iterator
@@ -7,17 +7,17 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from connective.errors import Message, TsunagiError
 from connective.inventory import add_connectives, load_inventory
 from connective.pairs import Pair
 from db.database import Database
-from db.history import History, says_the_same, seat_of
+from db.history import Entry, History, says_the_same, seat_of
 from db.label import MINED, Label, local_user
 from db.ledger import Ledger, changing
-from db.schema import CounterRow, EventRow, ImportRow, PairRow, timestamp
+from db.schema import CounterRow, ImportRow, RepeatRow, timestamp
 from db.sources import Source
 
 Item = tuple[str, Pair, Label | None]  # with the pair's key
@@ -79,9 +79,12 @@ def import_labels(
             number = session.get_one(CounterRow, ImportRow.__tablename__).last + 1
             for _ in range(chunks):
                 with changing(session, actor, number) as ledger:
-                    _store(ledger, pickle.load(spool), report)
+                    repeats = _store(ledger, pickle.load(spool), number, report)
+                _note_repeats(session, number, repeats)
             if report.added or report.outdated:
                 _record(session, number, path, actor, report)
+            else:
+                session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
             if source.defined:
                 add_connectives(settings, source.defined)
     return report
@@ -100,47 +103,72 @@ def _good_rows(
             yield pair.key, pair, label
 
 
-def _store(ledger: Ledger, items: list[Item], report: ImportReport) -> None:
+def _store(
+    ledger: Ledger, items: list[Item], number: int, report: ImportReport
+) -> set[tuple[int, int]]:
+    """Returns the pairs, each with a step or 0, that were stored before this import."""
+    repeats = set()
     histories = ledger.of_pairs([(key, pair) for key, pair, _ in items])
     for (history, is_new), (_, _, label) in zip(histories, items, strict=True):
-        if label is None:
-            report.added += is_new
-            report.unlabelled += is_new
-            report.duplicates += not is_new
-            continue
-        # A seat that was emptied takes the file's label: that is how an export restores one.
-        seated = None if is_new else history.in_seat(seat_of(label))
-        if not is_new and _is_stored(history, label):
-            report.duplicates += 1
-        elif seated and _was_stored(history, label):
-            report.superseded += 1
-        elif seated and seated.label and "" < label.labelled_at < seated.label.labelled_at:
-            step = ledger.step(history, "import", label)
-            step.retired_by = step.id
-            history.steps.append(step)
-            report.outdated += 1
-        else:
-            history.add(ledger.step(history, "import", label))
+        same = _same_as(label, history) if label and not is_new else None
+        if history.import_id != number or (same and same.import_id != number):
+            repeats.add((history.id, same.id if same else 0))
+        if label and not same:
+            _add(ledger, history, label, number, report)
+        elif is_new or (history.import_id is None and not history.standing()):
+            history.import_id = number  # which puts a pair whose label was deleted in the queue
             report.added += 1
+            report.unlabelled += 1
+        else:
+            report.duplicates += 1
+    return repeats
 
 
-def _is_stored(history: History, label: Label) -> bool:
-    """A label with no name may be a copy of anyone's, so it is no second vote for the same."""
+def _add(ledger: Ledger, history: History, label: Label, number: int, report: ImportReport) -> None:
+    # A seat that was emptied takes the file's label: that is how an export restores one.
+    rivals = [(step, old) for step, old in history.standing() if _may_be_theirs(label, old)]
+    seated = next((old for _, old in rivals if seat_of(old) == seat_of(label)), None)
+    if any(step.import_id != number for step, _ in rivals) and _was_stored(label, history):
+        report.superseded += 1
+    elif seated and "" < label.labelled_at < seated.labelled_at:
+        step = ledger.step(history, "import", label)
+        step.retired_by = step.id
+        history.steps.append(step)
+        report.outdated += 1
+    else:
+        history.add(ledger.step(history, "import", label))
+        report.added += 1
+
+
+def _may_be_theirs(label: Label, old: Label) -> bool:
+    """A label with no name may be a copy of anyone's."""
     is_nameless = seat_of(label) == ("vote", "")
-    return any(
-        seat_of(old) == seat_of(label) or (is_nameless and old.origin != MINED)
-        for _, old in history.standing(lambda old: says_the_same(old, label))
-    )
+    return seat_of(old) == seat_of(label) or (is_nameless and old.origin != MINED)
 
 
-def _was_stored(history: History, label: Label) -> bool:
+def _same_as(label: Label, history: History) -> Entry | None:
+    same = history.standing(lambda old: _may_be_theirs(label, old) and says_the_same(old, label))
+    return same[0][0] if same else None
+
+
+def _was_stored(label: Label, history: History) -> bool:
     return any(
-        seat_of(old) == seat_of(label)
+        _may_be_theirs(label, old)
         and says_the_same(old, label)
         and label.labelled_at in ("", old.labelled_at)
         for step in history.steps
         if (old := step.label)
     )
+
+
+def _note_repeats(session: Session, number: int, repeats: set[tuple[int, int]]) -> None:
+    """A file may hold the same row twice, far apart."""
+    noted = select(RepeatRow.pair_id, RepeatRow.step_id).where(
+        RepeatRow.pair_id.in_([pair for pair, _ in repeats]), RepeatRow.import_id == number
+    )
+    if new := repeats - {(pair, step) for pair, step in session.execute(noted)}:
+        rows = [{"pair_id": pair, "import_id": number, "step_id": step} for pair, step in new]
+        session.execute(insert(RepeatRow), rows)
 
 
 def _record(session: Session, number: int, path: Path, actor: str, report: ImportReport) -> None:
@@ -149,35 +177,4 @@ def _record(session: Session, number: int, path: Path, actor: str, report: Impor
     session.execute(counter.values(last=number))
     session.add(
         ImportRow(id=number, file=name, actor=actor, imported_at=timestamp(), added=report.added)
-    )
-
-
-def past_imports(database: Database, limit: int | None = None) -> list[ImportRow]:
-    """Newest first."""
-    with database.reading() as session:
-        return list(session.scalars(select(ImportRow).order_by(ImportRow.id.desc()).limit(limit)))
-
-
-def undo_import(database: Database, number: int) -> Message:
-    """Take out its labels, and those of its pairs that nobody else has labelled since."""
-    with database.writing() as session:
-        if (row := session.get(ImportRow, number)) is None:
-            raise TsunagiError(f"There is no import {number}.", f"取り込み {number} はありません。")
-        its_steps, its_pairs = EventRow.import_id == number, PairRow.import_id == number
-        on_the_pair = EventRow.pair_id == PairRow.id
-        by_others = exists().where(on_the_pair, EventRow.import_id.is_distinct_from(number))
-        untouched = select(PairRow.id).where(its_pairs, ~by_others)
-        in_bulk = {"synchronize_session": False}
-        removal = delete(EventRow).where(EventRow.pair_id.in_(untouched))
-        session.execute(removal, execution_options=in_bulk)
-        session.execute(delete(PairRow).where(its_pairs, ~by_others), execution_options=in_bulk)
-        shared = list(session.scalars(select(EventRow.pair_id).where(its_steps).distinct()))
-        for start in range(0, len(shared), _CHUNK):
-            with changing(session, "") as ledger:
-                for history in ledger.of_ids(shared[start : start + _CHUNK]):
-                    history.forget(number)
-        session.delete(row)
-    return Message(
-        f"Import {number} ({row.file}) is undone.",
-        f"取り込み {number}（{row.file}）を取り消しました。",
     )

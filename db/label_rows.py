@@ -46,6 +46,7 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     own = {name: value for name, value in pair.extra.items() if name in _OUR_KEYS}
     extra = {name: value for name, value in pair.extra.items() if name not in _OUR_KEYS}
     text = {name: str(own[name]) for name in _TEXT_KEYS if own.get(name) is not None}
+    text["annotator"] = text.get("annotator", "").strip()
     origin, second, connective = own.get("origin"), pair.second, pair.connective
 
     # An exported row has lost its connective already. Elsewhere only a clear case is taken off.

@@ -114,7 +114,8 @@ class Ledger:
                 text = history.key, pair.first, pair.second, history.split, _as_json(pair.extra)
                 new_pairs.append((history.id, *text, history.import_id, *summary))
             else:
-                pairs.append({"id": history.id, "extra": pair.extra} | summary._asdict())
+                row = {"id": history.id, "extra": pair.extra, "import_id": history.import_id}
+                pairs.append(row | summary._asdict())
                 gone += before.keys() - {step.id for step in history.steps}
             for step in history.steps:
                 if not before or step.id not in before:

@@ -3,6 +3,8 @@
 from sqlalchemy import Text, cast, delete, or_, select
 
 from connective.errors import TsunagiError
+from connective.inventory import load_inventory
+from connective.opening import bare
 from connective.pairs import Pair
 from connective.tables import to_json
 from db.database import Database
@@ -11,20 +13,24 @@ from db.schema import EventRow, PairRow
 
 
 def stored_id(database: Database, pair: Pair) -> int:
+    """The second sentence may still have its connective."""
+    without = Pair(pair.first, bare(pair.second, load_inventory(database.settings)))
     with database.reading() as session:
-        if pair_id := session.scalar(select(PairRow.id).where(PairRow.key == pair.key)):
-            return pair_id
+        for key in pair.key, without.key:
+            if pair_id := session.scalar(select(PairRow.id).where(PairRow.key == key)):
+                return pair_id
     raise TsunagiError("No such pair is stored.", "その文の組は保存されていません。")
 
 
 def purge(database: Database, pair_id: int) -> int:
     """Returns how many other pairs have one of its sentences as their own. Those stay."""
+    inventory = load_inventory(database.settings)
     with database.writing() as session:
         pair = history_of(session, pair_id).pair
         session.execute(delete(EventRow).where(EventRow.pair_id == pair_id))
         session.execute(delete(PairRow).where(PairRow.id == pair_id))
 
-        sentences, sharing = (pair.first.strip(), pair.second.strip()), 0
+        sentences, sharing = (bare(pair.first, inventory).strip(), pair.second.strip()), 0
         texts = PairRow.first, PairRow.second, cast(PairRow.extra, Text)
         spellings = {*sentences, *(to_json(sentence)[1:-1] for sentence in sentences)}
         mentions = or_(*(text.contains(s, autoescape=True) for text in texts for s in spellings))

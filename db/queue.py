@@ -6,18 +6,19 @@ Pairs are handed out from a shortlist that pretrain/scouting.py has scored ahead
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, exists, func, select
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from connective.pairs import Pair
 from db.database import Database
 from db.label import MINED
+from db.ledger import read_histories
 from db.policy import read_policy
 from db.schema import EventRow, HandoutRow, PairRow, ShortlistRow
-from db.store import BY_A_PERSON, STANDS
+from db.store import IS_VOTE, STANDS
 
 HELD_SECONDS = 30 * 60
 
@@ -28,6 +29,7 @@ class Task:
     pair: Pair  # its connective is the author's, if it was mined
     model: str
     bars: dict[str, float]
+    is_blind: bool
 
 
 class Queue:
@@ -36,47 +38,48 @@ class Queue:
 
     def hand_out(self, annotator: str) -> int | None:
         """The pair that they hold, else the next: one that others have begun comes first."""
-        is_theirs = _handout_to(annotator).where(HandoutRow.held_until.is_not(None))
+        is_theirs = _handout_to(annotator).where(HandoutRow.held_until > 0)
         query = self._on_offer(annotator).order_by(
             is_theirs.desc(), PairRow.queue_level.desc(), ShortlistRow.priority.desc()
         )
-        with self._database.writing() as session:
-            pair_id: int | None = session.scalar(query.limit(1))
-            held = (HandoutRow.annotator == annotator) & HandoutRow.held_until.is_not(None)
-            session.execute(delete(HandoutRow).where(held))
-            if pair_id is not None:
-                until = time.time() + HELD_SECONDS
-                session.add(HandoutRow(pair_id=pair_id, annotator=annotator, held_until=until))
-        return pair_id
+        return self._hold(annotator, query)
 
-    def hand_back(self, annotator: str, pair_id: int) -> None:
-        """After an undo, the pair is theirs again in place of the next one."""
-        self._set(annotator, pair_id, time.time() + HELD_SECONDS)
+    def hand_back(self, annotator: str, pair_id: int) -> bool:
+        """After an undo, the pair is theirs again, unless others have taken its places."""
+        wanted = (PairRow.id == pair_id) & self._has_room(annotator)
+        return self._hold(annotator, select(PairRow.id).where(wanted)) is not None
 
     def skip(self, annotator: str, pair_id: int) -> None:
-        self._set(annotator, pair_id, None)
+        self._change(annotator, HandoutRow.pair_id == pair_id, held_until=None)
 
     def forget_skips(self, annotator: str) -> None:
-        with self._database.writing() as session:
-            session.execute(delete(HandoutRow).where(_skipped_by(annotator)))
+        self._change(annotator, HandoutRow.held_until.is_(None), held_until=0)
 
-    def task(self, pair_id: int) -> Task | None:
-        mined = select(EventRow.connective).where(
-            EventRow.pair_id == pair_id, STANDS, EventRow.origin == MINED
-        )
+    def task(self, pair_id: int, annotator: str) -> Task | None:
+        """It is blind only for someone who has never been shown its answers, nor labelled it."""
+        is_blind = read_policy(self._database).blind
         with self._database.reading() as session:
-            row, scored = session.get(PairRow, pair_id), session.get(ShortlistRow, pair_id)
-            if row is None:
-                return None
-            pair = Pair(row.first, row.second, session.scalar(mined), row.extra)
-            return Task(pair_id, pair, *((scored.model, scored.bars) if scored else ("", {})))
+            histories = read_histories(session, PairRow.id == pair_id)
+            scored = session.get(ShortlistRow, pair_id)
+            handout = session.get(HandoutRow, (pair_id, annotator))
+        for history in histories:
+            mined = history.in_seat((MINED, ""))
+            pair = replace(
+                history.pair, connective=mined.label.connective if mined and mined.label else None
+            )
+            has_seen = (handout and handout.saw_answers) or any(
+                step.label and step.label.annotator == annotator for step in history.steps
+            )
+            model, bars = (scored.model, scored.bars) if scored else ("", {})
+            return Task(pair_id, pair, model, bars, is_blind and not has_seen)
+        return None
 
     def progress(self, annotator: str) -> dict[str, int]:
         level, needed = PairRow.queue_level, read_policy(self._database).labels_per_pair
         conditions = {
             "waiting": (PairRow, level < needed),
             "done": (PairRow, level >= needed),
-            "yours": (EventRow, (EventRow.annotator == annotator) & BY_A_PERSON),
+            "yours": (EventRow, (EventRow.annotator == annotator) & IS_VOTE),
             "skipped": (HandoutRow, _skipped_by(annotator)),
         }
         with self._database.reading() as session:
@@ -120,6 +123,10 @@ class Queue:
             session.execute(delete(ShortlistRow).where(stale, ~is_held))
 
     def _on_offer(self, annotator: str) -> Any:
+        listed = select(ShortlistRow.pair_id).join(PairRow)
+        return listed.where(self._has_room(annotator), _is_new_to(annotator))
+
+    def _has_room(self, annotator: str) -> ColumnElement[bool]:
         other = aliased(HandoutRow)
         has_voted = exists().where(EventRow.pair_id == other.pair_id, _vote_of(other.annotator))
         held_by_others = select(func.count()).where(
@@ -129,20 +136,25 @@ class Queue:
             ~has_voted,
         )
         taken = PairRow.queue_level + held_by_others.scalar_subquery()
-        return (
-            select(ShortlistRow.pair_id)
-            .join(PairRow)
-            .where(taken < read_policy(self._database).labels_per_pair, _is_new_to(annotator))
-        )
+        return taken < read_policy(self._database).labels_per_pair
 
-    def _set(self, annotator: str, pair_id: int, held_until: float | None) -> None:
+    def _hold(self, annotator: str, choice: Any) -> int | None:
+        """Let go of their last pair, and hold the first that `choice` finds."""
+        shows_answers = not read_policy(self._database).blind
         with self._database.writing() as session:
-            held = (HandoutRow.annotator == annotator) & HandoutRow.held_until.is_not(None)
-            session.execute(delete(HandoutRow).where(held))
-            if session.get(PairRow, pair_id):
-                session.merge(
-                    HandoutRow(pair_id=pair_id, annotator=annotator, held_until=held_until)
-                )
+            pair_id: int | None = session.scalar(choice.limit(1))
+            held = (HandoutRow.annotator == annotator) & (HandoutRow.held_until > 0)
+            session.execute(update(HandoutRow).where(held).values(held_until=0))
+            if pair_id is not None:
+                handout = session.merge(HandoutRow(pair_id=pair_id, annotator=annotator))
+                handout.held_until = time.time() + HELD_SECONDS
+                handout.saw_answers = handout.saw_answers or shows_answers
+        return pair_id
+
+    def _change(self, annotator: str, which: ColumnElement[bool], held_until: int | None) -> None:
+        theirs = update(HandoutRow).where(HandoutRow.annotator == annotator, which)
+        with self._database.writing() as session:
+            session.execute(theirs.values(held_until=held_until))
 
 
 def _vote_of(annotator: Any) -> ColumnElement[bool]:

@@ -8,16 +8,15 @@ from db.database import Database
 from db.history import DISPUTED, History
 from db.ledger import read_histories
 from db.schema import EventRow, PairRow
-from db.store import BY_A_PERSON
+from db.store import IS_VOTE
 
 MAX_SHARED_PAIRS = 20_000
-_IS_VOTE = BY_A_PERSON & ~EventRow.adjudicated
 
 
 def shared_votes(database: Database) -> list[dict[str, str]]:
     """{annotator: connective} for each of the newest pairs that have two votes or more."""
     shared = select(PairRow.id).where(PairRow.agreement.is_not(None))
-    query = select(EventRow.pair_id, EventRow.annotator, EventRow.connective).where(_IS_VOTE)
+    query = select(EventRow.pair_id, EventRow.annotator, EventRow.connective).where(IS_VOTE)
     votes: dict[int, dict[str, str]] = defaultdict(dict)
     with database.reading() as session:
         # Sorted here, or the database would walk every pair backwards to find these few.
@@ -28,8 +27,8 @@ def shared_votes(database: Database) -> list[dict[str, str]]:
 
 
 def labels_by_annotator(database: Database) -> dict[str, int]:
-    """Standing labels, most first. Mined ones are nobody's."""
-    query = select(EventRow.annotator, func.count()).where(BY_A_PERSON)
+    """Standing votes, most first."""
+    query = select(EventRow.annotator, func.count()).where(IS_VOTE)
     with database.reading() as session:
         counts = session.execute(query.group_by(EventRow.annotator))
         return dict(sorted(((name, n) for name, n in counts), key=lambda each: -each[1]))

@@ -56,7 +56,9 @@ class EventRow(Table):
 
     __tablename__ = "label_events"
     # `retired_by` is nearly always NULL. Put first, it would tempt SQLite into a scan.
-    __table_args__ = (Index("ix_label_events_standing", "annotator", "retired_by", "origin"),)
+    __table_args__ = (
+        Index("ix_label_events_standing", "annotator", "retired_by", "origin", "adjudicated"),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), index=True)
@@ -91,6 +93,16 @@ class ImportRow(Table):
     added: Mapped[int]
 
 
+class RepeatRow(Table):
+    """An import held a pair, or a label, that was there already. It inherits them on an undo."""
+
+    __tablename__ = "repeats"
+
+    pair_id: Mapped[int] = mapped_column(_to_a_pair(), primary_key=True)
+    import_id: Mapped[int] = mapped_column(primary_key=True)
+    step_id: Mapped[int] = mapped_column(primary_key=True)  # 0: the pair alone
+
+
 class ShortlistRow(Table):
     """A pair that is scored and ready to be handed out."""
 
@@ -107,7 +119,8 @@ class HandoutRow(Table):
 
     pair_id: Mapped[int] = mapped_column(_to_a_pair(), primary_key=True)
     annotator: Mapped[str] = mapped_column(primary_key=True)
-    held_until: Mapped[float | None] = mapped_column(index=True)  # Unix time; None: skipped
+    held_until: Mapped[float | None] = mapped_column(index=True)  # 0: let go; None: skipped
+    saw_answers: Mapped[bool]
 
 
 class UserRow(Table):

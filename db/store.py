@@ -18,8 +18,10 @@ from db.ledger import Ledger, changing, entry_of, read_histories, select_entries
 from db.schema import CounterRow, EventRow, PairRow
 
 STANDS = EventRow.retired_by.is_(None) & EventRow.connective.is_not(None)
-# The same for people's labels, from an index alone. A deletion has no origin.
-BY_A_PERSON = EventRow.retired_by.is_(None) & EventRow.origin.not_in([MINED, ""])
+# From an index alone. A deletion has no origin.
+IS_VOTE = (
+    EventRow.retired_by.is_(None) & EventRow.origin.not_in([MINED, ""]) & ~EventRow.adjudicated
+)
 _STREAMED_TOGETHER = 1000
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from connective.live import LiveModel
+from connective.pairs import Pair
 from connective.prediction import Prediction
 from db.policy import read_policy
 from db.queue import Queue
@@ -46,6 +47,13 @@ class Scout:
                 self._working_for[annotator] = self._worker.submit(self._look_ahead, annotator)
         return pair_id
 
+    def hand_back(self, annotator: str, pair_id: int) -> bool:
+        """With its bars, which may have been tidied away since."""
+        is_theirs = self._queue.hand_back(annotator, pair_id)
+        if is_theirs and (task := self._queue.task(pair_id, annotator)) and not task.bars:
+            self._list({pair_id: task.pair}, self._store.counts())
+        return is_theirs
+
     def _look_ahead(self, annotator: str) -> None:
         self._queue.tidy(self._model.predictor().name)
         ready, counts = self._queue.on_offer(annotator), self._store.counts()
@@ -62,8 +70,11 @@ class Scout:
     ) -> int:
         strategy = read_policy(self._store.database).strategy
         pairs = self._queue.unscored(annotator, most, in_order=strategy == "in_order")
-        if not pairs:
-            return 0
+        if pairs:
+            self._list(pairs, counts)
+        return len(pairs)
+
+    def _list(self, pairs: dict[int, Pair], counts: Mapping[str, int]) -> None:
         predictor = self._model.predictor()
         scorer, vectors = predictor.scorer(), predictor.vectors(list(pairs.values()))
         words = scorer.inventory.words
@@ -73,7 +84,7 @@ class Scout:
             "informative": informativeness(rows, labelled).tolist(),
             "random": [random.random() for _ in pairs],
             "in_order": [-pair_id for pair_id in pairs],
-        }[strategy]
+        }[read_policy(self._store.database).strategy]
         listed = []
         for (pair_id, pair), row, priority in zip(pairs.items(), rows, priorities, strict=True):
             ranked = dict(sorted(zip(words, row.tolist(), strict=True), key=lambda x: -x[1]))
@@ -83,4 +94,3 @@ class Scout:
                 ShortlistRow(pair_id=pair_id, model=predictor.name, priority=priority, bars=shown)
             )
         self._queue.shortlist(listed)
-        return len(listed)

@@ -3,8 +3,9 @@ import pytest
 from connective.errors import TsunagiError
 from connective.inventory import load_inventory
 from connective.pairs import Pair
-from db.importing import import_labels, past_imports, undo_import
+from db.importing import import_labels
 from db.label import Label
+from db.past_imports import past_imports, undo_import
 from db.queue import Queue
 from db.sources import MAX_FILE_BYTES
 
@@ -117,3 +118,44 @@ def test_imports_can_be_undone_in_any_order(imported, store):
     for number, left in (2, {"だから": 1}), (3, {"また": 1}), (1, {}):
         undo_import(store.database, number)
         assert store.counts() == left
+
+
+def test_what_a_later_import_also_held_goes_with_that_one(imported, store):
+    rows = "first,second,connective", "雨だ,寒い,また", "風だ,強い,"
+    imported(*rows, "雪だ,白い,しかし")
+    imported(*rows, "雷だ,怖い,だから")
+    for number, left, waiting in (1, {"また": 1, "だから": 1}, 1), (2, {}, 0):
+        undo_import(store.database, number)
+        assert (store.counts(), Queue(store.database).progress("a")["waiting"]) == (left, waiting)
+
+
+def test_undoing_an_import_revives_no_undone_edit(imported, store):
+    imported("first,second,connective,annotator", "雨だ,寒い,しかし,hana")
+    store.undo(store.edit(1, "だから", [], "", "hana").id, "hana")
+    undo_import(store.database, 1)
+    assert (store.counts(), Queue(store.database).progress("a")["waiting"]) == ({}, 0)
+
+
+def test_an_imported_vote_with_no_time_is_the_latest(imported, store):
+    store.save(Label(Pair("雨だ", "寒い"), "しかし", annotator="hana"))
+    imported("first,second,connective,annotator", "雨だ,寒い,また,ken", "雨だ,寒い,だから,ken ")
+    assert [entry.label.annotator for entry in store.current(votes=True)] == ["hana", "ken"]
+    assert store.counts() == {"だから": 1}
+
+
+def test_a_file_with_no_names_does_not_undo_anyones_correction(imported, store):
+    for word in "しかし", "だから":
+        store.save(Label(Pair("雨だ", "寒い"), word, annotator="hana"))
+    assert imported("first,second,connective", "雨だ,寒い,しかし").superseded == 1
+
+
+def test_a_pair_whose_label_was_deleted_can_be_queued(imported, store):
+    store.undo(store.save(Label(Pair("雨だ", "寒い"), "しかし")).id)
+    assert imported("first,second", "雨だ,寒い").added == 1
+    assert Queue(store.database).progress("a")["waiting"] == 1
+
+
+def test_a_files_last_word_on_a_pair_stands(imported, store):
+    rows = "first,second,connective", *(f"雨だ,寒い,{word}" for word in ("また", "でも", "また"))
+    imported(*rows)
+    assert (imported(*rows).added, store.counts()) == (0, {"また": 1})

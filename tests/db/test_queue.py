@@ -28,7 +28,7 @@ def queue(store, tmp_path):
 def test_each_pair_gets_just_its_number_of_labels(queue, store, people):
     def work(name):
         while pair_id := queue.hand_out(name):
-            store.save(Label(queue.task(pair_id).pair, "また", annotator=name), pair_id)
+            store.save(Label(queue.task(pair_id, name).pair, "また", annotator=name), pair_id)
 
     set_policy(store.database, Policy(labels_per_pair=people))
     with ThreadPoolExecutor(4) as threads:
@@ -48,8 +48,28 @@ def test_a_pair_is_held_until_it_is_skipped_or_its_time_is_up(queue, monkeypatch
 
 def test_a_random_draw_takes_each_waiting_pair_once(queue, store):
     queue.tidy("another model")
-    store.save(Label(queue.task(5).pair, "また"))
+    store.save(Label(queue.task(5, "a").pair, "また"))
     draws = [list(queue.unscored("a", 4, in_order=False)) for _ in range(30)]
     assert {len(draw) for draw in draws} == {4}
     assert {n for draw in draws for n in draw} >= {1, 2, 3, 4, 6, 7, 8, 9}
     assert list(queue.unscored("a", 20, in_order=True)) == [1, 2, 3, 4, *range(6, 13)]
+
+
+def test_a_skipped_pair_comes_back_only_if_it_is_free(queue):
+    queue.skip("a", queue.hand_out("a"))
+    assert queue.hand_back("a", 1)
+    queue.skip("a", 1)
+    assert (queue.hand_out("b"), queue.hand_back("a", 1)) == (1, False)
+
+
+def test_a_pair_is_blind_only_for_those_who_have_not_seen_its_answers(queue, store):
+    queue.hand_out("a")
+    set_policy(store.database, Policy(blind=True, labels_per_pair=3))
+    assert [queue.hand_out(name) for name in "abc"] == [1, 1, 1]
+    store.undo(store.save(Label(queue.task(1, "b").pair, "また", annotator="b")).id)
+    assert [queue.task(1, name).is_blind for name in "abc"] == [False, False, True]
+
+
+def test_a_ruling_finishes_a_pair_and_is_no_vote(queue, store):
+    store.adjudicate(1, "また", "a")
+    assert queue.progress("a") == {"waiting": 11, "done": 1, "yours": 0, "skipped": 0}

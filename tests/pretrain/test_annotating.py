@@ -29,11 +29,13 @@ def test_the_queue_keeps_file_order_and_comes_scored(store, settings, tiny, tmp_
     set_policy(store.database, Policy("in_order"))
     scout, seen = Scout(LiveModel(settings, tiny), store), []
     while pair_id := scout.next_for("a"):
-        task = Queue(store.database).task(pair_id)
+        task = Queue(store.database).task(pair_id, "a")
         assert (task.model, len(task.bars)) == (tiny, 10)
         store.save(Label(task.pair, "また", annotator="a"), pair_id)
         seen.append(task.pair)
     assert seen == pairs
+    store.delete(1)
+    assert scout.hand_back("a", 1) and len(Queue(store.database).task(1, "a").bars) == 10
 
 
 def test_the_wrong_labels_are_the_most_doubted(store, predictor, tmp_path):

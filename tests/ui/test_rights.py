@@ -12,9 +12,10 @@ from playwright.sync_api import sync_playwright
 from connective.pairs import Pair
 from connective.registry import Registry
 from db.accounts import Accounts
-from db.importing import import_labels, past_imports
+from db.importing import import_labels
 from db.jobs import JobStore
 from db.label import Label
+from db.past_imports import past_imports
 from db.policy import Policy, read_policy
 from tests.toys import toy_pairs, write_pairs
 
@@ -96,6 +97,8 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     Accounts(store.database).remove("hana")
     with pytest.raises(AppError, match="has been removed"):
         client.predict("犬だ", "猫だ", api_name="/predict")
+    Accounts(store.database).remove("boss")
+    assert nobody.get("/export/labels.jsonl").status == 403
     assert not nobody.post("/login", form={"username": "boss", "password": "wrong one"}).ok
 
 

@@ -44,7 +44,7 @@ def imports(
     ] = None,
 ) -> None:
     """List past imports, or undo one."""
-    from db.importing import past_imports, undo_import
+    from db.past_imports import past_imports, undo_import
 
     if undo:
         print(undo_import(open_database(), undo).en)
@@ -105,3 +105,4 @@ def restore(file: Annotated[Path, Argument(help="What `tsunagi backup` wrote.")]
     from db import backups
 
     print(f"Restored {file}. What was stored before is in {backups.restore(Settings(), file)}")
+    note("The accounts are now the backup's too: see tsunagi user list.")

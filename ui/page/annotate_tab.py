@@ -6,8 +6,10 @@ from typing import Any, cast
 import gradio as gr
 
 from connective.errors import Message, TsunagiError
-from connective.inventory import SOMETHING_ELSE, load_inventory
+from connective.inventory import SOMETHING_ELSE, Inventory, load_inventory
 from connective.live import LiveModel
+from connective.opening import bare
+from connective.pairs import Pair
 from connective.text import fold
 from db.label import Label
 from db.policy import Policy, Strategy, read_policy, set_policy
@@ -39,10 +41,10 @@ class AnnotateTab:
 
     def _next(self, state: State, **told: Any) -> State:
         pair_id = self._scout.next_for(user_of(state).name)
-        return {"pair": pair_id, "blind": read_policy(self._database).blind, "fits": []} | told
+        return {"pair": pair_id, "fits": []} | told
 
     def choose(self, state: State, fields: Fields) -> State:
-        if (task := self._queue.task(state["pair"] or 0)) is None:
+        if (task := self._queue.task(state["pair"] or 0, user_of(state).name)) is None:
             gone = Message("That pair has been removed.", "その文の組は削除されていました。")
             return self._next(state, error=gone)
         said, probability = next(iter(task.bars.items()), ("", None))
@@ -56,7 +58,7 @@ class AnnotateTab:
             model=task.model,
             model_said=said,
             model_probability=probability and round(probability, 4),
-            blind=bool(state["blind"]),
+            blind=task.is_blind,
         )
         entry = self._store.save(label, task.pair_id)
         retrain_if_due(self._database, self._model.name)
@@ -68,15 +70,18 @@ class AnnotateTab:
 
     def skip(self, state: State, _fields: Fields) -> State:
         self._queue.skip(user_of(state).name, state["pair"])
-        return self._next(state, last={"pair": state["pair"], "blind": state["blind"]})
+        return self._next(state, last={"pair": state["pair"]})
 
     def undo(self, state: State, _fields: Fields) -> State:
-        """A pair whose answers have been shown can't be labelled blind again."""
         last, user = state["last"], user_of(state)
         if "entry" in last:
             self._store.undo(last["entry"], user.name, user.is_admin)
-        self._queue.hand_back(user.name, last["pair"])
-        return {"pair": last["pair"], "blind": last.get("blind", False), "fits": []}
+        if self._scout.hand_back(user.name, last["pair"]):
+            return {"pair": last["pair"], "fits": []}
+        taken = Message(
+            "Someone else has that pair now.", "その文の組は、他の人の担当になりました。"
+        )
+        return self._next(state, notice=taken)
 
     def see_skipped(self, state: State, _fields: Fields) -> State:
         self._queue.forget_skips(user_of(state).name)
@@ -87,23 +92,18 @@ class AnnotateTab:
         people, every = (_whole_number(fields[name]) for name in ("people", "every"))
         strategy, is_blind = cast(Strategy, fields["strategy"]), fields["mode"] == "blind"
         set_policy(self._database, Policy(strategy, is_blind, people, every, fields["guidelines"]))
-        following = self._next(state, notice=Message("Saved.", "保存しました。"))
-        has_been_seen = following["pair"] == state["pair"] and not state["blind"]
-        if has_been_seen and is_blind and state["pair"]:
-            self._queue.skip(user_of(state).name, state["pair"])
-            following = self._next(state, notice=following["notice"])
-        return following
+        return self._next(state, notice=Message("Saved.", "保存しました。"))
 
     def purge(self, state: State, _fields: Fields) -> State:
         user_of(state).as_admin()
         return self._next(state, notice=phrases.purged(purge(self._database, state["pair"])))
 
     def _view(self, state: State) -> dict[str, Any]:
-        task = self._queue.task(state["pair"]) if state.get("pair") else None
+        task = self._queue.task(state.get("pair") or 0, user_of(state).name)
         inventory = load_inventory(self._database.settings)
         paper = inventory.select("paper")
-        if task and state["blind"]:
-            task = replace(task, pair=replace(task.pair, connective=None), bars={})
+        if task and task.is_blind:
+            task = replace(task, pair=_without_answers(task.pair, inventory), bars={})
         offered = [word for word in task.bars if word in inventory] if task else []
         in_fixed_order = sorted(paper.words, key=lambda w: paper.groups.index(paper.group_of(w)))
         return {
@@ -113,6 +113,12 @@ class AnnotateTab:
             "policy": read_policy(self._database),
             "progress": self._queue.progress(user_of(state).name),
         }
+
+
+def _without_answers(pair: Pair, inventory: Inventory) -> Pair:
+    """The connectives that open the other sentences are the answers to the neighbouring pairs."""
+    around = {key: bare(str(pair.extra.get(key, "")), inventory) for key in ("before", "after")}
+    return Pair(bare(pair.first, inventory), pair.second, None, around)
 
 
 def _whole_number(typed: str) -> int:

@@ -11,8 +11,9 @@ import gradio as gr
 from connective.errors import Message, TsunagiError
 from connective.inventory import load_inventory
 from db.database import Database
-from db.importing import import_labels, past_imports, undo_import
+from db.importing import import_labels
 from db.label import Label
+from db.past_imports import past_imports, undo_import
 from db.sources import Source
 from ui.page.frame import Frame
 from ui.page.panel import Action, Fields, Panel, State, user_of

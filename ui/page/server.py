@@ -46,7 +46,7 @@ def serve_page(host: str, port: int, model: str | None, no_login: bool = False) 
             primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]
         ),
         css_paths=STATIC / "page.css",
-        app_kwargs={"routes": _routes(store, accounts)},
+        app_kwargs={"routes": _routes(store, accounts, needs_login)},
         auth=accounts.verify if needs_login else None,
         auth_message="Tsunagi つなぎ",
         blocked_paths=[str(settings.home)],
@@ -87,10 +87,13 @@ def _logged_in_as(request: Request) -> str | None:
     return next(filter(None, users), None)
 
 
-def _routes(store: LabelStore, accounts: Accounts) -> list[Route]:
+def _routes(store: LabelStore, accounts: Accounts, needs_login: bool) -> list[Route]:
     def download(request: Request) -> Response:
+        name = _logged_in_as(request)
+        if needs_login and name is None:  # even if the last account has been removed since
+            return PlainTextResponse("Log in first.", status_code=403)
         try:
-            accounts.user(_logged_in_as(request)).as_admin()
+            accounts.user(name).as_admin()
         except TsunagiError as error:
             return PlainTextResponse(str(error), status_code=403)
         split, votes = request.query_params.get("split", ""), "votes" in request.query_params

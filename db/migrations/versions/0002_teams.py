@@ -32,7 +32,7 @@ def _give_each_person_a_label() -> None:
     op.execute("UPDATE label_events SET origin = '' WHERE connective IS NULL")
     op.drop_column("label_events", "replaces_id")
     op.drop_index("ix_label_events_connective")
-    standing = ["annotator", "retired_by", "origin"]
+    standing = ["annotator", "retired_by", "origin", "adjudicated"]
     op.create_index("ix_label_events_standing", "label_events", standing)
 
 
@@ -71,6 +71,11 @@ def _add_tables() -> None:
         sa.Column("added", sa.Integer, nullable=False),
     )
     op.create_table(
+        "repeats",
+        pair_id(),
+        *(sa.Column(name, sa.Integer, primary_key=True) for name in ("import_id", "step_id")),
+    )
+    op.create_table(
         "shortlist",
         pair_id(),
         sa.Column("model", sa.Text, nullable=False),
@@ -82,6 +87,7 @@ def _add_tables() -> None:
         pair_id(),
         sa.Column("annotator", sa.Text, primary_key=True),
         sa.Column("held_until", sa.Double, index=True),
+        sa.Column("saw_answers", sa.Boolean, nullable=False),
     )
     op.create_table(
         "users",
