@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from connective.drafts import Edit
 from connective.errors import Message
 from connective.inventory import NO_CONNECTIVE, Inventory
-from connective.manuscript import Manuscript, Sentence
+from connective.manuscript import Edit, Manuscript, Sentence
 from connective.opening import find_opening
 from connective.pairs import Pair
 from connective.prediction import Prediction
@@ -109,10 +108,17 @@ def check(
             mark = "" if fold(joint.comma).strip("*_~") else comma
             edits = {word: Edit(joint.start, joint.end, word + mark) for word in words}
             if joint.pair.connective and fold(joint.comma) in ("", "、", ","):
-                edits[NO_CONNECTIVE] = Edit(joint.start, joint.end + len(joint.comma), "")
+                edits |= _removal(joint, manuscript)
             pair, bars = joint.pair, dict(islice(prediction.bars.items(), _BARS))
             span = joint.start, joint.end
             yield Finding(kind, *span, pair.first, pair.second, pair.connective, edits, bars)
+
+
+def _removal(joint: Joint, manuscript: Manuscript) -> dict[str, Edit]:
+    """None is offered where it would leave empty markup, or an empty line, behind."""
+    end = joint.end + len(joint.comma)
+    leaves_a_shell = manuscript.text[end : end + 1] in "*_~]\r\n"
+    return {} if leaves_a_shell else {NO_CONNECTIVE: Edit(joint.start, end, "")}
 
 
 def usual_shares(predictor: "Predictor") -> dict[str, float]:

@@ -1,28 +1,24 @@
 """A writer's file: its text, and the same file again with some changes."""
 
+import codecs
 import io
 import zipfile
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from connective.errors import TsunagiError
 from connective.files import encoding_of
-from connective.manuscript import Manuscript
+from connective.manuscript import Edit, Manuscript
+from connective.word_files import WordText
 
 MAX_FILE_BYTES = 50 << 20
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _OTHER_FORMATS = (".doc", ".pdf", ".rtf", ".odt", ".xlsx", ".pptx")
-_WORD_TEXT = "./w:r/w:t | ./*/w:r/w:t"  # the second, in links and tracked insertions
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
+_DAMAGED = zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError, SyntaxError
 
 
 def revised(text: str, edits: Iterable[Edit]) -> str:
@@ -48,35 +44,31 @@ class Draft:
 
     @cached_property
     def manuscript(self) -> Manuscript:
-        if self._suffix == ".docx":
-            paragraphs = _texts_in(self._document())
-            text = "\n".join("".join(part.text or "" for part in parts) for parts in paragraphs)
-        else:
-            text = self.content.decode(self._encoding, "replace")
+        word = WordText(self._document()) if self._suffix == ".docx" else None
+        text = word.text if word else self.content.decode(self._encoding, "replace")
         try:
-            return Manuscript(text, self._suffix in _MARKDOWN)
+            return Manuscript(text, self._suffix in _MARKDOWN, word.blocks if word else None)
         except TsunagiError as error:
             raise error.at(self.name) from error
 
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
         """In the file's own encoding and line ends or, for Word, with its formatting."""
         if self._suffix != ".docx":
-            return revised(self.manuscript.text, edits).encode(self._encoding, "replace")
+            return self._spliced(edits)
         document = self._document()
-        parts = [part for parts in _texts_in(document) for part in (*parts, None)]
-        lengths = (1 if part is None else len(part.text or "") for part in parts)
-        spans = list(zip(parts, accumulate(lengths, initial=0), strict=False))
+        word = WordText(document)
         for edit in sorted(edits, reverse=True):
-            new = edit.text  # it goes into the first run that the edit touches
-            for part, start in spans:
-                if part is None or not (old := part.text):
-                    continue
-                if start + len(old) > edit.start and start < max(edit.end, edit.start + 1):
-                    part.text = old[: max(0, edit.start - start)] + new + old[edit.end - start :]
-                    part.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
-                    new = ""
+            word.apply(edit)
         document.save(saved := io.BytesIO())
         return saved.getvalue()
+
+    def _spliced(self, edits: Iterable[Edit]) -> bytes:
+        """Encoded anew, a character with two codes (髙 in CP932) might come back as the other."""
+        text, content = self.manuscript.text, bytearray(self.content)
+        for edit in sorted(edits, reverse=True):
+            start, end = (len(text[:at].encode(self._encoding, "replace")) for at in edit[:2])
+            content[start:end] = edit.text.encode(self._encoding, "replace")
+        return bytes(content)
 
     @property
     def _suffix(self) -> str:
@@ -84,7 +76,9 @@ class Draft:
 
     @cached_property
     def _encoding(self) -> str:
-        return encoding_of(io.BytesIO(self.content), Path(self.name))
+        encoding = encoding_of(io.BytesIO(self.content), Path(self.name))
+        order = "_be" if self.content.startswith(codecs.BOM_UTF16_BE) else "_le"
+        return encoding + order * (encoding == "utf_16")  # or each piece would get its own BOM
 
     def _document(self) -> Any:
         import docx
@@ -93,16 +87,11 @@ class Draft:
             with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
                 _check_size(self.name, sum(part.file_size for part in archive.infolist()) // 4)
             return docx.Document(io.BytesIO(self.content))
-        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        except _DAMAGED as error:
             raise TsunagiError(
                 f"Can't read {self.name} as a Word document: {error}.",
                 f"{self.name} を Word 文書として読めません: {error}",
             ) from error
-
-
-def _texts_in(document: Any) -> list[list[Any]]:
-    """Each paragraph's text elements, those in tables too."""
-    return [paragraph.xpath(_WORD_TEXT) for paragraph in document.element.xpath("//w:p")]
 
 
 def _check_size(name: str, size: int) -> None:

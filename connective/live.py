@@ -1,5 +1,6 @@
 """The model that a running server answers with. It follows activations by any process."""
 
+import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -27,18 +28,19 @@ class LiveModel:
         return self._registry.live()
 
     def predictor(self) -> Predictor:
-        """While a newly live version's encoder loads, the one before it goes on answering."""
+        """While a newly live version's encoder loads, or if it can't, the one before answers."""
         with self._lock:
             stamp, name = self._registry.stamp(), self.name
             if name == self._predictor.name:
                 self._coming = None
             elif self._coming and self._coming[0] == stamp:
-                if self._coming[1].done():
+                if self._coming[1].done() and not self._coming[1].exception():
                     self._predictor = self._coming[1].result()
             elif self._predictor.can_lend_encoder_to(name):
                 self._predictor = self.load(name)
             else:
                 self._coming = stamp, self._loader.submit(self.load, name)
+                self._coming[1].add_done_callback(_report_failure)
             return self._predictor
 
     def load(self, name: str) -> Predictor:
@@ -61,3 +63,8 @@ class LiveModel:
         with self._lock:
             self._registry.activate(name, in_place_of=self.name)
             self._predictor = predictor
+
+
+def _report_failure(loading: Future[Predictor]) -> None:
+    if error := loading.exception():
+        print(f"The earlier model goes on answering. {error}", file=sys.stderr)

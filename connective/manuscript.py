@@ -1,7 +1,7 @@
 """A writer's text, and where its sentences stand in it, so that a change touches nothing else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -20,13 +20,24 @@ _CLOSED = re.compile(r"[。．｡！？!?.」』）)][\s\0]*$")
 _WRAPPED_FROM = 20  # characters; a shorter line with no punctuation is a heading
 _BULLET = re.compile(r"\s*(?:[・●○■□◆◇※*-]|[(（]?\d+[.．)）](?!\d))")
 
-_FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(?:.*\n){0,100}?---\r?\n")
+_FRONT_MATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n(?:.*\n){0,100}?\1\r?\n")
 _LINE_START = re.compile(r"\ufeff?(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])[ \t])*(?::::.*)?")
 _CODE = re.compile(r"(`+)[^`]{1,2000}\1")
 _ENCLOSING = re.compile(
-    r"(\*{1,3}|__|~~)(?=\S)(.{1,500}?)(\1)|(!?\[)([^\[\]]{0,500})(\]\([^()]{0,2000}\))"
+    r"(\*{1,3}|__|~~)(?=\S)(.{1,500}?)(\1)|(\[)([^\[\]]{0,500})(\]\([^()]{0,2000}\))"
 )
-_TAG = re.compile(r"<[^<>]{1,2000}>")
+_TAG = re.compile(
+    r"<r[tp]>[^<]{0,100}</r[tp]>|</?[A-Za-z!][^<>]{0,2000}>|!\[[^\[\]]{0,500}\]\([^()]{0,2000}\)"
+)  # ruby's readings, HTML and images
+
+
+Block = tuple[int, int] | None  # a paragraph's start and end; None for a break
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
 
 
 class Sentence(NamedTuple):
@@ -47,6 +58,7 @@ class Sentence(NamedTuple):
 class Manuscript:
     text: str
     is_markdown: bool = False
+    blocks: Sequence[Block] | None = None  # where the file itself says what its paragraphs are
 
     def __post_init__(self) -> None:
         check_storable(self.text, Message("The text", "文章"), MAX_CHARACTERS)
@@ -56,12 +68,24 @@ class Manuscript:
     def passages(self) -> Iterator[list[Sentence]]:
         """Sentences that follow on from each other. A heading, code or a list item breaks them."""
         passage: list[Sentence] = []
-        for paragraph in (*(_markdown if self.is_markdown else _plain)(self.text), None):
+        for paragraph in (*self._paragraphs(), None):
             if paragraph:
                 passage += _sentences(*paragraph)
             elif passage:
                 yield passage
                 passage = []
+
+    def _paragraphs(self) -> "Paragraphs":
+        if self.blocks is None:
+            yield from (_markdown if self.is_markdown else _plain)(self.text)
+        for block in self.blocks or ():
+            prose = self.text[slice(*block)].replace("\n", _BLANK) if block else ""
+            if block is None or _is_heading(prose) or _BULLET.match(prose):
+                yield None
+            if block and not _is_heading(prose):
+                yield block[0], prose
+            if _BULLET.match(prose):
+                yield None
 
     def place_of(self, offset: int) -> tuple[int, int]:
         """The line and the column, both from 1."""
@@ -87,20 +111,25 @@ def _sentences(start: int, prose: str) -> Iterator[Sentence]:
 
 def _plain(text: str) -> Paragraphs:
     """A paragraph to a line, except that a line wrapped in mid-sentence goes on in the next."""
-    start, held = 0, ""
+    start, held, in_list = 0, "", False
     for line in (*_LINE.findall(text), ""):
         if held and (not line.strip() or line[0].isspace() or _BULLET.match(line)):
             yield start, held
             start, held = start + len(held), ""
-        if _BULLET.match(line):
-            yield None
-        is_short = len(line.strip()) < _WRAPPED_FROM and "、" not in line
-        is_heading = not held and is_short and not _CLOSED.search(line)
+        if not held and line.strip():
+            was_in_list, in_list = in_list, bool(_BULLET.match(line))
+            if was_in_list or in_list:
+                yield None
+        is_heading = not held and _is_heading(line)
         held += _without_line_end(line)
-        if is_heading or _CLOSED.search(line):
+        if is_heading or _CLOSED.search(line) or not held.strip(" \t\u3000" + _BLANK):
             if line.strip():
                 yield None if is_heading else (start, held)
             start, held = start + len(held), ""
+
+
+def _is_heading(line: str) -> bool:
+    return 0 < len(line.strip()) < _WRAPPED_FROM and "、" not in line and not _CLOSED.search(line)
 
 
 def _markdown(text: str) -> Paragraphs:
@@ -115,7 +144,9 @@ def _markdown(text: str) -> Paragraphs:
         if token.type == "paragraph_open" and token.map:
             first, last = token.map
             bare = (_LINE_START.sub(_blanked, line, count=1) for line in lines[first:last])
-            yield starts[first], _without_markup("".join(map(_without_line_end, bare)))
+            prose = _without_markup("".join(map(_without_line_end, bare)))
+            is_prose = prose.strip(" " + _BLANK) and not prose.lstrip(_BLANK).startswith("$$")
+            yield (starts[first], prose) if is_prose else None
         elif token.type not in ("inline", "paragraph_close"):
             yield None
 

@@ -29,6 +29,11 @@ _EVERY_NTH_PROBE = 6
 _CORES = torch.get_num_threads()
 
 
+def _use_cores(count: int) -> None:
+    if torch.get_num_threads() != count:
+        torch.set_num_threads(count)
+
+
 class QuickEncoder(BaseEncoder):
     def __init__(self, spec: EncoderSpec, checkpoint: Checkpoint, adapter: dict[str, Tensor]):
         """It computes nothing until `compute_in` is called."""
@@ -65,14 +70,15 @@ class QuickEncoder(BaseEncoder):
     def _running(self, batches: list[list[ModelInput]]) -> Iterator[Iterable[Tensor]]:
         """A core to each batch gets more done than all cores on one batch after another."""
         if len(batches) < _CORES:
+            _use_cores(_CORES)  # a thread begins with the last number that any other has set
             yield map(self.forward, batches)
             return
-        pool = ThreadPoolExecutor(_CORES, initializer=torch.set_num_threads, initargs=(1,))
+        pool = ThreadPoolExecutor(_CORES, initializer=_use_cores, initargs=(1,))
         try:
             yield pool.map(self.forward, batches)
         finally:
             pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(_CORES)  # threads that start later take the last number set
+            torch.set_num_threads(_CORES)
 
     def forward(self, batch: Sequence[ModelInput]) -> Tensor:
         return self._run(batch, lambda layer, role, x: self._maps[layer, role](x))

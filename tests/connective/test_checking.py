@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import docx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +14,7 @@ from connective.checking import check, joints_of, wants_one
 from connective.drafts import Draft, revised
 from connective.inventory import shipped_inventory
 from connective.manuscript import Manuscript
+from connective.pairs import Pair
 from connective.register import registers_for
 
 MISFIT = "皿は安い。例えば、鍵は高い。"
@@ -53,6 +56,43 @@ def test_markdown_keeps_its_code_and_markup(predictor):
 def test_no_joint_crosses_a_heading_or_a_list_item():
     assert joints("雨が降った。\n第二章\n風が吹いた。\n・傘を買う。\n・靴を買う。") == []
     assert joints("雨が降った。\n\n# 章\n\n風が吹いた。\n\n- 傘を買う。\n- 靴を買う。", True) == []
+
+
+def test_what_is_not_prose_is_no_sentence():
+    assert joints("・傘を買う。\n\n風が吹いた。") == []
+    for block in "![図の説明です。](a.png)", "$$\n値は x です。\n$$":
+        assert joints(f"雨が降った。\n\n{block}\n\n風が吹いた。", True) == []
+    text = "x < 3 なら<ruby>収束<rt>しゅうそく</rt></ruby>する。しかし、x > 5 では違う。"
+    assert joints(text, True) == [("x < 3 なら収束する。", "しかし", "x > 5 では違う。")]
+
+
+def test_a_word_file_is_read_as_word_shows_it():
+    document = docx.Document()
+    document.add_heading("第二章　これまでの研究と、そこに残された課題について")
+    paragraph = document.add_paragraph()
+    ruby = (
+        "<w:rt><w:r><w:t>ばら</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>薔薇</w:t></w:r></w:rubyBase>"
+    )
+    paragraph._p.append(parse_xml(f"<w:r {nsdecls('w')}><w:ruby>{ruby}</w:ruby></w:r>"))
+    paragraph.add_run("が咲いた。\nしかし、散った。")
+    for text in "価格は安い。", "納期は遅い。":
+        document.add_paragraph(text, "List Bullet")
+    for cell in document.add_table(1, 2).rows[0].cells:
+        cell.text = "品質は高い。"
+    document.save(saved := io.BytesIO())
+    manuscript = Draft("a.docx", saved.getvalue()).manuscript
+    assert "薔薇が咲いた。\nしかし" in manuscript.text
+    [joint] = joints_of(manuscript, shipped_inventory())
+    assert joint.pair == Pair("薔薇が咲いた。", "散った。", "しかし")
+
+
+@pytest.mark.parametrize(
+    ("start", "encoding"), [(b"\xfe\xff", "utf-16-be"), (b"\xfb\xfc", "cp932")], ids=["BOM", "髙"]
+)
+def test_the_other_bytes_stay_as_they_were(predictor, start, encoding):
+    draft = Draft("a.txt", start + f"橋の店について\n{MISFIT}".encode(encoding))
+    edited = draft.with_edits(accepted(predictor, draft.manuscript))
+    assert edited == draft.content.replace("例えば".encode(encoding), "しかし".encode(encoding))
 
 
 def test_a_last_sentence_needs_no_full_stop():
@@ -128,6 +168,8 @@ def test_a_joint_wants_one_only_if_none_is_unlikely_and_the_relation_is_clear(pr
     [
         (["雨が降った。", "中止である。", "「困るよね」"], ["だが", "しかし"], ["でも", "ですが"]),
         (["雨が降りました。", "中止です。"], ["ですが", "しかし"], ["だが", "でも"]),
+        (["雨である。", "ユーザー", "サーバー", "高さ"], ["だが"], ["でも"]),
+        (["増えました（図1）。", "減りました[2]。", "価格", "納期", "品質"], ["ですが"], ["だが"]),
         (["雨だったよ！", "中止だね。"], ["でも"], ["しかしながら", "ですが"]),
     ],
 )
@@ -191,3 +233,4 @@ def test_the_command_gives_places_and_fails_on_findings(tsunagi, tiny, tmp_path)
     assert (row["line"], row["column"], row["suggestions"][0]) == (3, 8, "しかし")
     file.write_text("皿は安い。しかし、鍵は高い。", encoding="utf-8")
     assert tsunagi("check", file, "--model", tiny).returncode == 0
+    assert tsunagi("check", tmp_path / "missing.md").returncode == 2

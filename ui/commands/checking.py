@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from connective.errors import TsunagiError
 from connective.inventory import load_inventory
 from connective.settings import Settings
 from ui.commands import options
-from ui.commands.terminal import note, progress, show_json
+from ui.commands.terminal import fail, note, progress, show_json
 
 commands = typer.Typer()
 
@@ -22,6 +23,17 @@ def check(
     precision: options.Precision = "auto",
 ) -> None:
     """Find connectives that misfit, are missing or repeat. Exits with 1 if there are any."""
+    try:
+        findings = _report(files, as_json, model, precision)
+    except (TsunagiError, OSError) as error:
+        fail(str(error), 2)  # so that CI can tell it from a finding
+    if findings:
+        raise typer.Exit(1)
+
+
+def _report(
+    files: list[Path], as_json: bool, model: str | None, precision: options.Precision
+) -> int:
     from connective import checking
     from connective.drafts import Draft
 
@@ -46,5 +58,4 @@ def check(
         for row in rows:
             print("{file}:{line}:{column}: {kind}: {message}".format_map(row))
     note(f"Joints checked: {total:,}. Findings: {len(rows):,}.")
-    if rows:
-        raise typer.Exit(1)
+    return len(rows)

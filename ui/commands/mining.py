@@ -76,6 +76,8 @@ def mine_(
     words, splits = _write(pairs, _files(out, split) if out else {})
     commonest = ", ".join(f"{word} {count:,}" for word, count in words.most_common(5))
     note(f"{words.total():,} pairs of {len(words)} connectives. {commonest}".strip())
+    if not words and not across_paragraphs:
+        note("If each sentence has a line of its own, add --across-paragraphs.")
     if split:
         sizes = ", ".join(f"{name} {splits[name]:,}" for name in get_args(Split))
         note(f"{sizes}. A document's pairs all go to one file.")

@@ -28,12 +28,12 @@ def run(commands: typer.Typer) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except typer.TyperException as error:
-        _fail(error.format_message(), 2)
+        fail(error.format_message(), 2)
     except (TsunagiError, OSError) as error:
-        _fail(str(error), 1)
+        fail(str(error), 1)
 
 
-def _fail(cause: str, status: int) -> NoReturn:
+def fail(cause: str, status: int) -> NoReturn:
     note(f"Error: {' '.join(cause.splitlines())}")
     sys.exit(status)
 

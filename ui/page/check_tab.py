@@ -9,11 +9,11 @@ from typing import Any
 import gradio as gr
 
 from connective.checking import Finding, check, joints_of
-from connective.drafts import Draft, Edit, revised
+from connective.drafts import Draft, revised
 from connective.errors import Message, TsunagiError
 from connective.inventory import NO_CONNECTIVE, load_inventory
 from connective.live import LiveModel
-from connective.manuscript import Manuscript, looks_like_markdown
+from connective.manuscript import Edit, Manuscript, looks_like_markdown
 from connective.pairs import Pair
 from db.label import Label
 from db.store import LabelStore
@@ -21,6 +21,8 @@ from pretrain.jobs import retrain_if_due
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, user_of
 from ui.page.waiting import with_progress
+
+_ONCE_EACH: dict[str, Any] = {"trigger_mode": "once", "concurrency_limit": 4}
 
 
 class CheckTab:
@@ -49,15 +51,16 @@ class CheckTab:
         held = gr.State({})
         actions = [self.open, self.decide, self.reopen, self.switch_saving]
         panel = Panel("check", frame, self._view, actions)
-        panel.on([button.click], self._check_pasted, [text, held], trigger_mode="once")
-        panel.on([upload.upload], self._check_file, [upload, held], trigger_mode="once")
+        panel.on([button.click], self._check_pasted, [text, held], **_ONCE_EACH)
+        panel.on([upload.upload], self._check_file, [upload, held], **_ONCE_EACH)
         download = gr.Button(elem_id="download-revised", visible="hidden")
         panel.on([download.click], self._download, [held])
 
     def _check_pasted(self, state: State, text: str, held: dict[str, Draft]) -> Iterator[State]:
         name = "text.md" if looks_like_markdown(text) else "text.txt"
+        manuscript = Manuscript(text, name == "text.md")  # a refusal must leave the file held
         held.clear()
-        yield from self._check(state, name, Manuscript(text, name == "text.md"))
+        yield from self._check(state, name, manuscript)
 
     def _check_file(self, state: State, file: str, held: dict[str, Draft]) -> Iterator[State]:
         try:

@@ -3,7 +3,7 @@ const root = element.querySelector(".tsunagi");
 let painted = null;
 let pressed = false;
 let sentAt = -Infinity; // of a data-one-at-a-time action that hasn't been answered
-const PATIENCE_MS = 3000;
+const isAwaited = () => performance.now() - sentAt < 3000;
 
 function paint() {
   const html = props.value?.html ?? "";
@@ -34,8 +34,8 @@ function send(source, form) {
   const fields = { ...source.dataset };
   if (fields.confirm && !confirm(fields.confirm)) return;
   if (source.closest?.("[data-one-at-a-time]")) {
-    // A second key would land on a pair that is no longer shown.
-    if (performance.now() - sentAt < PATIENCE_MS) return;
+    // A second action would start from a state that the first is replacing.
+    if (isAwaited()) return;
     sentAt = performance.now();
   }
   for (const input of form?.querySelectorAll("[name]") ?? []) fields[input.name] = input.value;
@@ -47,6 +47,14 @@ function send(source, form) {
   trigger("select", fields);
 }
 
+async function copyText(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // A page that another machine serves over plain HTTP has no clipboard object.
+  const write = (event) => (event.clipboardData.setData("text/plain", text), event.preventDefault());
+  document.addEventListener("copy", write, { once: true });
+  document.execCommand("copy");
+}
+
 root.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-action]");
   if (!button || event.detail > 1) return; // the second half of a double click
@@ -55,9 +63,9 @@ root.addEventListener("click", (event) => {
 });
 root.addEventListener("click", async ({ target }) => {
   const { press, copy, copied } = target.dataset;
-  if (press) document.getElementById(press).click();
+  if (press && !isAwaited()) document.getElementById(press).click();
   if (copy) {
-    await navigator.clipboard.writeText(JSON.parse(copy));
+    await copyText(JSON.parse(copy));
     target.textContent = copied;
   }
 });
