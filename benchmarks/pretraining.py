@@ -20,7 +20,7 @@ from pretrain.electra.tokenizer import FIRST_WORD, MASK
 from pretrain.loop import train
 
 _RECIPE = PRESETS["small"]
-_ROUNDS, _STEPS = 3, 6
+_ROUNDS, _STEPS = 5, 8
 
 
 def stock_hybrid(networks: Networks, ids: Tensor) -> Tensor:
@@ -56,7 +56,7 @@ def main() -> None:
     stock, ours = (
         Networks(_RECIPE, torch.zeros(_RECIPE.vocabulary)).to(processes.device) for _ in range(2)
     )
-    objective = processes.prepare_model(Objective(ours, _RECIPE))
+    objective = processes.prepare_model(Objective(ours.quicken(processes.device), _RECIPE))
     rounds = [
         (
             tokens_per_second(stock, lambda: stock_hybrid(stock, ids)),

@@ -13,6 +13,7 @@ from connective.encoder import Encoder
 from connective.encoding import batches_by_length, fastest_dtype
 from connective.pairs import digest
 from connective.templates import ModelInput
+from pretrain.attention import use_quickest_attention
 from pretrain.head_fitting import HeadChange, cross_entropy, group_cross_entropy, group_membership
 from pretrain.loop import OnStep, train
 
@@ -32,6 +33,7 @@ class Course:
 
 
 def tune(encoder: Encoder, change: HeadChange, course: Course, work: Path, on_step: OnStep) -> None:
+    use_quickest_attention(encoder.model, encoder.model.device)
     batches = shuffled_batches(course.inputs, _BATCH_TOKENS, course.epochs)
     membership = group_membership(change.start.head.words, change.start.inventory)
 

@@ -11,6 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from connective.encoding import BATCH_TOKENS, batches_by_length
 from connective.templates import ModelInput
+from pretrain.attention import use_quickest_attention
 from pretrain.electra.run import accelerator, parameter_groups
 from pretrain.electra.tasks import Example, Task
 from pretrain.electra.tokenizer import CLS, PAD, SEP, quick_encoder
@@ -26,6 +27,7 @@ def fine_tune(folder: Path, task: Task, epochs: int, seed: int) -> list[bool]:
     processes = accelerator()
     torch.manual_seed(seed)
     body = AutoModel.from_pretrained(folder)
+    use_quickest_attention(body, processes.device)
     layer = nn.Linear(body.config.hidden_size, len(task.labels))
     model = nn.ModuleList([body, layer]).to(processes.device).train()
     room = min(_MOST_TOKENS, body.config.max_position_embeddings)

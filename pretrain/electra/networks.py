@@ -2,18 +2,25 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from transformers import (
     ElectraConfig,
     ElectraForMaskedLM,
     ModernBertConfig,
     ModernBertForMaskedLM,
+    PreTrainedModel,
 )
 
+from pretrain.attention import use_quickest_attention
 from pretrain.electra.recipe import HEAD_WIDTH, Recipe
 from pretrain.electra.tokenizer import CLS, PAD, SEP
 
 _ROTARY_BASE = 10_000.0
+# With all attention global and ModernBERT's initial scale of 0.02, a narrow model looks evenly at
+# every token, and spends its first million tokens at the unigram loss finding its neighbours.
+_LOCAL_WINDOW = 4  # in every other layer: two tokens to each side
+_INITIAL_GAIN = 0.7
 
 
 class Networks(nn.Module):
@@ -35,6 +42,12 @@ class Networks(nn.Module):
             # Unused, and processes that share gradients would wait for them for ever.
             _transform_of(self.discriminator).requires_grad_(False)
             self.discriminator.get_output_embeddings().bias.requires_grad_(False)
+
+    def quicken(self, device: torch.device) -> "Networks":
+        for network in self.children():
+            if isinstance(network, PreTrainedModel):
+                use_quickest_attention(network, device)
+        return self
 
     def generate(self, ids: Tensor, at: Tensor) -> Tensor:
         """[positions in `at`, vocabulary]"""
@@ -83,11 +96,11 @@ def _masked_model(recipe: Recipe, layers: int, width: int, log_unigram: Tensor) 
     else:
         model = ModernBertForMaskedLM(
             ModernBertConfig(
-                layer_types=["full_attention"] * layers,
+                layer_types=[("sliding_attention", "full_attention")[n % 2] for n in range(layers)],
+                local_attention=_LOCAL_WINDOW,
+                initializer_range=_INITIAL_GAIN / width**0.5,
                 global_rope_theta=_ROTARY_BASE,
-                max_position_embeddings=max(
-                    recipe.length, 256
-                ),  # rotary positions stretch a little
+                max_position_embeddings=max(recipe.length, 256),  # rotary ones stretch a little
                 bos_token_id=CLS,
                 cls_token_id=CLS,
                 eos_token_id=SEP,

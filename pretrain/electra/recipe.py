@@ -41,14 +41,12 @@ class Recipe:
     length: int = 128  # tokens in a sequence
     batch: int = 16  # sequences in a step, in each process
     steps: int = 5000
-    rate: float = 1e-3
+    rate: float = 1.5e-3
     mask_rate: float = 0.15
     remask_rate: float = 0.15
     rtd_weight: float = 50.0  # λ
     mlm_weight: float = 1.0  # μ
-    mlm_average: Averaging = (
-        "masked"  # the positions that the discriminator's MLM loss is divided by
-    )
+    mlm_average: Averaging = "masked"  # what the discriminator's MLM loss is a mean over
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -118,7 +116,7 @@ _BASE = Recipe(
     rate=2e-4,
 )
 PRESETS: dict[str, Recipe] = {
-    "tiny": Recipe(layers=2, width=128, length=64, batch=32, steps=1000, rate=2e-3),
+    "tiny": Recipe(layers=2, width=128, length=64, batch=32, steps=1000, rate=3e-3),
     "small": Recipe(),
     "base": _BASE,
     "large": replace(_BASE, layers=24, width=1024, generator_divisor=4, mask_rate=0.25, batch=16),

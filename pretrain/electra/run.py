@@ -84,7 +84,7 @@ class Run:
         self.corpus, self.recipe, self.record = corpus, recipe, record
         self.processes = accelerator()
         torch.manual_seed(recipe.seed)
-        self.networks = Networks(recipe, corpus.log_unigram)
+        self.networks = Networks(recipe, corpus.log_unigram).quicken(self.processes.device)
 
     def batch_at(self, step: int) -> Tensor:
         recipe, processes = self.recipe, self.processes

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
+from statistics import median
 from typing import Any, get_args
 
 from connective.errors import TsunagiError
@@ -115,7 +116,7 @@ class _Study:
                 if loss in points[0]
             }
             curve.append({"step": step, "accuracy": self._on_first_task(snapshot)} | losses)
-        seconds = recipe.steps * sum(point["seconds_per_step"] for point in history) / len(history)
+        seconds = recipe.steps * median(point["seconds_per_step"] for point in history)
         return {"steps": recipe.steps, "seconds": round(seconds), "curve": curve}
 
     def _pretrained(self, name: str, recipe: Recipe, snapshots: list[int]) -> Record:

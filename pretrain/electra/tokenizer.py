@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -63,14 +64,7 @@ def quick_encoder(tokenizer: Any) -> Callable[[str], list[int]]:
 
 
 def _wordpiece(texts: Sequence[str], size: int, folder: Path) -> Any:
-    learner = Tokenizer(models.WordPiece())
-    learner.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    # A character takes two entries, with and without ##, so this leaves half for longer pieces.
-    trainer = trainers.WordPieceTrainer(
-        vocab_size=size, limit_alphabet=size // 4, show_progress=False
-    )
-    learner.train_from_iterator((" ".join(surfaces(text)) for text in texts), trainer)
-    learned = [str(learner.id_to_token(n)) for n in range(learner.get_vocab_size())]
+    learned = _learn_pieces([" ".join(surfaces(text)) for text in texts], size)
     vocabulary = list(dict.fromkeys([*_SPECIAL.values(), *_CONNECTIVES, *learned]))[:size]
     (folder / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8", newline="\n")
     tokenizer = BertJapaneseTokenizer(
@@ -90,6 +84,25 @@ def _wordpiece(texts: Sequence[str], size: int, folder: Path) -> Any:
         ]
     )
     return tokenizer
+
+
+def _learn_pieces(spaced: list[str], size: int) -> list[str]:
+    """The trainer breaks ties in hash order, unless it is handed its single characters."""
+    counts = Counter(character for text in spaced for character in text if not character.isspace())
+    # A character takes two entries, with and without ##, so this leaves half for longer pieces.
+    alphabet = [character for character, _ in counts.most_common(size // 4)]
+    inner = {character for text in spaced for word in text.split() for character in word[1:]}
+    trainer = trainers.WordPieceTrainer(
+        vocab_size=size,
+        initial_alphabet=alphabet,
+        limit_alphabet=len(alphabet),
+        special_tokens=[f"##{character}" for character in alphabet if character in inner],
+        show_progress=False,
+    )
+    learner = Tokenizer(models.WordPiece())
+    learner.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    learner.train_from_iterator(spaced, trainer)
+    return [str(learner.id_to_token(n)) for n in range(learner.get_vocab_size())]
 
 
 def _unigram(texts: Sequence[str], size: int) -> Any:

@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -10,7 +11,7 @@ from connective.probes import probe_pairs
 from connective.text import normalise
 from pretrain.electra.corpus import prepare
 from pretrain.electra.recipe import Recipe
-from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, UNK, quick_encoder
+from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, UNK, quick_encoder, train_tokenizer
 from tests.toys import TOY_SIZES
 
 RECIPE = Recipe(**TOY_SIZES)
@@ -36,6 +37,14 @@ def test_the_corpus_is_tokenized_as_the_saved_tokenizer_would(corpus):
     for pair in probe_pairs():
         text = normalise(f"{pair.first}{pair.connective}、{pair.second} Vue.js 3")
         assert encode(text) == corpus.tokenizer(text, add_special_tokens=False)["input_ids"]
+
+
+@pytest.mark.parametrize("kind", ["mecab", "sentencepiece"])
+def test_the_same_text_gives_the_same_tokenizer(kind, tmp_path):
+    generator, letters = random.Random(0), [chr(ord("ァ") + n) for n in range(80)]
+    full_of_ties = ["".join(generator.choices(letters, k=6)) for _ in range(400)]
+    first, second = (train_tokenizer(full_of_ties, kind, 300, tmp_path) for _ in range(2))
+    assert first.get_vocab() == second.get_vocab()
 
 
 def test_a_written_mask_is_only_text(corpus):
