@@ -1,8 +1,9 @@
-"""How often does `check` catch a swapped connective, and how often does it flag the author's own?
+"""How often does `check` catch a swapped or deleted connective, and flag what the author wrote?
 
 python -m benchmarks.checking DATA
 
-The threshold comes from held-out pairs of DATA/train.jsonl.xz, and is measured on the dev- files.
+The thresholds come from held-out pairs of DATA/pairs/train.jsonl.xz and DATA/corpus, and are then
+measured on the dev- files.
 """
 
 import sys
@@ -12,15 +13,19 @@ from pathlib import Path
 import numpy as np
 
 from connective import Predictor
-from connective.checking import UNLIKELY_BELOW, lift, usual_shares, wants_one
-from connective.inventory import shipped_inventory
+from connective.checking import lift, usual_shares, want_of_one
+from connective.documents import read_documents
+from connective.inventory import NO_CONNECTIVE, shipped_inventory
+from connective.mining import MiningRules, mine
 from connective.pairs import Pair, read_pairs
+from connective.prediction import Prediction
 from pretrain.selection import in_hash_order
 
 INVENTORY = shipped_inventory()
 PAPER = INVENTORY.select("paper")
-_TRAINING_PAIRS = 1600
+_TRAINING_PAIRS, _BARE_JOINTS = 1600, 800
 _FALSE_ALARMS = 0.035  # leaves room under 5% for other kinds of text
+_FALSE_ALARMS_WHERE_BARE = 0.015  # most joints are bare, so this must be lower
 
 
 def swaps_for(word: str) -> list[str]:
@@ -29,35 +34,46 @@ def swaps_for(word: str) -> list[str]:
     return [c.word for c in PAPER if c.relation != own.relation and c.group != own.group]
 
 
-def report(name: str, predictor: Predictor, pairs: Iterable[Pair]) -> list[float]:
-    """Returns the lifts of the authors' own connectives."""
-    usual, own, caught, wanted = usual_shares(predictor), [], [], []
-    for prediction in predictor.predict_many(pairs, "extended"):
-        word = str(prediction.pair.connective)
-        own.append(lift(word, prediction, usual))
-        caught.append(
-            np.mean([lift(w, prediction, usual) < UNLIKELY_BELOW for w in swaps_for(word)])
-        )
-        wanted.append(wants_one(prediction))
-    print(
-        f"{name}: {np.mean(caught):.1%} of swaps caught, "
-        f"{np.mean(np.array(own) < UNLIKELY_BELOW):.1%} of the authors' own flagged, "
-        f"{np.mean(wanted):.1%} of deletions found"
-    )
-    return own
+def held_out(pairs: Iterable[Pair], split: str) -> list[Pair]:
+    return in_hash_order(p for p in pairs if p.split == split and p.source != "aozora")
 
 
 def main(data: Path) -> None:
     predictor = Predictor.load("default")
-    held_out = in_hash_order(
-        pair
-        for pair in read_pairs(data / "train.jsonl.xz")
-        if pair.split == "dev" and pair.source != "aozora" and pair.connective in PAPER
+    usual = usual_shares(predictor)
+
+    def predict(pairs: Iterable[Pair]) -> list[Prediction]:
+        return list(predictor.predict_many(pairs, "extended"))
+
+    def own_lift(prediction: Prediction) -> float:
+        return lift(str(prediction.pair.connective), prediction, usual)
+
+    joined = (p for p in read_pairs(data / "pairs/train.jsonl.xz") if p.connective in PAPER)
+    lifts = [own_lift(p) for p in predict(held_out(joined, "dev")[:_TRAINING_PAIRS])]
+    unlikely = np.quantile(lifts, _FALSE_ALARMS).round(2)
+
+    modern = [file for file in sorted((data / "corpus").iterdir()) if "aozora" not in file.name]
+    mined = mine(read_documents(modern), INVENTORY, INVENTORY, MiningRules(no_connective=0.05))
+    bare = [pair for pair in mined if pair.connective == NO_CONNECTIVE]
+    wants, further = (
+        np.array([want_of_one(p) for p in predict(held_out(bare, split)[:_BARE_JOINTS])])
+        for split in ("dev", "test")
     )
-    own = report("train", predictor, held_out[:_TRAINING_PAIRS])
-    print(f"These pairs put the threshold at {np.quantile(own, _FALSE_ALARMS):.3f}.")
-    for name in "dev-natural", "dev-modern", "dev-extended":
-        report(name, predictor, read_pairs(data / f"{name}.jsonl"))
+    missing = np.quantile(wants, 1 - _FALSE_ALARMS_WHERE_BARE).round(2)
+    print(f"UNLIKELY_BELOW = {unlikely}, MISSING_ABOVE = {missing}")
+    print(f"{np.mean(further > missing):.1%} of {len(further)} further bare joints flagged")
+
+    for name in "dev-natural", "dev-modern":
+        predictions = predict(read_pairs(data / f"pairs/{name}.jsonl"))
+        caught = [
+            np.mean([lift(w, p, usual) < unlikely for w in swaps_for(str(p.pair.connective))])
+            for p in predictions
+        ]
+        print(
+            f"{name}: {np.mean(caught):.1%} of swaps caught, "
+            f"{np.mean([own_lift(p) < unlikely for p in predictions]):.1%} of the authors' own "
+            f"flagged, {np.mean([want_of_one(p) > missing for p in predictions]):.1%} of deletions"
+        )
 
 
 if __name__ == "__main__":

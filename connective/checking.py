@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 Kind = Literal["unlikely", "missing", "repeated"]
 
 # benchmarks/checking.py measures these on training pairs.
-UNLIKELY_BELOW = 0.25
-NO_CONNECTIVE_BELOW = 0.5
+UNLIKELY_BELOW = 0.31
+MISSING_ABOVE = 0.27
 _RELATION_ABOVE = 0.6
 _RUN = 3  # uses of one word, each at most two sentences after the last
 _SUGGESTIONS = 3
@@ -139,14 +139,15 @@ def lift(word: str, prediction: Prediction, usual: dict[str, float]) -> float:
     return prediction.groups[relation] / usual[relation]
 
 
-def wants_one(prediction: Prediction) -> bool:
+def want_of_one(prediction: Prediction) -> float:
+    """The chance that a writer puts a connective here, or 0 if its relation is unclear."""
     none, is_clear = prediction.no_connective, max(prediction.groups.values()) > _RELATION_ABOVE
-    return none is not None and none < NO_CONNECTIVE_BELOW and is_clear
+    return 1 - none if none is not None and is_clear else 0.0
 
 
 def _fault(joint: Joint, prediction: Prediction, usual: dict[str, float]) -> Kind | None:
     if joint.pair.connective is None:
-        return "missing" if wants_one(prediction) else None
+        return "missing" if want_of_one(prediction) > MISSING_ABOVE else None
     # In しかし、それでも… the model has not seen the second word, so it can't judge the first.
     if not prediction.written and lift(joint.pair.connective, prediction, usual) < UNLIKELY_BELOW:
         return "unlikely"

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connective import TsunagiError
-from connective.checking import check, joints_of, wants_one
+from connective.checking import MISSING_ABOVE, check, joints_of, want_of_one
 from connective.drafts import Draft, revised
 from connective.inventory import shipped_inventory
 from connective.manuscript import Manuscript
@@ -155,7 +155,7 @@ def test_a_joint_wants_one_only_if_none_is_unlikely_and_the_relation_is_clear(pr
     )
     torn = replace(clear, probabilities={"しかし": 0.5, "また": 0.5})
     cases = (clear, 0.1), (clear, 0.9), (clear, None), (torn, 0.1)
-    assert [wants_one(replace(p, no_connective=none)) for p, none in cases] == [
+    assert [want_of_one(replace(p, no_connective=none)) > MISSING_ABOVE for p, none in cases] == [
         True,
         False,
         False,
