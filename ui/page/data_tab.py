@@ -48,7 +48,7 @@ class DataTab:
         imports = ImportSection(self._store.database).lay_out(frame, tab, upload)
         actions = [self.filter, self.turn, self.edit, self.save, self.delete, self.undo]
         actions += [self.purge, self.add_connective, self.drop_connective]
-        panel = Panel("data", frame, self._view, actions, starts_blank=True)
+        panel = Panel("data", frame, self._view, actions, in_order=True, starts_blank=True)
         panel.redraw_after(imports)
         panel.on([tab.select], _browsing)
         panel.on([search.change], self._search, [search])

@@ -92,16 +92,17 @@ class Panel:
         listener.then(None, self._html, js=f"(panel) => {script}(panel)")
 
     def redraw_on(self, *events: Any) -> None:
-        self._listen(events, self._redraw, trigger_mode="always_last")
+        self._listen(events, self._redraw_if_drawn, trigger_mode="always_last")
 
     def redraw_after(self, other: "Panel") -> None:
         """Once any of its actions has run."""
         inputs = [self._html, self._frame.language.switch]
-        other.acted.then(self._redraw, inputs, self._html, **_QUIET)
+        other.acted.then(self._redraw, inputs, self._html, concurrency_id=self._queue, **_QUIET)
+
+    def _redraw_if_drawn(self, request: gr.Request, value: State, language: str) -> Any:
+        return gr.skip() if value["html"] is None else self._redraw(request, value, language)
 
     def _redraw(self, request: gr.Request, value: State, language: str) -> Any:
-        if value["html"] is None:
-            return gr.skip()
         kept = value["state"] | {"download": None}
         [drawn] = self._respond(request, lambda _: kept, value, language)
         return gr.skip() if drawn["html"] == value["html"] else drawn
