@@ -1,5 +1,7 @@
 """The entry point. `python app.py ARGS` is the same as `tsunagi ARGS`."""
 
+import os
+
 import typer
 
 from ui.commands import (
@@ -25,6 +27,8 @@ commands.add_typer(users.commands, name="user")
 
 
 def main() -> None:
+    # Or the hub's client calls home even for a model that is already here.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     run(commands)
 
 
