@@ -20,7 +20,7 @@ from connective.pairs import Pair, read_pairs
 _TYPISTS, _ASKS_EACH = 20, 15
 _BETWEEN_PAUSES = 1.0, 3.0  # seconds that a typist takes over a phrase
 
-# Resolves at the first frame that shows the new sentence, with the time since it was typed.
+# Resolves at the first frame that shows the new sentence's end, with the time since it was typed.
 _TYPE = """async ([first, second]) => {
   const boxes = document.querySelectorAll(":is(#first, #second) textarea");
   const started = performance.now();
@@ -28,8 +28,10 @@ _TYPE = """async ([first, second]) => {
     boxes[n].value = text;
     boxes[n].dispatchEvent(new InputEvent("input", { bubbles: true }));
   });
-  while (!document.querySelector(".joined")?.textContent.endsWith(second))
+  while (!document.querySelector(".joined")?.textContent.endsWith(second.slice(-15))) {
+    if (performance.now() - started > 30000) throw Error(`No bars for ${second}`);
     await new Promise(requestAnimationFrame);
+  }
   return performance.now() - started;
 }"""
 

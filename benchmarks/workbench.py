@@ -32,7 +32,10 @@ _PRESS = """async () => {
   const [before, started] = [shown(), performance.now()];
   const key = { key: "1", code: "Digit1", bubbles: true };
   document.body.dispatchEvent(new KeyboardEvent("keydown", key));
-  while (shown() === before) await new Promise(requestAnimationFrame);
+  while (shown() === before) {
+    if (performance.now() - started > 30000) throw Error("No next pair");
+    await new Promise(requestAnimationFrame);
+  }
   return performance.now() - started;
 }"""
 

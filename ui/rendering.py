@@ -14,7 +14,8 @@ from ui.charts import BAR_ROW_PIXELS, Charts
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
-SCRIPTS = {"plotly.js": PLOTLY_JS} | {name: STATIC / name for name in ("charts.js", "typing.js")}
+# In the order they load: the page's buttons need typing.js, and mustn't wait for Plotly's megabytes.
+SCRIPTS = {name: STATIC / name for name in ("typing.js", "charts.js")} | {"plotly.js": PLOTLY_JS}
 
 
 def _chart(figure: Any, still: bool = False) -> Markup:

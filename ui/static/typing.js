@@ -31,6 +31,9 @@ window.tsunagiTyping ??= (() => {
     ask(true);
   });
 
+  // On a slow line the boxes take text before this script has come.
+  if ([...document.querySelectorAll(BOXES)].some(({ value }) => value)) timer = setTimeout(ask, PAUSE_MS, false);
+
   return {
     ask,
     again: () => wanted.turn && ask(wanted.insists, wanted.pair),
