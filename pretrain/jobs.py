@@ -97,7 +97,8 @@ def _start(database: Database, kind: str, options: dict[str, Any]) -> int:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            # Out of Ctrl-C's reach. In a session of its own, Linux would ignore its low priority.
+            process_group=0,
         )
     with suppress(JobEnded, psutil.NoSuchProcess):
         jobs.hand_over(job_id, worker.pid)

@@ -27,6 +27,8 @@ _MAPS = {
 }
 _EVERY_NTH_PROBE = 6
 _CORES = torch.get_num_threads()
+# Each thread that computes keeps buffers of its own, and a server calls from dozens.
+_ONE_THREAD = ThreadPoolExecutor(1)
 
 
 def _use_cores(count: int) -> None:
@@ -70,8 +72,8 @@ class QuickEncoder(BaseEncoder):
     def _running(self, batches: list[list[ModelInput]]) -> Iterator[Iterable[Tensor]]:
         """A core to each batch gets more done than all cores on one batch after another."""
         if len(batches) < _CORES:
-            _use_cores(_CORES)  # a thread begins with the last number that any other has set
-            yield map(self.forward, batches)
+            _ONE_THREAD.submit(_use_cores, _CORES)  # it begins with whatever number was set last
+            yield _ONE_THREAD.map(self.forward, batches)
             return
         pool = ThreadPoolExecutor(_CORES, initializer=_use_cores, initargs=(1,))
         try:
