@@ -123,7 +123,9 @@ class Queue:
             session.execute(delete(ShortlistRow).where(stale, ~is_held))
 
     def _on_offer(self, annotator: str) -> Any:
-        listed = select(ShortlistRow.pair_id).join(PairRow)
+        # The join says as much, but alone it has SQLite go through every pair.
+        is_listed = PairRow.id.in_(select(aliased(ShortlistRow).pair_id))
+        listed = select(ShortlistRow.pair_id).join(PairRow).where(is_listed)
         return listed.where(self._has_room(annotator), _is_new_to(annotator))
 
     def _has_room(self, annotator: str) -> ColumnElement[bool]:

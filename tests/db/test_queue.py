@@ -2,6 +2,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import Pool, event
 
 from connective.pairs import Pair
 from db import queue as queue_module
@@ -73,3 +74,25 @@ def test_a_pair_is_blind_only_for_those_who_have_not_seen_its_answers(queue, sto
 def test_a_ruling_finishes_a_pair_and_is_no_vote(queue, store):
     store.adjudicate(1, "また", "a")
     assert queue.progress("a") == {"waiting": 11, "done": 1, "yours": 0, "skipped": 0}
+
+
+def test_handing_out_does_no_more_work_in_a_larger_store(queue, store, tmp_path):
+    def instructions():
+        counted = []
+
+        def watch(connection, *_):
+            connection.set_progress_handler(lambda: counted.append(1), 1)
+
+        event.listen(Pool, "checkout", watch)
+        try:
+            assert (queue.hand_out("a"), queue.on_offer("a")) == (1, 12)
+        finally:
+            event.remove(Pool, "checkout", watch)
+        return len(counted)
+
+    if not store.database.is_sqlite:
+        pytest.skip("it counts SQLite's instructions")
+    before = instructions()
+    more = [Pair(f"{n}日目だ。", "雨だ。") for n in range(500)]
+    import_labels(store.database, write_pairs(tmp_path / "b.jsonl", more))
+    assert 0 < instructions() < 2 * before
