@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
@@ -28,6 +28,8 @@ def load_pretrained(
         except OSError:
             if Path(base).exists():
                 raise
+            # One request that isn't retried: transformers takes a minute to give up.
+            get_hf_file_metadata(hf_hub_url(base, "config.json", revision=revision))
             print(f"Downloading {base}. This is needed once.", file=sys.stderr)
             logging.enable_progress_bar()
             return _load(base, revision, dtype, head_optional, offline=False)
@@ -61,7 +63,11 @@ def _load(
 ) -> tuple[Any, Any]:
     source: dict[str, Any] = {"revision": revision, "local_files_only": offline}
     model, report = AutoModelForMaskedLM.from_pretrained(
-        base, dtype=dtype, output_loading_info=True, **source
+        base,
+        dtype=dtype,
+        output_loading_info=True,
+        adapter_kwargs={"local_files_only": offline},  # or it asks the hub for an adapter
+        **source,
     )
     tokenizer = AutoTokenizer.from_pretrained(base, **source)
     if len(tokenizer) <= len(tokenizer.all_special_ids):

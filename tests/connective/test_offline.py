@@ -1,0 +1,54 @@
+import json
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from connective import Predictor
+from tests.conftest import ROOT
+
+
+@pytest.fixture
+def broken_hub(monkeypatch):
+    """A hub that is down, for the processes that a test starts. Gives the paths asked for."""
+    asked = []
+
+    class Down(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(503)
+
+        do_GET = do_HEAD
+
+    with HTTPServer(("127.0.0.1", 0), Down) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+        yield asked
+        hub.shutdown()
+
+
+@pytest.fixture
+def nothing_cached(broken_hub, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+
+
+def predict(python, *options):
+    arguments = "predict", "雨が降った。", "試合は続いた。", "--json", *options
+    command = python(ROOT / "app.py", *arguments, stderr=subprocess.PIPE)
+    return command.communicate()
+
+
+@pytest.mark.usefixtures("nothing_cached")
+def test_a_failed_download_is_not_retried(python, broken_hub):
+    out, err = predict(python)
+    assert not out
+    assert "Error: Can't load the model" in err
+    assert len(broken_hub) == 1
+
+
+def test_a_downloaded_model_makes_no_request(python, request):
+    Predictor.load("default")
+    asked = request.getfixturevalue("broken_hub")
+    out, _ = predict(python, "--precision", "fp32")
+    assert (json.loads(out)["model"], asked) == ("default", [])
