@@ -14,7 +14,7 @@ from ui.charts import BAR_ROW_PIXELS, Charts
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
-# In the order they load: the page's buttons need typing.js, and mustn't wait for Plotly's megabytes.
+# In the order they load: the buttons need typing.js, and mustn't wait for Plotly's megabytes.
 SCRIPTS = {name: STATIC / name for name in ("typing.js", "charts.js")} | {"plotly.js": PLOTLY_JS}
 
 

@@ -76,6 +76,7 @@ def test_a_ruling_finishes_a_pair_and_is_no_vote(queue, store):
     assert queue.progress("a") == {"waiting": 11, "done": 1, "yours": 0, "skipped": 0}
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)  # it counts SQLite's instructions
 def test_handing_out_does_no_more_work_in_a_larger_store(queue, store, tmp_path):
     def instructions():
         counted = []
@@ -90,8 +91,6 @@ def test_handing_out_does_no_more_work_in_a_larger_store(queue, store, tmp_path)
             event.remove(Pool, "checkout", watch)
         return len(counted)
 
-    if not store.database.is_sqlite:
-        pytest.skip("it counts SQLite's instructions")
     before = instructions()
     more = [Pair(f"{n}日目だ。", "雨だ。") for n in range(500)]
     import_labels(store.database, write_pairs(tmp_path / "b.jsonl", more))
