@@ -26,7 +26,7 @@ from pretrain.selection import in_hash_order
 from pretrain.vector_cache import cached_vectors
 
 PAPER = shipped_inventory().select("paper")
-_POOL, _TEST = 5000, 2000
+_POOL, _TEST = 5000, 4000
 _SIZES = range(100, 1001, 100)  # it retrains at each
 _SEEDS = range(3)
 
@@ -78,7 +78,7 @@ def main(train: Path, out: Path) -> None:
     predictor = Predictor.load("untuned")
     pairs = in_hash_order(pair for pair in read_pairs(train) if pair.connective in PAPER)
     pool = lessons_from([pair for pair in pairs if pair.split == "train"][:_POOL], predictor)
-    test = lessons_from([pair for pair in pairs if pair.split != "train"][:_TEST], predictor)
+    test = lessons_from([pair for pair in pairs if pair.split != "train"][-_TEST:], predictor)
     root, figure = predictor.scorer(), go.Figure().set_subplots(1, 2)
     runs = {
         name: torch.stack([simulate(root, pool, test, name == "random", seed) for seed in _SEEDS])

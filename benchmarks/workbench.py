@@ -93,7 +93,8 @@ def crowd(tsunagi: Installation, pairs: list[Pair]) -> None:
     """Short pairs: each label costs a prediction, and it is the store that is on trial."""
 
     def label(number: int) -> None:
-        client = Client(URL, verbose=False, analytics_enabled=False)
+        # Or it reads the certificate store for every request, though these are plain HTTP.
+        client = Client(URL, verbose=False, analytics_enabled=False, ssl_verify=False)
         for each in range(number, _LABELS, _CLIENTS):
             client.predict(f"{each}だ", "雨だ", "また", annotator=f"c{number}", api_name="/label")
 
@@ -102,7 +103,7 @@ def crowd(tsunagi: Installation, pairs: list[Pair]) -> None:
     with tsunagi.serving(), ThreadPoolExecutor(_CLIENTS + 1) as pool:
         clients = [pool.submit(label, number) for number in range(_CLIENTS)]
         retrain = pool.submit(tsunagi.run, "retrain")
-        time.sleep(20)  # so that the job has its snapshot, and labels are coming in
+        time.sleep(20)  # so that labels are coming in
         print(tsunagi.run("import", further))
         with urlopen(f"{URL}/export/labels.jsonl") as export:
             print(f"exported {sum(1 for _ in export):,} rows")

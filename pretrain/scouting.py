@@ -22,13 +22,14 @@ _READY = 8  # pairs on offer, in any order
 TO_CHOOSE_FROM = 200
 SCORED_FOR_EACH_LABEL = 5  # or the shortlist would soon hold only what was passed over
 _LONGEST_SHORTLIST = 2000
+_RARITY = 0.25  # Retrain takes its frequencies from the labels, which more would skew
 _SCORED_TOGETHER = 4  # few, so that the page's own predictions never wait long
 
 
 def informativeness(probabilities: Tensor, labelled: Tensor) -> Tensor:
-    """[pairs]: the model's uncertainty, times how rare the likely words are among the labels."""
-    entropy = torch.special.entr(probabilities).sum(1)
-    return entropy * (probabilities @ (labelled + 1).rsqrt())
+    """[pairs]: how close the two best words are, times how rare the likely ones are as labels."""
+    best, second = probabilities.topk(2).values.unbind(1)
+    return (1 - (best - second)) * (probabilities @ (labelled + 1).pow(-_RARITY))
 
 
 class Scout:
