@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from connective.encoding import BATCH_TOKENS, batches_by_length
 from connective.templates import ModelInput
@@ -20,9 +20,18 @@ from pretrain.tuning import shuffled_batches
 
 _MOST_TOKENS = 96
 _REFERENCE_WIDTH, _REFERENCE_RATE = 256, 3e-4  # a wider model takes a lower rate
+_RATE_FACTORS = (1, 4, 16)
 
 
-def fine_tune(folder: Path, task: Task, epochs: int, seed: int) -> list[bool]:
+def candidate_rates(folder: Path) -> list[float]:
+    """No one rate is fair: pretraining grows the weights, and each objective by its own amount."""
+    least = _REFERENCE_RATE * _REFERENCE_WIDTH / AutoConfig.from_pretrained(folder).hidden_size
+    return [least * factor for factor in _RATE_FACTORS]
+
+
+def fine_tune(
+    folder: Path, task: Task, epochs: int, seed: int, rate: float | None = None
+) -> list[bool]:
     """Whether it then gets each test example right. One linear layer reads the mean state."""
     processes = accelerator()
     torch.manual_seed(seed)
@@ -45,7 +54,7 @@ def fine_tune(folder: Path, task: Task, epochs: int, seed: int) -> list[bool]:
 
     batches = shuffled_batches(training, BATCH_TOKENS, epochs, seed)
     train(
-        parameter_groups(model, _REFERENCE_RATE * _REFERENCE_WIDTH / body.config.hidden_size),
+        parameter_groups(model, rate or candidate_rates(folder)[0]),
         lambda step: cross_entropy(logits(training, batches[step]), truth[batches[step]]),
         len(batches),
     )

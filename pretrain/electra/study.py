@@ -12,7 +12,7 @@ from connective.errors import TsunagiError
 from connective.files import replacing, working_in
 from connective.pairs import digest
 from pretrain.electra.corpus import Corpus, prepare
-from pretrain.electra.downstream import fine_tune
+from pretrain.electra.downstream import candidate_rates, fine_tune
 from pretrain.electra.findings import CONTROL, FORMAT, GRID_RATES, GRID_WEIGHTS, Accuracy, summarise
 from pretrain.electra.recipe import ObjectiveName, Recipe
 from pretrain.electra.record import LOSSES, Record
@@ -78,8 +78,10 @@ class _Study:
                 if recipe is None
                 else self._course(name, recipe)
             )
-            hits[name] = {task.name: self._hits(self.folder / name, task) for task in self.tasks}
-            arms.append({"name": name} | course)
+            model = self.folder / name
+            rate = self._best_rate(model)
+            hits[name] = {task.name: self._hits(model, task, rate) for task in self.tasks}
+            arms.append({"name": name, "rate": rate} | course)
         for arm in arms:
             mine = hits[arm["name"]]
             arm["accuracy"] = {task: summarise(mine[task]) for task in mine}
@@ -89,22 +91,25 @@ class _Study:
     def grid(self) -> list[dict[str, Any]]:
         if self.design.grid is None:
             return []
-        cells = []
+        models = {}
         for weight, rate in product(GRID_WEIGHTS, GRID_RATES):
             recipe = replace(
                 self.design.grid, objective="hybrid", mlm_weight=weight, remask_rate=rate
             )
-            record = self._pretrained(f"grid-{weight}-{rate}", recipe, [])
-            accuracy = self._on_first_task(record.folder)
-            cells.append({"mlm_weight": weight, "remask_rate": rate, "accuracy": accuracy})
-        return cells
+            models[weight, rate] = self._pretrained(f"grid-{weight}-{rate}", recipe, []).folder
+        # One choice for all, or its luck would pass for an effect of μ.
+        best = self._best_rate(models[Recipe.mlm_weight, Recipe.remask_rate])
+        return [
+            {"mlm_weight": weight, "remask_rate": rate, "accuracy": self._accuracy(model, best)}
+            for (weight, rate), model in models.items()
+        ]
 
     def _course(self, name: str, recipe: Recipe) -> dict[str, Any]:
         """Accuracy at each snapshot, beside the mean losses since the one before."""
         count = self.design.snapshots
         steps = sorted({max(1, recipe.steps * n // count) for n in range(1, count + 1)})
         record = self._pretrained(name, recipe, steps[:-1])
-        history, curve = record.history(), []
+        history, rate, curve = record.history(), self._best_rate(record.folder), []
         for before, step in zip([0, *steps], steps, strict=False):
             snapshot = record.folder if step == recipe.steps else record.folder / f"step-{step}"
             if not snapshot.exists():
@@ -115,7 +120,7 @@ class _Study:
                 for loss in LOSSES
                 if loss in points[0]
             }
-            curve.append({"step": step, "accuracy": self._on_first_task(snapshot)} | losses)
+            curve.append({"step": step, "accuracy": self._accuracy(snapshot, rate)} | losses)
         seconds = recipe.steps * median(point["seconds_per_step"] for point in history)
         return {"steps": recipe.steps, "seconds": round(seconds), "curve": curve}
 
@@ -130,22 +135,29 @@ class _Study:
                 )
         return record
 
-    def _on_first_task(self, model: Path) -> Accuracy:
-        return summarise(self._hits(model, self.tasks[0]))
+    def _best_rate(self, model: Path) -> float:
+        """For fine-tuning. The first task chooses it, without its test examples."""
+        rehearsal = self.tasks[0].rehearsal()
+        return max(
+            candidate_rates(model), key=lambda rate: sum(self._answers(model, rehearsal, rate, 0))
+        )
 
-    def _hits(self, model: Path, task: Task) -> list[list[bool]]:
+    def _accuracy(self, model: Path, rate: float) -> Accuracy:
+        return summarise(self._hits(model, self.tasks[0], rate))
+
+    def _hits(self, model: Path, task: Task, rate: float) -> list[list[bool]]:
         """[seeds, test examples]"""
-        hits, name = [], f"{digest(f'{task} {self.design.epochs}'):016x}"
-        for seed in range(self.design.seeds):
-            file = model / f"hits-{name}-{seed}.json"
-            if not file.exists():
-                stage = f"Fine-tuning {model.relative_to(self.folder).as_posix()} on {task.name}"
-                self.on_stage(stage, seed, self.design.seeds)
-                with replacing(file) as draft:
-                    answers = fine_tune(model, task, self.design.epochs, seed)
-                    draft.write_text(json.dumps(answers), encoding="utf-8")
-            hits.append(json.loads(file.read_text(encoding="utf-8")))
-        return hits
+        return [self._answers(model, task, rate, seed) for seed in range(self.design.seeds)]
+
+    def _answers(self, model: Path, task: Task, rate: float, seed: int) -> list[bool]:
+        file = model / f"hits-{digest(f'{task} {self.design.epochs} {rate}'):016x}-{seed}.json"
+        if not file.exists():
+            name = model.relative_to(self.folder).as_posix()
+            self.on_stage(f"Fine-tuning {name} on {task.name} at {rate:g}", seed, self.design.seeds)
+            with replacing(file) as draft:
+                answers = fine_tune(model, task, self.design.epochs, seed, rate)
+                draft.write_text(json.dumps(answers), encoding="utf-8")
+        return json.loads(file.read_text(encoding="utf-8"))
 
 
 def _described(task: Task) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Any file of labelled text, as a task to fine-tune on."""
 
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -37,6 +38,12 @@ class Task:
     @property
     def labels(self) -> list[str]:
         return sorted({example.label for example in self.train})
+
+    def rehearsal(self) -> "Task":
+        """The training examples alone, a fifth of them held out: for choosing settings."""
+        shuffled = random.Random(0).sample(self.train, len(self.train))
+        held = max(1, len(shuffled) // 5)
+        return Task(self.name, shuffled[held:], shuffled[:held])
 
 
 def read_task(path: Path, test: Path | None = None, most: int = 4000) -> Task:

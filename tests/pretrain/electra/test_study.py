@@ -4,11 +4,12 @@ import random
 import pytest
 
 from connective import TsunagiError
+from pretrain.electra import study
 from pretrain.electra.findings import summarise
-from pretrain.electra.recipe import PRESETS
+from pretrain.electra.recipe import PRESETS, Recipe
 from pretrain.electra.study import Design
 from pretrain.electra.tasks import read_task
-from tests.toys import TOY_OPTIONS, toy_pairs, write_pairs
+from tests.toys import TOY_OPTIONS, TOY_SIZES, toy_pairs, write_pairs
 
 
 def test_every_arm_costs_the_same():
@@ -50,12 +51,28 @@ def test_a_study_writes_the_papers_tables_and_resumes(tsunagi, text, tmp_path, s
     assert "<th>&lt;b&gt;</th>" in (out / "report.html").read_text(encoding="utf-8")
     assert (settings.studies / "first.json").read_bytes() == (out / "results.json").read_bytes()
 
-    next((out / "split").glob("hits-*")).unlink()
+    split = results["arms"][4]
+    for file in (out / "split").glob("hits-*"):
+        if len(json.loads(file.read_text())) == results["tasks"][0]["test"]:
+            file.unlink()
     again = tsunagi(*command)
     assert again.stdout == first.stdout
     assert [line for line in again.stderr.splitlines() if "ing " in line] == [
-        "Fine-tuning split on <b>: 0 of 1"
+        f"Fine-tuning split on <b> at {split['rate']:g}: 0 of 1"
     ]
+
+
+def test_each_model_chooses_its_rate_without_the_test_examples(text, tmp_path, monkeypatch):
+    task = read_task(write_pairs(tmp_path / "a.jsonl", toy_pairs(100)))
+    rehearsal = task.rehearsal()
+    assert sorted(rehearsal.train + rehearsal.test) == sorted(task.train)
+    assert len(rehearsal.test) == len(task.train) // 5
+
+    # One rate learns nothing, and one wrecks the weights.
+    monkeypatch.setattr(study, "candidate_rates", lambda _: [1e-9, 0.005, 1e3])
+    design = Design(Recipe(**TOY_SIZES, steps=1), None, seeds=1, epochs=4, snapshots=1)
+    findings = study.run_study([text], [task], design, tmp_path / "out", lambda *_: None)
+    assert {arm["rate"] for arm in findings["arms"]} == {0.005}
 
 
 def reviews():
