@@ -57,7 +57,7 @@ def train(
         loss = loss_at(step)
         optimiser.zero_grad()
         (accelerator.backward if accelerator else Tensor.backward)(loss)
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
+        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
         optimiser.step()
 
         if on_step:
