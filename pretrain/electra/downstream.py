@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from connective.encoding import BATCH_TOKENS, batches_by_length
+from connective.pretrained import quieten
 from connective.templates import ModelInput
 from pretrain.attention import use_quickest_attention
 from pretrain.electra.run import accelerator, parameter_groups
@@ -33,6 +34,7 @@ def fine_tune(
     folder: Path, task: Task, epochs: int, seed: int, rate: float | None = None
 ) -> list[bool]:
     """Whether it then gets each test example right. One linear layer reads the mean state."""
+    quieten()
     processes = accelerator()
     torch.manual_seed(seed)
     body = AutoModel.from_pretrained(folder)
