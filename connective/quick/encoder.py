@@ -142,5 +142,6 @@ class QuickEncoder(BaseEncoder):
         return self._checkpoint.rows(_WORDS, tokens), self._checkpoint.rows("lm_head.bias", tokens)
 
     def fingerprint(self) -> str:
-        corners = [tensor.flatten()[:4].tolist() for tensor in self._adapter.values()]
+        # safetensors gives the tensors in another order at every load.
+        corners = [self._adapter[name].flatten()[:4].tolist() for name in sorted(self._adapter)]
         return f"{self.spec} {self.arithmetic} {self._positions[0, :4].tolist()} {corners}"

@@ -83,3 +83,13 @@ def test_a_checkpoint_that_is_cut_short_is_named(tmp_path):
     weights.write_bytes(weights.read_bytes()[:-5000])
     with pytest.raises(TsunagiError, match="Can't load the model"):
         Predictor.load(tmp_path)
+
+
+def test_a_reloaded_model_finds_its_cached_vectors(base):
+    name, spec = "encoder.layer.1.attention.self.value", EncoderSpec(base)
+    parts = [(f"{name}.up", torch.full((64, 2), 0.1)), (f"{name}.down", torch.full((2, 64), 0.2))]
+    first, reloaded, plain = (
+        fastest.quick_encoder(spec, dict(adapter)).fingerprint()
+        for adapter in (parts, parts[::-1], [])
+    )
+    assert first == reloaded != plain
