@@ -13,12 +13,16 @@ from connective.quick.linear import MakeLinear, has_int8, in_floats, in_int8
 MAX_ERROR = 0.12
 
 
+def best_device() -> str:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    return accelerator.type if accelerator else "cpu"
+
+
 def load_encoder(
     spec: EncoderSpec, precision: Precision, adapter: dict[str, Tensor]
 ) -> BaseEncoder:
     """`auto` takes a GPU if there is one, else the quick encoder if it suits the model."""
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    device = accelerator.type if accelerator and precision == "auto" else "cpu"
+    device = best_device() if precision == "auto" else "cpu"
     may_be_quick = (precision, device) == ("auto", "cpu")
     if may_be_quick and (quick := quick_encoder(spec, adapter)):
         return quick

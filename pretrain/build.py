@@ -10,7 +10,7 @@ from torch import Tensor
 from connective.encoder import Encoder
 from connective.encoding import BaseEncoder, EncoderSpec
 from connective.errors import TsunagiError
-from connective.fastest import load_encoder
+from connective.fastest import best_device, load_encoder
 from connective.head import untuned_head
 from connective.inventory import NO_CONNECTIVE
 from connective.lexicon import Lexicon
@@ -36,7 +36,7 @@ _HEAD_STEPS = 400
 _TEACHER_SHARE = 0.75
 _GROUP_WEIGHT = 0.5
 _ADAPTER_RATE = 5e-4
-_WHOLE_RATE_TIMES_WIDTH = 0.1
+_WHOLE_RATE_TIMES_WIDTH = 0.25
 
 
 def spec_for(base: str, frozen: bool) -> EncoderSpec:
@@ -61,7 +61,7 @@ class Builder:
 
     def frozen(self, spec: EncoderSpec) -> Version:
         """A head alone. Held-out pairs choose how far it may stray from the language model."""
-        encoder = Encoder(spec)
+        encoder = Encoder(spec, device=best_device())
         vectors = self._vectors(encoder, self.data.train, "Encoding the training pairs")
         even = self._vectors(encoder, self.data.even, "Encoding the held-out pairs")
         start = self._untuned(encoder, vectors[:: 1 + len(vectors) // _REFERENCE_PAIRS])
@@ -89,7 +89,7 @@ class Builder:
         """Adapters and a head, trained on the labels."""
         folder = self.work / f"adapted-{digest(f'{spec}{epochs}{self.data.train}'):016x}"
         if not (folder / MANIFEST).exists():
-            encoder = Encoder(spec)
+            encoder = Encoder(spec, device=best_device())
             change = self._first_change(encoder)
             course = self._course(encoder, self._labelled(), _ADAPTER_RATE, epochs)
             version = self._with_adapters(encoder, change, course, {})
@@ -103,7 +103,7 @@ class Builder:
         head = replace(student.head, frequency=torch.tensor(list(self.data.frequency.values())))
         start = Scorer(student.inventory, head, Lexicon(merged, head.words))
         change = HeadChange(start, merged.vectors(_inputs(merged, probe_pairs())))
-        encoder = Encoder(student.spec)
+        encoder = Encoder(student.spec, device=best_device())
         course = self._course(encoder, teaching, _ADAPTER_RATE, 1, _GROUP_WEIGHT)
         version = self._with_adapters(encoder, change, course, student.adapter)
         notes = student.notes | version.notes | {"taught_pairs": len(teaching.pairs)}
@@ -113,7 +113,8 @@ class Builder:
         """A small model with all its layers tuned, on the labels and any teaching together."""
         folder = (self.work / "encoder").resolve()
         copy_with_head(base, folder)
-        encoder = Encoder(replace(spec_for(str(folder), frozen=False), bundled=True), "fp32")
+        spec = replace(spec_for(str(folder), frozen=False), bundled=True)
+        encoder = Encoder(spec, "fp32", device=best_device())
         change, examples = self._first_change(encoder), self._labelled()
         if teaching:
             targets = torch.cat([examples.targets, teaching.targets])

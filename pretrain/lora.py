@@ -47,4 +47,4 @@ def stored_adapters(encoder: Encoder) -> dict[str, Tensor]:
         if isinstance(layer, LoraLayer):
             adapter[f"{name}.down"] = layer.get_parameter(_DOWN).detach().half()
             adapter[f"{name}.up"] = (layer.get_parameter(_UP).detach() * _SCALE).half()
-    return adapter
+    return {name: tensor.cpu() for name, tensor in adapter.items()}

@@ -18,6 +18,7 @@ from pretrain.head_fitting import HeadChange, cross_entropy, group_cross_entropy
 from pretrain.loop import OnStep, train
 
 _BATCH_TOKENS = 1536
+_MOST_STEPS_PER_EPOCH = 1200  # beyond it, more pairs make the batches larger
 _HEAD_RATE = 5e-3
 _HEAD_LEEWAY = 1.0
 
@@ -34,7 +35,9 @@ class Course:
 
 def tune(encoder: Encoder, change: HeadChange, course: Course, work: Path, on_step: OnStep) -> None:
     use_quickest_attention(encoder.model, encoder.model.device)
-    batches = shuffled_batches(course.inputs, _BATCH_TOKENS, course.epochs)
+    tokens = sum(len(item.ids) for item in course.inputs)
+    batch_tokens = max(_BATCH_TOKENS, tokens // _MOST_STEPS_PER_EPOCH)
+    batches = shuffled_batches(course.inputs, batch_tokens, course.epochs)
     membership = group_membership(change.start.head.words, change.start.inventory)
 
     def loss_at(step: int) -> Tensor:
