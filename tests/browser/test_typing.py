@@ -42,13 +42,12 @@ def test_the_bars_follow_the_typing_but_not_the_input_method(serve, visit):
     expect(joined).to_contain_text("試合は中止になった")
     expect(first).to_have_value("雨が降った。")
 
-
-def test_what_is_typed_while_the_scripts_load_gets_its_bars(serve, visit):
-    page, held = visit(serve()[1]), []
+    # What is typed while the scripts load gets its bars too.
+    held.clear()
     page.route("**/tsunagi/typing.js", lambda route: held.append(route))
     page.reload(wait_until="commit")
-    page.locator("#first").get_by_role("textbox").fill("皿は安い")
-    page.locator("#second").get_by_role("textbox").fill("鍵は高い")
+    first.fill("皿は安い")
+    second.fill("鍵は高い")
     page.wait_for_timeout(500)
     held[0].continue_()
-    expect(page.locator(".joined")).to_have_text("皿は安い。しかし、鍵は高い")
+    expect(joined).to_have_text("皿は安い。しかし、鍵は高い")
