@@ -1,4 +1,4 @@
-"""What users read: text in both languages, and the one exception that is their mistake."""
+"""What users read: text in both languages, and the errors that they can put right."""
 
 from typing import NamedTuple
 
@@ -20,3 +20,7 @@ class TsunagiError(Exception):
 
     def at(self, place: str) -> "TsunagiError":
         return TsunagiError(*(f"{place}: {text}" for text in self.message))
+
+
+class DownloadError(TsunagiError):
+    """A model that isn't on this machine couldn't be fetched."""

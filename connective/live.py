@@ -19,7 +19,15 @@ class LiveModel:
         self._lock = threading.Lock()
         self._loader = ThreadPoolExecutor(1)
         self._coming: tuple[object, Future[Predictor]] | None = None  # by the activation's stamp
-        self._predictor = Predictor.load(self.name, settings=settings)
+        self._predictor = Predictor.load(self._pinned, settings=settings)
+        self._missing = None
+        if not pinned and self._predictor.name != self.name:
+            self._missing, self._pinned = self.name, self._predictor.name
+
+    @property
+    def missing(self) -> str | None:
+        """The live version, while `compact` answers because its base couldn't be downloaded."""
+        return self._missing if self._registry.stamp() == self._pinned_at else None
 
     @property
     def name(self) -> str:

@@ -1,5 +1,6 @@
 """Pair in, probabilities out. The page, the command line and the HTTP API all come through here."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from connective.encoding import BaseEncoder, EncoderSpec, OnProgress, Precision
-from connective.errors import TsunagiError
+from connective.errors import DownloadError, TsunagiError
 from connective.fastest import load_encoder
 from connective.head import Head, untuned_head, with_words
 from connective.inventory import (
@@ -25,7 +26,7 @@ from connective.lexicon import Lexicon
 from connective.pairs import Pair, take_off_opening
 from connective.prediction import Prediction
 from connective.probes import probe_pairs
-from connective.registry import DEFAULT_BASE, DEFAULT_REVISION, UNTUNED, Registry
+from connective.registry import COMPACT, DEFAULT_BASE, DEFAULT_REVISION, UNTUNED, Registry
 from connective.settings import Settings
 from connective.templates import Template
 from connective.text import check_sentences
@@ -88,6 +89,7 @@ class Predictor:
     ) -> "Predictor":
         """Load a version, a folder or a hub model; by default the live version.
 
+        Where the live version's base can't be downloaded, `compact` stands in for it.
         `reuse` lends its encoder if that is the same one, as it is from one Retrain to the next.
         """
         settings = settings or Settings()
@@ -98,7 +100,14 @@ class Predictor:
             predictor = cls(name, version, reuse.encoder, settings)
             predictor._probe_vectors = reuse._probe_vectors
             return predictor
-        return cls(name, version, load_encoder(version.spec, precision, version.adapter), settings)
+        try:
+            encoder = load_encoder(version.spec, precision, version.adapter)
+        except DownloadError as error:
+            if model:
+                raise
+            print(f"{error}\nThe weaker model {COMPACT} answers instead.", file=sys.stderr)
+            return cls.load(COMPACT, precision=precision, template=template, settings=settings)
+        return cls(name, version, encoder, settings)
 
     def can_lend_encoder_to(self, name: str) -> bool:
         version = _version_named(name, Registry(self.settings), None)

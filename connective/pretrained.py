@@ -9,7 +9,7 @@ from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_c
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
-from connective.errors import TsunagiError
+from connective.errors import DownloadError, TsunagiError
 
 
 def load_pretrained(
@@ -37,7 +37,7 @@ def load_pretrained(
         raise
     except Exception as error:  # the hub, its HTTP client and each file format have their own
         cause = str(error).strip().partition("\n")[0]
-        raise TsunagiError(
+        raise (TsunagiError if Path(base).exists() else DownloadError)(
             f"Can't load the model {base}. Check the name and your connection, or download it "
             f"elsewhere (hf download NAME --local-dir FOLDER) and pass --model FOLDER. "
             f"Cause: {cause}",

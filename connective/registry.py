@@ -14,10 +14,11 @@ from connective.settings import Settings
 
 MANIFEST = "tsunagi.json"
 DEFAULT = "default"
+COMPACT = "compact"
 UNTUNED = "untuned"
 DEFAULT_BASE = "FacebookAI/xlm-roberta-base"
 DEFAULT_REVISION = "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
-SHIPPED = {name: Path(__file__).parent / "models" / name for name in (DEFAULT, "accurate")}
+SHIPPED = {name: Path(__file__).parent / "models" / name for name in (DEFAULT, "accurate", COMPACT)}
 BUILT_IN = (*SHIPPED, UNTUNED)
 
 

@@ -48,10 +48,13 @@ def test_the_default_finds_a_result_among_every_connective():
 
 
 @pytest.mark.parametrize("folder", SHIPPED.values(), ids=SHIPPED)
-def test_a_shipped_model_is_pinned_and_has_a_card(folder):
+def test_a_shipped_model_is_small_and_pinned_and_has_a_card(folder):
     version = Version.load(folder)
-    assert version.spec.revision in (folder / "README.md").read_text(encoding="utf-8")
-    assert set(version.inventory.words) < set(version.head.words)
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    assert "tsunagi build" in card
+    assert version.spec.bundled or version.spec.revision in card
+    assert sum(file.stat().st_size for file in folder.rglob("*")) < 25e6
+    assert set(version.inventory.words) <= set(version.head.words)
 
 
 def test_one_word_on_every_kind_of_pair_does_not_go_live(real, store):

@@ -8,8 +8,8 @@ Model = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="default, accurate, untuned, a stored version (v1), a folder or a Hugging Face name. "
-        "Left out: the live version.",
+        help="default, accurate, compact, untuned, a version (v1), a folder or a Hugging Face "
+        "name. Left out: the live version.",
     ),
 ]
 Precision = Annotated[

@@ -27,10 +27,14 @@ def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
         with gr.Row(elem_id="masthead"):
             Panel("masthead", frame).redraw_on(page.load)
             frame.language.switch.render()
-        with gr.Tabs():
+        if model.missing:
+            stand_in = Panel("stand_in", frame, lambda _: {"missing": model.missing})
+        with gr.Tabs() as tabs:
             for part in (kind(model, store) for kind in _TABS):
                 name = f"{part.title.en.lower()}-tab"
                 with frame.language.make(gr.Tab, label=part.title, elem_id=name) as tab:
                     part.lay_out(frame, tab)
+        if model.missing:
+            stand_in.redraw_on(page.load, tabs.select)
         frame.language.connect(page)
     return page

@@ -4,8 +4,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from playwright.sync_api import expect
 
 from connective import Predictor
+from connective.registry import Registry
 from tests.conftest import ROOT
 
 
@@ -40,11 +42,28 @@ def predict(python, *options):
 
 
 @pytest.mark.usefixtures("nothing_cached")
-def test_a_failed_download_is_not_retried(python, broken_hub):
+def test_the_page_starts_on_the_compact_model_and_says_so(serve, visit, settings):
+    page = visit(serve("--host", "127.0.0.1")[1])
+    expect(page.locator("#offline")).to_contain_text("default couldn't be downloaded")
+    page.get_by_role("button", name="私は犬が好き").click()
+    expect(page.locator("#model")).to_have_text("compact")
+    assert Registry(settings).live() == "default"  # so the next start tries again
+
+    page.get_by_role("tab", name="Train").click()
+    page.locator("button[data-version=default]").click()
+    expect(page.locator("#train")).to_contain_text("Can't load the model")
+    expect(page.locator("#offline")).to_be_visible()
+
+
+@pytest.mark.usefixtures("nothing_cached")
+def test_a_command_falls_back_too_unless_it_names_a_model(python, broken_hub):
     out, err = predict(python)
+    assert json.loads(out)["model"] == "compact"
+    assert "compact answers instead" in err
+    assert len(broken_hub) == 1
+    out, err = predict(python, "--model", "default")
     assert not out
     assert "Error: Can't load the model" in err
-    assert len(broken_hub) == 1
 
 
 def test_a_downloaded_model_makes_no_request(python, request):
