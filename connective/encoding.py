@@ -1,9 +1,11 @@
 """What every encoder does: inputs in, one vector each out, in batches of like length."""
 
+import filecmp
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 import torch
@@ -26,6 +28,13 @@ class EncoderSpec:
     mask_layers: list[int] = field(default_factory=list)
     mean_layers: list[int] = field(default_factory=list)
     bundled: bool = False  # `base` is a folder that a version keeps a copy of
+
+    def is_same_as(self, other: "EncoderSpec") -> bool:
+        """Two versions' copies of one bundled encoder count as the same."""
+        if not self.bundled or self != replace(other, base=self.base):
+            return self == other
+        files = [file.name for file in Path(self.base).iterdir()]
+        return filecmp.cmpfiles(self.base, other.base, files, shallow=False)[0] == files
 
 
 class BaseEncoder(ABC):

@@ -35,6 +35,11 @@ class LiveModel:
             return self._pinned
         return self._registry.live()
 
+    @property
+    def chosen(self) -> str:
+        """What would answer if everything could be downloaded: what a new version replaces."""
+        return self.missing or self.name
+
     def predictor(self) -> Predictor:
         """While a newly live version's encoder loads, or if it can't, the one before answers."""
         with self._lock:
@@ -69,7 +74,15 @@ class LiveModel:
         self._registry.check_known(name)
         predictor = self.load(name)
         with self._lock:
-            self._registry.activate(name, in_place_of=self.name)
+            self._registry.activate(name, in_place_of=self.chosen)
+            self._predictor = predictor
+
+    def roll_back(self) -> None:
+        """Loads first, as `activate` does."""
+        *earlier, _ = self._registry.history()
+        predictor = self.load(earlier[-1]) if earlier else self._predictor
+        with self._lock:
+            self._registry.roll_back()
             self._predictor = predictor
 
 

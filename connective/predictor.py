@@ -116,7 +116,7 @@ class Predictor:
     def _has_encoder_of(self, version: Version, precision: Precision) -> bool:
         mine, theirs = self.version.adapter, version.adapter
         return (
-            version.spec in (self.version.spec, self.encoder.spec)
+            any(map(version.spec.is_same_as, (self.version.spec, self.encoder.spec)))
             and precision == self.encoder.precision
             and mine.keys() == theirs.keys()
             and all(torch.equal(mine[name], theirs[name]) for name in mine)

@@ -38,11 +38,10 @@ def load_pretrained(
     except Exception as error:  # the hub, its HTTP client and each file format have their own
         cause = str(error).strip().partition("\n")[0]
         raise (TsunagiError if Path(base).exists() else DownloadError)(
-            f"Can't load the model {base}. Check the name and your connection, or download it "
-            f"elsewhere (hf download NAME --local-dir FOLDER) and pass --model FOLDER. "
-            f"Cause: {cause}",
-            f"モデル {base} を読み込めません。名前と接続を確かめるか、別の場所で取得したフォルダを "
-            f"--model に指定してください。原因: {cause}",
+            f"Can't load the model {base}. Check the name and your connection, or copy "
+            f"~/.cache/huggingface from a machine that has it. Cause: {cause}",
+            f"モデル {base} を読み込めません。名前と接続を確かめるか、取得済みのマシンから "
+            f"~/.cache/huggingface をコピーしてください。原因: {cause}",
         ) from error
 
 

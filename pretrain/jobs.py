@@ -36,7 +36,7 @@ def start_retraining(database: Database, model: str | None = None, live: str | N
     registry, last_step = Registry(database.settings), LabelStore(database).last_step()
     live = registry.full_name(live or registry.live())
     options = {"model": registry.full_name(model or live), "live": live, "last_step": last_step}
-    return _start(database, "retrain", options)
+    return _start(database, "retrain", options | {"named": bool(model)})
 
 
 def retrain_if_due(database: Database, live: str) -> None:

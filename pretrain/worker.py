@@ -19,6 +19,7 @@ from pretrain.readiness import MAX_LABELS
 from pretrain.runs import Runs
 
 if TYPE_CHECKING:
+    from connective.predictor import Predictor
     from connective.version import Version
     from pretrain.gate import Verdict
 
@@ -64,10 +65,9 @@ def run(database: Database, job_id: int) -> None:
 
 def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
     registry = Registry(jobs.database.settings)
-    from connective.predictor import Predictor
     from pretrain.retrain import retrain
 
-    start, live, stamp = job.options["model"], job.options["live"], registry.stamp()
+    start, stamp = job.options["model"], registry.stamp()
     entries = LabelStore(jobs.database).newest(MAX_LABELS)
     _log(f"{len(entries):,} labels, starting from {start}")
     read = 0
@@ -77,11 +77,9 @@ def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         read += more
         reporter.report("reading", read / len(entries))
 
-    predictor = Predictor.load(start, settings=jobs.database.settings)
+    predictor = _load(start, jobs.database.settings, named=job.options.get("named", True))
     version, verdict = retrain(predictor, entries, on_progress, reporter.on_step)
-    if live != start and live in registry.stored():
-        verdict.objections.append(_not_compared(start, live))
-    _conclude(jobs, job, version, verdict, start, stamp)
+    _conclude(jobs, job, version, verdict, predictor.name, stamp)
 
 
 def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
@@ -101,23 +99,30 @@ def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
 
 
 def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
-    from connective.predictor import Predictor
     from pretrain.fine_tune import fine_tune
 
-    settings, name, live = jobs.database.settings, job.options["run"], job.options["live"]
+    settings, name = jobs.database.settings, job.options["run"]
     runs, stamp = Runs(settings), Registry(settings).stamp()
-    record = runs.record(name)
+    record, live = runs.record(name), _load(job.options["live"], settings, named=False)
     version, verdict = fine_tune(
         record.folder,
         runs.text(name),
-        Predictor.load(live, settings=settings),
+        live,
         LabelStore(jobs.database).newest(MAX_LABELS),
         record.work / "fine-tuning",
         reporter.on_stage,
     )
     version.notes["parent"] = name
-    _conclude(jobs, job, version, verdict, live, stamp)
+    _conclude(jobs, job, version, verdict, live.name, stamp)
     shutil.rmtree(record.work / "fine-tuning")
+
+
+def _load(name: str, settings: Settings, *, named: bool) -> "Predictor":
+    """Unless the user named it, the live version may be stood in for, as it is on the page."""
+    from connective.predictor import Predictor
+
+    is_exact = named or name != Registry(settings).live()
+    return Predictor.load(name if is_exact else None, settings=settings)
 
 
 def _conclude(
@@ -126,7 +131,11 @@ def _conclude(
     """Store the candidate, and activate it if nothing speaks against that."""
     registry = Registry(jobs.database.settings)
     _log(", ".join(f"{name} {score:.4g}" for name, score in verdict.scores.items()))
-    objections = verdict.objections + ([_OVERTAKEN] if registry.stamp() != stamp else [])
+    live, objections = job.options["live"], [*verdict.objections]
+    if live != against and live in registry.stored():
+        objections.append(_not_compared(against, live))
+    if registry.stamp() != stamp:
+        objections.append(_OVERTAKEN)
     with jobs.changing(job.id) as job:
         folder = registry.next_folder()
         version.save(folder)
@@ -134,7 +143,7 @@ def _conclude(
         if objections:
             finish(job, "rejected", _refusal(folder.name, objections))
         else:
-            registry.activate(folder.name, in_place_of=job.options["live"])
+            registry.activate(folder.name, in_place_of=live)
             finish(job, "passed", _success(folder.name, against, verdict.scores))
         _log(job.outcome_en)
 

@@ -107,7 +107,7 @@ def test_an_explanation_covers_the_text_as_typed(predictor):
 
 
 def test_a_model_that_cant_be_had_says_what_to_do(tmp_path):
-    with pytest.raises(TsunagiError, match="--model FOLDER"):
+    with pytest.raises(TsunagiError, match=r"Check the name.*copy ~/\.cache/huggingface"):
         Predictor.load(tmp_path)
 
 

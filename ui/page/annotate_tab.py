@@ -61,7 +61,7 @@ class AnnotateTab:
             blind=task.is_blind,
         )
         entry = self._store.save(label, task.pair_id)
-        retrain_if_due(self._database, self._model.name)
+        retrain_if_due(self._database, self._model.chosen)
         last = {"entry": entry.id, "pair": task.pair_id, "word": label.connective}
         return self._next(state, last=last | {"model": said, "author": task.pair.connective})
 

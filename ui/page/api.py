@@ -52,7 +52,7 @@ def add_api(model: LiveModel, store: LabelStore) -> None:
             said = Label.of(model.predictor().predict(first, second, "extended"), connective)
             said = replace(said, also_fits=also_fits or [], note=str(note or ""))
             entry = store.save(replace(said, annotator=annotator), actor=user.name)
-            retrain_if_due(store.database, model.name)
+            retrain_if_due(store.database, model.chosen)
             return as_row(entry, load_inventory(store.database.settings))
 
     gr.api(predict, api_name="predict")

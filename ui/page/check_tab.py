@@ -108,7 +108,7 @@ class CheckTab:
                 model_probability=round(probability, 4),
             )
             entries = entries | {number: self._store.save(label).id}
-            retrain_if_due(self._store.database, self._model.name)
+            retrain_if_due(self._store.database, self._model.chosen)
         decisions = state["decisions"] | {number: word}
         waiting = (n for n in range(int(number), len(state["findings"])) if str(n) not in decisions)
         return state | {"decisions": decisions, "entries": entries, "open": next(waiting, None)}

@@ -119,7 +119,7 @@ class PredictTab:
     def _save(self, state: State, best: str, also_fits: list[str], note: str) -> State:
         label = replace(Label.of(self._shown(state), best), also_fits=also_fits, note=note)
         entry = self._store.save(replace(label, annotator=user_of(state).name))
-        retrain_if_due(self._store.database, self._model.name)
+        retrain_if_due(self._store.database, self._model.chosen)
         return state | {"entry": entry.id}
 
     def _shown(self, state: State) -> Prediction:

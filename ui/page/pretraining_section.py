@@ -123,7 +123,7 @@ class PretrainingSection:
 
     def fine_tune(self, state: State, fields: Fields) -> State:
         user_of(state).as_admin()
-        start_fine_tuning(self._database, fields["run"], live=self._model.name)
+        start_fine_tuning(self._database, fields["run"], live=self._model.chosen)
         return {}
 
     def show(self, _state: State, fields: Fields) -> State:

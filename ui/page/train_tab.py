@@ -40,7 +40,7 @@ class TrainTab:
 
     def retrain(self, state: State, _fields: Fields) -> State:
         user_of(state).as_admin()
-        start_retraining(self._store.database, live=self._model.name)
+        start_retraining(self._store.database, live=self._model.chosen)
         return state
 
     def cancel(self, state: State, _fields: Fields) -> State:
@@ -55,7 +55,7 @@ class TrainTab:
 
     def roll_back(self, state: State, _fields: Fields) -> State:
         user_of(state).as_admin()
-        self._registry.roll_back()
+        self._model.roll_back()
         return state
 
     def _view(self, state: State) -> dict[str, Any]:
@@ -71,5 +71,6 @@ class TrainTab:
             "shortage": shortage(splits),
             "versions": {name: self._registry.notes(name) for name in names},
             "live": self._model.name,
+            "is_small": self._model.predictor().version.spec.bundled,
             "previous": earlier[-1] if earlier and live == self._model.name else None,
         }
