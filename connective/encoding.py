@@ -31,8 +31,10 @@ class EncoderSpec:
 
     def is_same_as(self, other: "EncoderSpec") -> bool:
         """Two versions' copies of one bundled encoder count as the same."""
+        if self == other:
+            return True
         if not self.bundled or self != replace(other, base=self.base):
-            return self == other
+            return False
         files = [file.name for file in Path(self.base).iterdir()]
         return filecmp.cmpfiles(self.base, other.base, files, shallow=False)[0] == files
 

@@ -90,6 +90,7 @@ def test_a_command_falls_back_too_unless_it_names_a_model(python, broken_hub):
     out, err = predict(python, "--model", "default")
     assert not out
     assert "Error: Can't load the model" in err
+    assert len(broken_hub) == 2
 
 
 def test_a_downloaded_model_makes_no_request(python, request):

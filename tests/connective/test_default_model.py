@@ -54,7 +54,7 @@ def test_a_shipped_model_is_small_and_pinned_and_has_a_card(folder):
     assert "tsunagi build" in card
     assert version.spec.bundled or version.spec.revision in card
     assert sum(file.stat().st_size for file in folder.rglob("*")) < 25e6
-    assert set(version.inventory.words) <= set(version.head.words)
+    assert set(version.inventory.words) < set(version.head.words)
 
 
 def test_one_word_on_every_kind_of_pair_does_not_go_live(real, store):
