@@ -17,7 +17,7 @@ from torch import Tensor
 from connective import Predictor
 from connective.inventory import shipped_inventory
 from connective.pairs import Pair, read_pairs
-from connective.predictor import Scorer
+from connective.scorer import Scorer
 from db.label import Label
 from pretrain.lessons import Lessons, scope_of, targets_of
 from pretrain.retrain import learn
@@ -66,7 +66,9 @@ def simulate(root: Scorer, pool: Lessons, test: Lessons, is_random: bool, seed: 
             drawn = order[: TO_CHOOSE_FROM + SCORED_FOR_EACH_LABEL * given]
             new = [index for index in drawn if priority[index] == -torch.inf]
             labelled = pool.targets[chosen].sum(0)[columns]
-            priority[new] = informativeness(probabilities[new], labelled)
+            priority[new] = torch.tensor(
+                informativeness(probabilities[new].numpy(), labelled.numpy())
+            )
             priority[chosen] = -1
             chosen.append(int(priority.argmax()))
         scorer = learn(root, pool[torch.tensor(chosen)], scope)

@@ -1,71 +1,88 @@
-"""The default model against transformers' fill-mask pipeline, and against itself in fp32.
+"""Our int8 path against ONNX Runtime and OpenVINO, each engine in a process of its own.
 
-python -m benchmarks.speed PAIRS
+pip install '.[benchmarks]'
+python -m benchmarks.speed PAIRS [MODEL...]
 """
 
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean, median
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
-from transformers import pipeline
-
+from benchmarks.peers import ENGINES, Peer, export
 from connective import Predictor
-from connective.inventory import shipped_inventory
 from connective.pairs import Pair, read_pairs
-from connective.prediction import Prediction
-from connective.registry import DEFAULT_BASE, DEFAULT_REVISION
+from connective.registry import SHIPPED
+from connective.version import Version
 
-PAPER = shipped_inventory().select("paper")
-_TIMED_PAIRS = 40
-_BATCH_SIZES = 1, 4, 16
+_FILE_PAIRS, _TIMED_ALONE = 150, 30
+_OURS = "Tsunagi"
 
 
-def seconds(work: Callable[[], object]) -> float:
+class Timing(NamedTuple):
+    one_pair: float  # the median, in seconds
+    pairs_a_second: float
+    tops: list[str]
+
+
+def measure(model: str, engine: str, folder: Path, pairs: list[Pair]) -> Timing:
+    """A file gets the better of batches and single pairs."""
+    predictor = Predictor.load(model)
+    if engine != _OURS:
+        peer = Peer(engine, folder, predictor.encoder)
+        predictor = Predictor(model, predictor.version, peer, predictor.settings)
+    predictor.predict("雨が降った。", "傘を差した。")
+    alone, waits = pairs[:: _FILE_PAIRS // _TIMED_ALONE], []
+    for pair in alone:
+        started = time.perf_counter()
+        list(predictor.predict_many([pair]))
+        waits.append(time.perf_counter() - started)
     started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+    tops = [p.top for p in predictor.predict_many(pairs, "paper", "balanced")]
+    in_batches = time.perf_counter() - started
+    singly = sum(waits) * _characters(pairs) / _characters(alone)
+    return Timing(median(waits), len(pairs) / min(in_batches, singly), tops)
 
 
-def compare_speed(quick: Predictor, pairs: list[Pair]) -> None:
-    """A file is timed on the same pairs for both, since their length decides the time."""
-    fill = pipeline("fill-mask", DEFAULT_BASE, revision=DEFAULT_REVISION, device="cpu")
-    baseline = partial(fill, targets=PAPER.words, top_k=len(PAPER))
-    sample = pairs[:: len(pairs) // _TIMED_PAIRS + 1]
-    texts = [f"{pair.first}{fill.tokenizer.mask_token}、{pair.second}" for pair in sample]
-    theirs = median(seconds(partial(baseline, text)) for text in texts)
-    ours = median(seconds(partial(quick.predict, pair.first, pair.second)) for pair in sample)
-    print(f"One pair: {theirs * 1000:.0f} ms against {ours * 1000:.0f} ms, {theirs / ours:.1f}×")
-    theirs, size = min((seconds(partial(baseline, texts, batch_size=n)), n) for n in _BATCH_SIZES)
-    ours = seconds(lambda: list(quick.predict_many(sample * 10))) / 10
-    print(
-        f"A file: {len(sample) / theirs:.1f} pairs/s in batches of {size} against "
-        f"{len(sample) / ours:.1f}, {theirs / ours:.1f}×"
-    )
+def _characters(pairs: list[Pair]) -> int:
+    return sum(len(pair.first + pair.second) for pair in pairs)
 
 
-def accuracies(predictions: list[Prediction]) -> str:
-    macro = mean(
-        mean(p.top == word for p in predictions if p.pair.connective == word)
-        for word in {p.pair.connective for p in predictions}
-    )
-    group = mean(
-        next(iter(p.groups)) == PAPER.group_of(str(p.pair.connective)) for p in predictions
-    )
-    return f"macro {macro:.3f}, group {group:.3f}"
+def _export(model: str, folder: Path) -> None:
+    export(Version.load(SHIPPED[model]), folder)
 
 
-def main(file: Path) -> None:
-    pairs, quick = list(read_pairs(file, labelled=True)), Predictor.load("default")
-    compare_speed(quick, pairs)
-    answers = []
-    for predictor in quick, Predictor.load("default", precision="fp32"):
-        answers.append(list(predictor.predict_many(pairs, prior="balanced")))
-        print(f"{predictor.encoder.arithmetic}: {accuracies(answers[-1])}")
-    print(f"The same top choice: {mean(a.top == b.top for a, b in zip(*answers, strict=True)):.1%}")
+def in_a_process(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main(file: Path, models: list[str]) -> None:
+    every = list(read_pairs(file))
+    pairs = every[:: max(1, len(every) // _FILE_PAIRS)][:_FILE_PAIRS]
+    for model in models:
+        with TemporaryDirectory() as folder:
+            in_a_process(_export, model, Path(folder))
+            timings = {
+                engine: in_a_process(measure, model, engine, Path(folder), pairs)
+                for engine in (*ENGINES, _OURS)
+            }
+        ours, exact = timings[_OURS], timings["ONNX Runtime, fp32"].tops
+        for engine, timing in timings.items():
+            same = mean(a == b for a, b in zip(timing.tops, exact, strict=True))
+            print(
+                f"{model}, {engine}: {timing.one_pair * 1000:.0f} ms "
+                f"({timing.one_pair / ours.one_pair:.2f}× ours), "
+                f"{timing.pairs_a_second:.1f} pairs/s "
+                f"({ours.pairs_a_second / timing.pairs_a_second:.2f}×), keeps {same:.2f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] or ["default", "fast"])

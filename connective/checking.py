@@ -22,13 +22,17 @@ if TYPE_CHECKING:
 
 Kind = Literal["unlikely", "missing", "repeated"]
 
-# benchmarks/checking.py measures these on training pairs.
-UNLIKELY_BELOW = 0.31
-MISSING_ABOVE = 0.27
 _RELATION_ABOVE = 0.6
 _RUN = 3  # uses of one word, each at most two sentences after the last
 _SUGGESTIONS = 3
 _BARS = 6
+
+
+class Thresholds(NamedTuple):
+    """benchmarks/checking.py measures them. A version that names none gets those of `fast`."""
+
+    unlikely_below: float = 0.31
+    missing_above: float = 0.27
 
 
 class Joint(NamedTuple):
@@ -97,13 +101,14 @@ def check(
 ) -> Iterator[Finding]:
     """In the text's order. `on_progress` counts the joints of `joints_of`."""
     inventory, usual = predictor.scorer().inventory, usual_shares(predictor)
+    thresholds = Thresholds(**predictor.version.notes.get("thresholds", {}))
     joints = list(joints_of(manuscript, inventory))
     registers = registers_for([s.text for passage in manuscript.passages() for s in passage])
     comma = "，" if manuscript.text.count("，") > manuscript.text.count("、") else "、"
     pairs = (joint.pair for joint in joints)
     predictions = predictor.predict_many(pairs, "extended", "natural", on_progress)
     for joint, prediction in zip(joints, predictions, strict=True):
-        if kind := _fault(joint, prediction, usual):
+        if kind := _fault(joint, prediction, usual, thresholds):
             words = islice(_better(kind, joint, prediction, registers), _SUGGESTIONS)
             mark = "" if fold(joint.comma).strip("*_~") else comma
             edits = {word: Edit(joint.start, joint.end, word + mark) for word in words}
@@ -145,11 +150,14 @@ def want_of_one(prediction: Prediction) -> float:
     return 1 - none if none is not None and is_clear else 0.0
 
 
-def _fault(joint: Joint, prediction: Prediction, usual: dict[str, float]) -> Kind | None:
+def _fault(
+    joint: Joint, prediction: Prediction, usual: dict[str, float], thresholds: Thresholds
+) -> Kind | None:
     if joint.pair.connective is None:
-        return "missing" if want_of_one(prediction) > MISSING_ABOVE else None
+        return "missing" if want_of_one(prediction) > thresholds.missing_above else None
     # In しかし、それでも… the model has not seen the second word, so it can't judge the first.
-    if not prediction.written and lift(joint.pair.connective, prediction, usual) < UNLIKELY_BELOW:
+    is_low = lift(joint.pair.connective, prediction, usual) < thresholds.unlikely_below
+    if is_low and not prediction.written:
         return "unlikely"
     return "repeated" if joint.run >= _RUN else None
 

@@ -1,15 +1,21 @@
 """Any masked language model, run by transformers as far as the vector at the mask."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from connective.encoding import BaseEncoder, EncoderSpec, Precision, adapted, fastest_dtype
+from connective.encoding import (
+    BaseEncoder,
+    EncoderSpec,
+    Precision,
+    adapted,
+    fastest_dtype,
+    identity_of,
+)
 from connective.pretrained import cached_revision, load_pretrained
 from connective.templates import Layout, ModelInput
 
@@ -30,6 +36,7 @@ class Encoder(BaseEncoder):
         tokenizer, self.model = load_pretrained(spec.base, spec.revision, self.dtype)
         self.model.requires_grad_(False)
         self.spec = replace(spec, revision=spec.revision or cached_revision(spec.base))
+        self.identity = identity_of(self.spec, adapter or {})
         # RoBERTa keeps two positions for itself.
         positions = getattr(self.model.config, "max_position_embeddings", 512) - 2
         self.layout = Layout(tokenizer, spec.template, min(positions, tokenizer.model_max_length))
@@ -44,15 +51,12 @@ class Encoder(BaseEncoder):
             weight.data = adapted(weight.data, name, adapter or {})
         self.model.to(device)
 
-    @contextmanager
-    def _running(self, batches: list[list[ModelInput]]) -> Iterator[Iterable[Tensor]]:
-        def run(batch: list[ModelInput]) -> Tensor:
-            with self._lock, torch.no_grad():  # the hook in `forward` is on a shared model
-                return self.forward(batch)
-
-        yield map(run, batches)
+    def _encode(self, batch: Sequence[ModelInput]) -> Tensor:
+        with self._lock, torch.no_grad():  # the hook in `forward` is on a shared model
+            return self.forward(batch)
 
     def forward(self, batch: Sequence[ModelInput]) -> Tensor:
+        """With gradients, for training."""
         tensors = self.collate(batch)
         at_slot = torch.arange(len(batch)), torch.tensor([item.slot for item in batch])
 
@@ -90,7 +94,3 @@ class Encoder(BaseEncoder):
         weight, bias = self._decoder.weight, self._decoder.bias
         biases = torch.zeros(len(tokens)) if bias is None else bias[tokens]
         return weight[tokens].detach().float().cpu(), biases.detach().float().cpu()
-
-    def fingerprint(self) -> str:
-        corners = [parameter.flatten()[:4].tolist() for parameter in self.model.parameters()]
-        return f"{self.spec} {self.arithmetic} {corners}"

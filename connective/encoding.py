@@ -1,9 +1,9 @@
 """What every encoder does: inputs in, one vector each out, in batches of like length."""
 
 import filecmp
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -16,7 +16,7 @@ from connective.templates import Layout, ModelInput, Template
 Precision = Literal["auto", "fp32"]
 OnProgress = Callable[[int], None]  # called with the number of pairs just finished
 
-BATCH_TOKENS = 512
+_BATCH_TOKENS_A_CORE = 128  # more would leave the cache
 
 
 @dataclass(frozen=True)
@@ -44,35 +44,42 @@ class BaseEncoder(ABC):
     layout: Layout
     precision: Precision
     arithmetic: str  # what it computes in, and where: "int8 on cpu"
+    identity: str  # see `identity_of`
 
     def vectors(
         self, inputs: Sequence[ModelInput], on_progress: OnProgress | None = None
     ) -> Tensor:
         """[inputs, features], in the order given."""
         rows: dict[int, Tensor] = {}
-        batches = list(batches_by_length(inputs, BATCH_TOKENS))
-        with self._running([[inputs[i] for i in batch] for batch in batches]) as results:
-            for batch, vectors in zip(batches, results, strict=True):
-                rows.update(zip(batch, vectors, strict=True))
-                if on_progress:
-                    on_progress(len(batch))
+        for batch in batches_by_length(inputs, _BATCH_TOKENS_A_CORE * torch.get_num_threads()):
+            rows.update(zip(batch, self._encode([inputs[i] for i in batch]), strict=True))
+            if on_progress:
+                on_progress(len(batch))
         return torch.stack([rows[i] for i in range(len(inputs))])
 
     @abstractmethod
-    def _running(self, batches: list[list[ModelInput]]) -> AbstractContextManager[Iterable[Tensor]]:
-        """Each batch's vectors in turn, without gradients, whatever other threads are asking."""
+    def _encode(self, batch: Sequence[ModelInput]) -> Tensor:
+        """[batch, features]: what the decoder would read at the mask, then the spec's layers.
 
-    @abstractmethod
-    def forward(self, batch: Sequence[ModelInput]) -> Tensor:
-        """[batch, features]: what the decoder would read at the mask, then the spec's layers."""
+        Any thread may call it.
+        """
 
     @abstractmethod
     def decoder_rows(self, tokens: list[int]) -> tuple[Tensor, Tensor]:
         """The decoder's weights, [tokens, width], and biases."""
 
-    @abstractmethod
-    def fingerprint(self) -> str:
-        """Differs wherever the vectors would: adapters or tuning change what a spec names."""
+
+def identity_of(spec: EncoderSpec, adapter: dict[str, Tensor]) -> str:
+    """A name for an encoder's vectors, which differs wherever they would by more than rounding."""
+    source: object = spec.base
+    if Path(spec.base).is_dir():
+        files = [file for file in sorted(Path(spec.base).iterdir()) if file.is_file()]
+        # Copying a bundled encoder into a new version keeps its files' times.
+        source = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    whole = hashlib.sha256(f"{source} {replace(spec, base='')}".encode())
+    for name in sorted(adapter):
+        whole.update(name.encode() + adapter[name].float().numpy().tobytes())
+    return whole.hexdigest()[:16]
 
 
 def fastest_dtype() -> torch.dtype:

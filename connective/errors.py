@@ -24,3 +24,7 @@ class TsunagiError(Exception):
 
 class DownloadError(TsunagiError):
     """A model that isn't on this machine couldn't be fetched."""
+
+
+class BusyError(TsunagiError):
+    """A job is running. It stops being true when the job ends."""

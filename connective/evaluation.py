@@ -1,7 +1,7 @@
 """How good a model is on labelled pairs: the paper's tables, and what they leave out."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from connective.candidates import Candidates, inventory_of, parse_candidates
 from connective.errors import Message, TsunagiError
 from connective.inventory import Inventory, InventoryName, Prior
+from connective.opening import bare
 from connective.pairs import Pair
 from connective.tables import Row
 
@@ -55,6 +57,7 @@ class Evaluation:
     pairs: list[Pair]
     probabilities: NDArray[np.float64]  # [pairs, inventory.words]
     skipped: dict[str, int]  # labels that aren't candidates
+    taught: int = 0  # pairs left out because the model learned from them
 
     @cached_property
     def truth(self) -> NDArray[np.intp]:
@@ -164,6 +167,7 @@ class Evaluation:
             "prior": self.prior,
             "pairs": len(self.pairs),
             "skipped": self.skipped,
+            "taught": self.taught,
             **self.figures(),
             "majority_group_accuracy": self.majority_group_accuracy,
             "intervals": self.intervals,
@@ -188,28 +192,56 @@ def _tallies(names: list[str], truth: NDArray[np.intp], answer: NDArray[np.intp]
 def evaluate(
     predictor: "Predictor",
     pairs: Iterable[Pair],
-    inventory: InventoryName = "paper",
-    prior: Prior = "natural",
+    inventory: InventoryName = "extended",
+    prior: Prior = "tempered",
     on_progress: "OnProgress | None" = None,
+    candidates: Candidates = None,
+    beside: Sequence["Predictor"] = (),
 ) -> Evaluation:
-    candidates = predictor.scorer().inventory.select(inventory)
+    """Leaves out pairs whose label isn't offered, and those that the model was taught.
+
+    Those taught to the models `beside` it go too, so that all are measured on the same pairs.
+    """
+    known, for_all = predictor.scorer().inventory, parse_candidates(candidates)
+    usual = known.select(inventory)
+    memories = [memory for model in (predictor, *beside) if (memory := model.version.memory)]
     kept: list[Pair] = []
     skipped: Counter[str] = Counter()
+    words: dict[str, None] = {}
+    taught = 0
     for pair in pairs:
-        if pair.connective in candidates:
+        offered = pair.candidates or for_all or usual.words
+        keys = (Pair(pair.first, second).key for second in (pair.second, bare(pair.second, known)))
+        if memories and any(key in memory.rows for key in keys for memory in memories):
+            taught += 1
+        elif pair.connective in offered:
             kept.append(pair)
+            words |= dict.fromkeys(offered)
         else:
             skipped[str(pair.connective)] += 1
     if not kept:
-        raise TsunagiError(
-            f"No pair is labelled with a connective of the {inventory} inventory. "
-            "The extended one has all connectives.",
-            "ラベルが候補に入っている文の組がありません。「すべての接続詞」も試してください。",
-        )
+        raise _nothing_to_measure(inventory, taught)
     if on_progress:
-        on_progress(skipped.total())
-    probabilities = np.empty((len(kept), len(candidates)))
-    for row, prediction in enumerate(predictor.predict_many(kept, inventory, prior, on_progress)):
-        probabilities[row] = [prediction.probabilities[word] for word in candidates.words]
+        on_progress(skipped.total() + taught)
+    all_ask = [bool(pair.candidates or for_all) for pair in kept]
+    every = inventory_of(list(words), known) if any(all_ask) else usual
+    probabilities = np.empty((len(kept), len(every)))
+    predictions = predictor.predict_many(kept, inventory, prior, on_progress, for_all)
+    for row, prediction in enumerate(predictions):
+        probabilities[row] = [prediction.probabilities.get(word, 0.0) for word in every.words]
         kept[row] = replace(kept[row], second=prediction.pair.second)
-    return Evaluation(predictor.name, prior, candidates, kept, probabilities, dict(skipped))
+    prior = "balanced" if all(all_ask) else prior
+    return Evaluation(predictor.name, prior, every, kept, probabilities, dict(skipped), taught)
+
+
+def _nothing_to_measure(inventory: InventoryName, taught: int) -> TsunagiError:
+    if taught:
+        return TsunagiError(
+            f"No pair is left to measure: the model was taught {taught:,} of them.",
+            f"評価できる文の組がありません。{taught:,}組は学習済みです。",
+        )
+    en, ja = " The extended inventory has all connectives.", "「すべての接続詞」も試してください。"
+    return TsunagiError(
+        f"No pair's label is among the candidates.{en * (inventory == 'paper')}",
+        f"ラベルが候補に入っている文の組がありません。{ja * (inventory == 'paper')}",
+    )

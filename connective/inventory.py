@@ -16,7 +16,7 @@ from connective.tables import Columns, Row, read_rows, write_csv
 from connective.text import check_storable, fold, is_japanese
 
 InventoryName = Literal["paper", "extended"]
-Prior = Literal["natural", "balanced"]
+Prior = Literal["tempered", "balanced", "natural"]
 
 DATA = Path(__file__).parent / "data"
 NO_CONNECTIVE = "なし"
@@ -70,8 +70,13 @@ class Connective:
 class Inventory:
     """Candidates in a fixed order, each in one group."""
 
-    def __init__(self, connectives: Iterable[Connective], name: InventoryName = "extended") -> None:
-        self.name = name
+    def __init__(
+        self,
+        connectives: Iterable[Connective],
+        name: InventoryName | Literal["candidates"] = "extended",
+        own: Iterable[Connective] = (),
+    ) -> None:
+        self.name, self.own = name, list(own)  # `own`: those of them that the user defined
         self._by_word: dict[str, Connective] = {}
         for connective in connectives:
             self._by_word.setdefault(connective.word, connective)
@@ -95,6 +100,12 @@ class Inventory:
     @cached_property
     def groups(self) -> list[str]:
         return list(dict.fromkeys(map(self.group_of, self.words)))
+
+    @cached_property
+    def headword_indices(self) -> list[int]:
+        """For each word, the position of the first of its spellings."""
+        first: dict[str, int] = {}
+        return [first.setdefault(c.headword, index) for index, c in enumerate(self)]
 
     @cached_property
     def longest_first(self) -> tuple[str, ...]:
@@ -140,7 +151,13 @@ def load_inventory(settings: Settings) -> Inventory:
 
 @lru_cache(maxsize=4)
 def _with_own(path: Path, _content: bytes) -> Inventory:
-    return Inventory([*shipped_inventory(), *read_connectives(path)])
+    """A user's definition stands even if the word has been shipped since. The paper's 21 don't."""
+    own = Inventory(c for c in read_connectives(path) if c.word not in _paper_words())
+    return Inventory({c.word: c for c in (*shipped_inventory(), *own)}.values(), own=own)
+
+
+def _paper_words() -> list[str]:
+    return shipped_inventory().select("paper").words
 
 
 def read_connectives(path: Path) -> list[Connective]:
@@ -194,10 +211,6 @@ def definition_of(connective: Connective) -> Row:
 _OWN_COLUMNS = ("word", "relation", "gloss_ja", "gloss_en")
 
 
-def own_connectives(inventory: Inventory) -> list[Connective]:
-    return [connective for connective in inventory if connective.word not in shipped_inventory()]
-
-
 def add_connectives(settings: Settings, additions: Iterable[Connective]) -> None:
     """Add to the user's file. A word that is there already takes its new definition."""
     with _editing_own(settings) as own:
@@ -211,6 +224,13 @@ def add_connectives(settings: Settings, additions: Iterable[Connective]) -> None
         _check_room(list(own.values()))
 
 
+def restore_connectives(settings: Settings, stored: Iterable[Connective]) -> None:
+    """Definitions from a backup or an export, whose words may have been shipped since."""
+    with _editing_own(settings) as own:
+        own |= {connective.word: connective for connective in stored}
+        _check_room(list(own.values()))
+
+
 def remove_connective(settings: Settings, word: str) -> None:
     with _editing_own(settings) as own:
         own.pop(word, None)
@@ -220,7 +240,7 @@ def remove_connective(settings: Settings, word: str) -> None:
 def _editing_own(settings: Settings) -> Iterator[dict[str, Connective]]:
     settings.home.mkdir(parents=True, exist_ok=True)
     with FileLock(settings.home / "connectives.lock"):
-        own = {c.word: c for c in own_connectives(load_inventory(settings))}
+        own = {c.word: c for c in load_inventory(settings).own}
         yield own
         records = [list(definition_of(connective).values()) for connective in own.values()]
         write_csv(settings.own_connectives, [_OWN_COLUMNS, *records])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from connective.candidates import parse_candidates
 from connective.errors import TsunagiError
 from connective.inventory import Inventory
 from connective.opening import find_opening
@@ -20,6 +21,7 @@ PAIR_COLUMNS: Columns = {
     "connective": ("label", "接続詞", "ラベル"),
     "source": (),
     "document": (),
+    "candidates": ("候補", "選択肢"),
 }
 
 
@@ -38,6 +40,10 @@ class Pair:
     @property
     def source(self) -> str:
         return str(self.extra.get("source") or "")
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return parse_candidates(self.extra.get("candidates"))
 
     @property
     def key(self) -> str:
@@ -91,7 +97,8 @@ def read_pairs(
 ) -> Iterator[Pair]:
     """Stream a file's pairs, stopping at the first bad row with its line and cause.
 
-    With `openings`, a second sentence that is one of them and nothing more is bad too.
+    `openings` is for pairs that a model will answer: a second sentence that is one of them and
+    nothing more is bad too, and so are candidates that aren't words.
     """
     required = ["first", "second", "connective"] if labelled else ["first", "second"]
     for line, row in read_rows(path, PAIR_COLUMNS, required):
@@ -101,6 +108,7 @@ def read_pairs(
                 raise TsunagiError('There is no "connective".', '"connective" がありません。')
             if openings:
                 take_off_opening(pair.second, openings)
+                parse_candidates(pair.extra.get("candidates"))
         except TsunagiError as error:
             raise error.at(f"{path.name}:{line}") from error
         yield pair

@@ -15,6 +15,8 @@ Certainty = Literal["word", "group", "unsure"]
 # With calibrated bars, these say "right at least every other time" and "three times in five".
 _SURE_OF_WORD = 0.5
 _SURE_OF_GROUP = 0.6
+# Most joints in real text have no connective, so only a chance outside these tells anything.
+_USUAL_NO_CONNECTIVE = 0.5, 0.99
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Prediction:
     no_connective: float | None = None  # None if the model never learned it
     written: str | None = None  # the connective that the writer had put
     was_cut: bool = False
+    recalled: bool = False  # the answer is mostly a label for this pair, or for one much like it
 
     @property
     def top(self) -> str:
@@ -53,7 +56,7 @@ class Prediction:
         if word is None or word not in self.inventory:
             return None
         headword = self.inventory[word].headword
-        return next(bar for bar in self.bars if self.inventory[bar].headword == headword)
+        return next((bar for bar in self.bars if self.inventory[bar].headword == headword), None)
 
     @property
     def written_rank(self) -> int | None:
@@ -67,6 +70,13 @@ class Prediction:
         return "group" if max(self.groups.values()) >= _SURE_OF_GROUP else "unsure"
 
     @property
+    def unusual_no_connective(self) -> float | None:
+        low, high = _USUAL_NO_CONNECTIVE
+        chance = self.no_connective
+        is_asked = self.inventory.name != "candidates"
+        return chance if is_asked and chance is not None and not low <= chance <= high else None
+
+    @property
     def first_with_stop(self) -> str:
         """The first sentence as typed, closed so that a connective can follow it."""
         first = self.pair.first.strip()
@@ -77,7 +87,8 @@ class Prediction:
         """The word to put forward: the top bar or, when only a group is clear, that group's."""
         group = next(iter(self.groups))
         in_group = (word for word in self.bars if self.inventory.group_of(word) == group)
-        return next(in_group if self.certainty == "group" else iter(self.bars))
+        by_group = self.certainty == "group" and self.inventory.name != "candidates"
+        return next(in_group if by_group else iter(self.bars))
 
     @property
     def joined(self) -> str:
@@ -86,10 +97,11 @@ class Prediction:
     @classmethod
     def from_row(cls, row: Row, inventory: Inventory) -> "Prediction":
         """What `as_row` gave, as far as its words are still in `inventory`."""
-        pair = Pair(row["first"], row["second"], extra={k: row[k] for k in ["typed"] if k in row})
+        extra: Row = {key: row[key] for key in ("typed", "candidates") if key in row}
+        pair = Pair(row["first"], row["second"], extra=extra)
         known = [(word, p) for word, p in row["probabilities"].items() if word in inventory]
         ranked = dict(sorted(known, key=lambda item: -item[1]))
-        details = row["no_connective"], row.get("written"), "was_cut" in row
+        details = row["no_connective"], row.get("written"), "was_cut" in row, "recalled" in row
         return cls(pair, ranked, inventory, row["model"], *details)
 
     def as_row(self) -> Row:
@@ -98,4 +110,4 @@ class Prediction:
         row |= {"certainty": self.certainty, "no_connective": self.no_connective}
         if self.written:
             row |= {"written": self.written, "written_rank": self.written_rank}
-        return row | ({"was_cut": True} if self.was_cut else {})
+        return row | {flag: True for flag in ("was_cut", "recalled") if getattr(self, flag)}

@@ -2,68 +2,41 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from itertools import groupby, islice
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from connective.candidates import Candidates, inventory_of, parse_candidates
 from connective.encoding import BaseEncoder, EncoderSpec, OnProgress, Precision
 from connective.errors import DownloadError, TsunagiError
+from connective.exercise import asked_pair
 from connective.fastest import load_encoder
 from connective.head import Head, untuned_head, with_words
 from connective.inventory import (
     NO_CONNECTIVE,
+    Connective,
     Inventory,
     InventoryName,
     Prior,
     load_inventory,
-    own_connectives,
     shipped_inventory,
 )
 from connective.lexicon import Lexicon
+from connective.pair_vectors import PairVectors
 from connective.pairs import Pair, take_off_opening
 from connective.prediction import Prediction
 from connective.probes import probe_pairs
-from connective.registry import COMPACT, DEFAULT_BASE, DEFAULT_REVISION, UNTUNED, Registry
+from connective.registry import COMPACT, Registry
+from connective.scorer import Scorer
 from connective.settings import Settings
 from connective.templates import Template
-from connective.text import check_sentences
 from connective.version import Version
 
 _SORTED_TOGETHER = 2048  # pairs of a stream that are batched by length at a time
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """A head with the candidates that it covers: everything after the encoder."""
-
-    inventory: Inventory
-    head: Head
-    lexicon: Lexicon
-
-    def scores(self, vectors: Tensor) -> Tensor:
-        return self.head.scores(vectors, self.lexicon.scores(vectors))
-
-    def probabilities(self, vectors: Tensor, candidates: Inventory, prior: Prior) -> Tensor:
-        """[pairs, candidates]"""
-        columns = self.head.indices(candidates.words)
-        weight = self.head.frequency[columns].double()
-        if prior == "balanced":
-            # Every word weighs the same, shared among its spellings as they are used.
-            headwords = [connective.headword for connective in candidates]
-            word = torch.tensor([headwords.index(headword) for headword in headwords])
-            weight = weight / torch.zeros_like(weight).index_add(0, word, weight)[word]
-        elif prior != "natural":
-            raise TsunagiError(f"The prior is 'natural' or 'balanced', not {prior!r}.")
-        return (self.scores(vectors)[:, columns] + weight.log()).softmax(1)
-
-    def no_connective(self, vectors: Tensor) -> list[float | None]:
-        if NO_CONNECTIVE not in self.head.words:
-            return [None] * len(vectors)
-        natural = (self.scores(vectors) + self.head.frequency.log()).softmax(1)
-        return list(natural[:, self.head.words.index(NO_CONNECTIVE)].tolist())
 
 
 class Predictor:
@@ -74,8 +47,9 @@ class Predictor:
         self.version = version
         self.encoder = encoder
         self.settings = settings
-        self._scorer_for: tuple[Inventory, Scorer] | None = None
-        self._probe_vectors: Tensor | None = None
+        self.stamp = Registry(settings).stamp_of(name)
+        self.vectors = PairVectors(encoder, settings)
+        self._scorers = lru_cache(4)(lambda _own, more: self.scorer_from(version.head, more))
 
     @classmethod
     def load(
@@ -97,9 +71,7 @@ class Predictor:
         name = str(model or registry.live())
         version = _version_named(name, registry, template)
         if reuse is not None and reuse._has_encoder_of(version, precision):
-            predictor = cls(name, version, reuse.encoder, settings)
-            predictor._probe_vectors = reuse._probe_vectors
-            return predictor
+            return reuse.with_version(name, version)
         try:
             encoder = load_encoder(version.spec, precision, version.adapter)
         except DownloadError as error:
@@ -108,6 +80,12 @@ class Predictor:
             print(f"{error}\nThe weaker model {COMPACT} answers instead.", file=sys.stderr)
             return cls.load(COMPACT, precision=precision, template=template, settings=settings)
         return cls(name, version, encoder, settings)
+
+    def with_version(self, name: str, version: Version) -> "Predictor":
+        """Another version on this very encoder."""
+        predictor = Predictor(name, version, self.encoder, self.settings)
+        predictor.vectors = self.vectors
+        return predictor
 
     def can_lend_encoder_to(self, name: str) -> bool:
         version = _version_named(name, Registry(self.settings), None)
@@ -123,54 +101,96 @@ class Predictor:
         )
 
     def predict(
-        self, first: str, second: str, inventory: InventoryName = "paper", prior: Prior = "natural"
+        self,
+        first: str,
+        second: str = "",
+        inventory: InventoryName = "extended",
+        prior: Prior = "tempered",
+        candidates: Candidates = None,
     ) -> Prediction:
-        check_sentences(first, second)
-        return next(self.predict_many([Pair(first, second)], inventory, prior))
+        """`first` may be a whole exercise, with its blank and its options."""
+        return next(self.predict_many([asked_pair(first, second, candidates)], inventory, prior))
 
     def predict_many(
         self,
         pairs: Iterable[Pair],
-        inventory: InventoryName = "paper",
-        prior: Prior = "natural",
+        inventory: InventoryName = "extended",
+        prior: Prior = "tempered",
         on_progress: OnProgress | None = None,
+        candidates: Candidates = None,
     ) -> Iterator[Prediction]:
-        """Stream predictions in the order of `pairs`."""
-        scorer = self.scorer()
-        candidates = scorer.inventory.select(inventory)
-        stream = (_without_opening(pair, scorer.inventory) for pair in pairs)
+        """Stream predictions in the order of `pairs`. A pair's own candidates come first."""
+        known, for_all = self.scorer().inventory, parse_candidates(candidates)
+        stream = (_without_opening(pair, known) for pair in pairs)
         while chunk := list(islice(stream, _SORTED_TOGETHER)):
-            inputs = [self.encoder.layout.lay_out(pair.first, pair.second) for pair, _ in chunk]
-            vectors = self.encoder.vectors(inputs, on_progress)
-            rows = scorer.probabilities(vectors, candidates, prior).tolist()
-            answers = zip(chunk, inputs, rows, scorer.no_connective(vectors), strict=True)
-            for (pair, written), model_input, row, none in answers:
-                ranked = dict(sorted(zip(candidates.words, row, strict=True), key=lambda x: -x[1]))
-                yield Prediction(
-                    pair, ranked, candidates, self.name, none, written, model_input.was_cut
+            bare = [pair for pair, _ in chunk]
+            inputs = [self.encoder.layout.lay_out(pair.first, pair.second) for pair in bare]
+            vectors = self.vectors.of_inputs(inputs, on_progress)
+            asked = [pair.candidates or for_all for pair in bare]
+            for words, run in groupby(range(len(bare)), asked.__getitem__):
+                rows = list(run)
+                answers = self.answer(
+                    [bare[r] for r in rows], vectors[rows], inventory, prior, words
                 )
+                for row, answer in zip(rows, answers, strict=True):
+                    yield replace(answer, written=chunk[row][1], was_cut=inputs[row].was_cut)
 
-    def vectors(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
-        """The encoder's vectors for pairs taken as they stand."""
-        inputs = [self.encoder.layout.lay_out(pair.first, pair.second) for pair in pairs]
-        return self.encoder.vectors(inputs, on_progress)
+    def answer(
+        self,
+        pairs: Sequence[Pair],
+        vectors: Tensor,
+        inventory: InventoryName = "extended",
+        prior: Prior = "tempered",
+        candidates: Sequence[str] = (),
+    ) -> Iterator[Prediction]:
+        """For pairs that are encoded already: the head's answer, mixed with any label recalled."""
+        scorer, offered = self.choice(inventory, candidates)
+        prior = "balanced" if candidates else prior
+        general = scorer.probabilities(vectors, offered, prior, pairs)
+        recalled = torch.zeros(len(pairs), len(scorer.head.words), dtype=general.dtype)
+        if memory := self.version.memory:
+            labels = torch.from_numpy(memory.recall(pairs, scorer.head.standardise(vectors)))
+            recalled[:, : labels.shape[1]] = labels
+        among = recalled[:, scorer.head.indices(offered.words)]
+        mixed = among + (1 - among.sum(1, keepdim=True)) * general
+        ranked = mixed.sort(dim=1, descending=True, stable=True)
+        nones = self.scorer().no_connective(vectors)
+        for row, (pair, none) in enumerate(zip(pairs, nones, strict=True)):
+            if none is not None:
+                labelled = recalled[row, scorer.head.words.index(NO_CONNECTIVE)]
+                none = float(labelled + (1 - recalled[row].sum()) * none)
+            words = [offered.words[column] for column in ranked.indices[row].tolist()]
+            probabilities = dict(zip(words, ranked.values[row].tolist(), strict=True))
+            is_recalled = bool(among[row].sum() > 0.5)
+            yield Prediction(pair, probabilities, offered, self.name, none, recalled=is_recalled)
 
-    @property
+    def choice(
+        self, inventory: InventoryName, candidates: Sequence[str] = ()
+    ) -> tuple[Scorer, Inventory]:
+        """The words to choose among, and a scorer that covers them."""
+        scorer = self.scorer()
+        if not candidates:
+            return scorer, scorer.inventory.select(inventory)
+        offered = inventory_of(candidates, scorer.inventory)
+        if NO_CONNECTIVE in offered and NO_CONNECTIVE not in scorer.head.words:
+            raise TsunagiError(
+                f"{self.name} can't score {NO_CONNECTIVE}.",
+                f"{self.name} は「{NO_CONNECTIVE}」を候補にできません。",
+            )
+        return self.scorer([c for c in offered if c.word not in scorer.head.words]), offered
+
+    @cached_property
     def probe_vectors(self) -> Tensor:
-        if self._probe_vectors is None:
-            self._probe_vectors = self.vectors(probe_pairs())
-        return self._probe_vectors
+        is_exact = self.encoder.precision == "fp32"  # kept vectors are rounded
+        return (self.vectors.of if is_exact else self.vectors.kept)(probe_pairs())
 
-    def scorer(self) -> Scorer:
-        """The version's scorer, with the user's own connectives as they stand now."""
-        current = load_inventory(self.settings)
-        if self._scorer_for is None or self._scorer_for[0] is not current:
-            self._scorer_for = current, self.scorer_from(self.version.head)
-        return self._scorer_for[1]
+    def scorer(self, more: Sequence[Connective] = ()) -> Scorer:
+        """The version's scorer, with the user's own connectives as they stand now, and `more`."""
+        return self._scorers(load_inventory(self.settings), tuple(more))
 
-    def scorer_from(self, head: Head | None) -> Scorer:
-        own = own_connectives(load_inventory(self.settings))
-        inventory = Inventory({c.word: c for c in (*self.version.inventory, *own)}.values())
+    def scorer_from(self, head: Head | None, more: Sequence[Connective] = ()) -> Scorer:
+        own = load_inventory(self.settings).own
+        inventory = Inventory({c.word: c for c in (*self.version.inventory, *own, *more)}.values())
         if head is None:
             words = self.version.inventory.words
             head = untuned_head(words, Lexicon(self.encoder, words), self.probe_vectors)
@@ -189,12 +209,8 @@ def _version_named(name: str, registry: Registry, template: Template | None) -> 
                 f"{name} was tuned on the {version.spec.template} template. "
                 "Use --template with --model untuned or a plain masked language model."
             )
-    else:
-        base = str(Path(name).resolve()) if Path(name).is_dir() else name
-        base, revision = (DEFAULT_BASE, DEFAULT_REVISION) if name == UNTUNED else (base, None)
-        spec = EncoderSpec(base, revision, template or "running")
-        version = Version(spec, shipped_inventory())
-    return version
+        return version
+    return Version(EncoderSpec(*registry.base_of(name), template or "running"), shipped_inventory())
 
 
 def _without_opening(pair: Pair, inventory: Inventory) -> tuple[Pair, str | None]:

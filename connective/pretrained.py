@@ -1,15 +1,18 @@
 """Get a Hugging Face masked language model: from disk if it is there, else by downloading."""
 
-import sys
+import os
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModelForMaskedLM, AutoTokenizer
+from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging
 
+from connective.download import cannot_load, check_reachable
 from connective.errors import DownloadError, TsunagiError
+from connective.registry import Base
 
 
 def load_pretrained(
@@ -22,27 +25,22 @@ def load_pretrained(
             f"モデル {base} を読み込めません。フォルダがありません。",
         )
     quieten()
+    # Or a model with only .bin weights has the hub asked for a converted copy at every load.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         try:
             return _load(base, revision, dtype, head_optional, offline=True)
         except OSError:
             if Path(base).exists():
                 raise
-            # One request that isn't retried: transformers takes a minute to give up.
-            get_hf_file_metadata(hf_hub_url(base, "config.json", revision=revision))
-            print(f"Downloading {base}. This is needed once.", file=sys.stderr)
+            check_reachable(Base(base, revision))
             logging.enable_progress_bar()
             return _load(base, revision, dtype, head_optional, offline=False)
     except TsunagiError:
         raise
     except Exception as error:  # the hub, its HTTP client and each file format have their own
-        cause = str(error).strip().partition("\n")[0]
-        raise (TsunagiError if Path(base).exists() else DownloadError)(
-            f"Can't load the model {base}. Check the name and your connection, or copy "
-            f"~/.cache/huggingface from a machine that has it. Cause: {cause}",
-            f"モデル {base} を読み込めません。名前と接続を確かめるか、取得済みのマシンから "
-            f"~/.cache/huggingface をコピーしてください。原因: {cause}",
-        ) from error
+        kind = TsunagiError if Path(base).exists() else DownloadError
+        raise kind(*cannot_load(base, error)) from error
 
 
 def quieten() -> None:
@@ -57,6 +55,14 @@ def cached_revision(base: str) -> str | None:
     return Path(config).parent.name if isinstance(config, str) else None
 
 
+def _dictionary(base: str, source: dict[str, Any]) -> dict[str, Any]:
+    """Japanese BERTs that name no MeCab dictionary date from when ipadic was the only one."""
+    config = get_tokenizer_config(base, **source)
+    if config.get("word_tokenizer_type") != "mecab":
+        return {}
+    return {"mecab_kwargs": {"mecab_dic": "ipadic"} | (config.get("mecab_kwargs") or {})}
+
+
 def _load(
     base: str, revision: str | None, dtype: torch.dtype, head_optional: bool, offline: bool
 ) -> tuple[Any, Any]:
@@ -68,7 +74,7 @@ def _load(
         adapter_kwargs={"local_files_only": offline},  # or it asks the hub for an adapter
         **source,
     )
-    tokenizer = AutoTokenizer.from_pretrained(base, **source)
+    tokenizer = AutoTokenizer.from_pretrained(base, **source, **_dictionary(base, source))
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise OSError("its tokenizer's files are missing")
     if (report["missing_keys"] and not head_optional) or tokenizer.mask_token_id is None:

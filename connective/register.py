@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from connective.text import fold
 from connective.words import tag
 
-_POLITE = re.compile(r"(?:です|でした|でしょう|ます|ました|ません|ましょう|ください)[かがねよ]*$")
+_POLITE = re.compile(
+    r"(?:です|でした|でしょう?|ます|ました|ません|ましょう|ませ|ください|下さい)"
+    r"(?:[かがねよしなわぞぇえぁあー〜~]|から|ので|のに|けど|けれど|も|もの|もん|っけ)*$"
+)
 _CASUAL = re.compile(r"(?:[よねさわぞぜ]|かな|っけ|じゃん|けど|だもん)$")
 _DRAWN_OUT = re.compile(r"[ぁ-ゖ](?:[ー〜~]+|\(?笑\)?|w+)$")
 _TRAILING_NOTES = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[。!?…*_])+$")
@@ -24,9 +27,19 @@ def registers_for(sentences: Sequence[str]) -> set[str]:
     return {"neutral", "formal", "polite" if is_polite else "plain"}
 
 
+def registers_against(first: str, second: str) -> frozenset[str]:
+    """The registers that would jar between two sentences. Casual and formal words seldom do."""
+    styles = [style for s in (first, second) if (style := _style_of(s.rstrip("」』 \u3000")))]
+    if any(is_polite for is_polite, _ in styles):
+        return frozenset({"plain", "literary"})
+    if any(is_casual for _, is_casual in styles):
+        return frozenset({"polite", "plain", "literary"})
+    return frozenset({"polite"} if styles else ())
+
+
 def _style_of(sentence: str) -> tuple[bool, bool] | None:
     """Whether it is polite, and whether casual. One that ends on a noun shows neither."""
-    tail = fold(sentence)[-80:].rstrip("。!?…")
+    tail = fold(sentence)[-80:].rstrip("。、!?…")
     is_drawn_out = bool(_DRAWN_OUT.search(tail))
     ending = _TRAILING_NOTES.sub("", tail)[-20:]
     if not is_drawn_out and (not ending or tag(ending)[-1].pos in ("名詞", "記号")):

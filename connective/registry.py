@@ -2,9 +2,10 @@
 
 import json
 import re
+import shutil
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
@@ -12,13 +13,20 @@ from connective.errors import TsunagiError
 from connective.files import replacing
 from connective.settings import Settings
 
+
+class Base(NamedTuple):
+    name: str
+    revision: str | None
+
+
 MANIFEST = "tsunagi.json"
 DEFAULT = "default"
 COMPACT = "compact"
 UNTUNED = "untuned"
-DEFAULT_BASE = "FacebookAI/xlm-roberta-base"
-DEFAULT_REVISION = "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
-SHIPPED = {name: Path(__file__).parent / "models" / name for name in (DEFAULT, "accurate", COMPACT)}
+UNTUNED_BASE = Base("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
+# `accurate` names the most accurate of them, which today is the default.
+_FOLDERS = {DEFAULT: DEFAULT, "accurate": DEFAULT, "fast": "fast", COMPACT: COMPACT}
+SHIPPED = {name: Path(__file__).parent / "models" / folder for name, folder in _FOLDERS.items()}
 BUILT_IN = (*SHIPPED, UNTUNED)
 
 
@@ -31,6 +39,14 @@ def _read_object(path: Path) -> dict[str, Any]:
         return dict(json.loads(path.read_text(encoding="utf-8")))
     except (OSError, ValueError, TypeError) as error:
         raise TsunagiError(f"Can't read {path}: {error}.") from error
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ino
 
 
 class Registry:
@@ -68,10 +84,11 @@ class Registry:
 
     def stamp(self) -> tuple[int, int] | None:
         """Changes with every activation, even of the version that was live already."""
-        if not self._pointer.exists():
-            return None
-        status = self._pointer.stat()
-        return status.st_mtime_ns, status.st_ino
+        return _stamp(self._pointer)
+
+    def stamp_of(self, name: str) -> tuple[int, int] | None:
+        """Changes when a stored version's files do."""
+        return _stamp(self._folder / name / MANIFEST)
 
     def full_name(self, name: str) -> str:
         """A name that means the same from any folder."""
@@ -82,6 +99,42 @@ class Registry:
         folder = self.folder_of(name)
         return read_manifest(folder).get("notes", {}) if folder else {}
 
+    def base_of(self, name: str) -> Base:
+        """The masked language model under a version, or the plain one that `name` names."""
+        if folder := self.folder_of(name):
+            encoder = read_manifest(folder).get("encoder", {})
+            return Base(encoder.get("base", ""), encoder.get("revision"))
+        return UNTUNED_BASE if name == UNTUNED else Base(self.full_name(name), None)
+
+    def root_of(self, name: str) -> str | None:
+        """The model that a version was retrained from at first, if that is recorded."""
+        return self.notes(name).get("root") if name in self.stored() else _FOLDERS.get(name, name)
+
+    def could_move_to_default(self, name: str) -> bool:
+        """Whether `name` is a user's version on something else than today's default."""
+        is_own = name in self.stored() and not self.awaited_by(name)  # that one moves by itself
+        return is_own and self.root_of(name) != DEFAULT
+
+    def awaited_by(self, name: str) -> str | None:
+        """The model that a version's labels are meant for, if it was made on a stand-in."""
+        return self.notes(name).get("stands_in_for")
+
+    def delete(self, name: str) -> None:
+        """Its empty folder stays, so that no later version takes its name."""
+        self.check_known(name)
+        with self._lock():
+            if name in BUILT_IN or name == self.live():
+                en, ja = ("built in", "内蔵") if name in BUILT_IN else ("live", "使用中")
+                raise TsunagiError(
+                    f"{name} is {en}, so it can't be deleted.",
+                    f"{name} は{ja}のため削除できません。",
+                )
+            if name in self.history():
+                self._point_at([step for step in self.history() if step != name])
+            (self._folder / name / MANIFEST).unlink()
+            shutil.rmtree(self._folder / name)
+            (self._folder / name).mkdir()
+
     def check_known(self, name: str) -> None:
         if name not in (*BUILT_IN, *self.stored()):
             raise self._no_such_version(name)
@@ -90,8 +143,7 @@ class Registry:
         """Roll back will return to `in_place_of`, by default the version that is live now."""
         self.check_known(name)
         with self._lock():
-            steps = filter(None, [*self.history(), in_place_of, name])
-            self._point_at([step for step, _ in groupby(steps)])
+            self._point_at(list(filter(None, [*self.history(), in_place_of, name])))
 
     def roll_back(self) -> str:
         with self._lock():
@@ -107,7 +159,8 @@ class Registry:
         self._folder.mkdir(parents=True, exist_ok=True)
         return FileLock(self._folder / "live.lock")
 
-    def _point_at(self, history: list[str]) -> None:
+    def _point_at(self, steps: list[str]) -> None:
+        history = [step for step, _ in groupby(steps)]
         with replacing(self._pointer) as draft:
             draft.write_text(json.dumps({"history": history}), encoding="utf-8")
 

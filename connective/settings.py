@@ -28,6 +28,10 @@ class Settings(BaseSettings):
         return self.home / "models"
 
     @property
+    def vectors(self) -> Path:
+        return self.home / "vectors"
+
+    @property
     def pretraining(self) -> Path:
         return self.home / "pretraining"
 

@@ -15,9 +15,10 @@ from connective.errors import TsunagiError
 from connective.files import replacing
 from connective.head import Head
 from connective.inventory import Connective, Inventory
+from connective.memory import Memory
 from connective.registry import MANIFEST, read_manifest
 
-FORMAT = 1
+FORMAT = 2  # 2 may have a memory
 _WEIGHTS = "weights.safetensors"
 _BUNDLED = "encoder"
 
@@ -31,6 +32,7 @@ class Version:
     # The head before any user's label. Retrain starts here, so a deleted label is forgotten.
     root: Head | None = None
     notes: dict[str, Any] = field(default_factory=dict)
+    memory: Memory | None = None
 
     def save(self, folder: Path) -> None:
         """The manifest is written last: a folder without one is not a version."""
@@ -57,6 +59,8 @@ class Version:
             shutil.copytree(self.spec.base, folder / _BUNDLED, dirs_exist_ok=True)
         with replacing(folder / _WEIGHTS) as draft:
             draft.write_bytes(save(tensors))
+        if self.memory:
+            self.memory.save(folder)
         with replacing(folder / MANIFEST) as draft:
             draft.write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
 
@@ -78,6 +82,7 @@ class Version:
                 parts["adapter"],
                 Head(manifest["words"], **parts["root"]) if parts["root"] else None,
                 manifest["notes"],
+                Memory.load(folder),
             )
         except (OSError, SafetensorError, KeyError, TypeError) as error:
             raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error

@@ -14,10 +14,12 @@ class Word(NamedTuple):
     pos: str
     subtype: str
     space_before: str
+    lemma: str
 
 
 def tag(text: str) -> list[Word]:
-    return [Word(n.surface, n.feature[0], n.feature[1], n.white_space) for n in _tagger()(text)]
+    nodes = _tagger()(text)
+    return [Word(n.surface, n.feature[0], n.feature[1], n.white_space, n.feature[6]) for n in nodes]
 
 
 def surfaces(text: str) -> list[str]:

@@ -11,11 +11,10 @@ from sqlalchemy import delete, select
 from connective.errors import TsunagiError
 from connective.files import replacing
 from connective.inventory import (
-    add_connectives,
     definition_of,
     load_inventory,
-    own_connectives,
     parse_connective,
+    restore_connectives,
 )
 from connective.settings import Settings
 from db.database import Database, replace_tables
@@ -28,7 +27,7 @@ _LEFT_ALONE = {"alembic_version", "jobs", "counters"}  # a running job goes on
 def back_up(database: Database, file: Path) -> None:
     if file.exists():
         raise TsunagiError(f"{file} exists already. Give the backup a new name.")
-    own = {c.word: definition_of(c) for c in own_connectives(load_inventory(database.settings))}
+    own = {c.word: definition_of(c) for c in load_inventory(database.settings).own}
     with replacing(file) as draft:
         database.copy_to(draft)
         with closing(Database(database.settings, draft)) as copy, copy.writing() as session:
@@ -57,7 +56,7 @@ def _replace_contents(backup: Database, database: Database) -> None:
         for counter in target.scalars(select(CounterRow)).all():
             counter.last = max(counter.last, source.get_one(CounterRow, counter.name).last)
         if (own := source.get(OptionRow, _OWN_CONNECTIVES)) and own.value:
-            add_connectives(database.settings, map(parse_connective, own.value.values()))
+            restore_connectives(database.settings, map(parse_connective, own.value.values()))
 
 
 def _set_aside(settings: Settings) -> Path:

@@ -29,6 +29,7 @@ class Entry:
     label: Label | None  # None: this step took labels away and gave none
     retired_by: int | None = None
     import_id: int | None = None
+    is_repeat: bool = False  # returned by a save that changed nothing, so there is none to undo
 
 
 class Summary(NamedTuple):
@@ -105,6 +106,22 @@ class History:
             _SETTLED if label.adjudicated else len(words),
             agreement if len(words) > 1 else None,
         )
+
+    def restored_as(self, step: Entry) -> Entry:
+        """The step that stands for `step` now. A label that an undo brings back is a new step."""
+        by_id = {each.id: each for each in self.steps}
+        while step.label and step.retired_by not in (None, step.id):
+            replacement = by_id[step.retired_by]
+            undoing = by_id.get(replacement.retired_by or 0)
+            if replacement.action == "undo" or not undoing or undoing.action != "undo":
+                break
+            seat = seat_of(step.label)
+            step = next(
+                each
+                for each in self.steps
+                if each.id >= undoing.id and each.label and seat_of(each.label) == seat
+            )
+        return step
 
     def add(self, step: Entry, retiring: Iterable[Entry] = ()) -> Entry:
         """A deletion is retired too, which is what ends the chance to undo it."""

@@ -11,7 +11,7 @@ from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from connective.errors import Message, TsunagiError
-from connective.inventory import add_connectives, load_inventory
+from connective.inventory import load_inventory, restore_connectives
 from connective.pairs import Pair
 from db.database import Database
 from db.history import Entry, History, says_the_same, seat_of
@@ -86,7 +86,7 @@ def import_labels(
             else:
                 session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
             if source.defined:
-                add_connectives(settings, source.defined)
+                restore_connectives(settings, source.defined)
     return report
 
 

@@ -10,7 +10,7 @@ import psutil
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from connective.errors import Message, TsunagiError
+from connective.errors import BusyError, Message
 from db.database import Database
 from db.schema import JobRow, timestamp
 
@@ -50,7 +50,7 @@ class JobStore:
                 finish(running, "paused", _GAVE_WAY)
                 options = options | {"displaced": running.options["run"]}
             elif running:
-                raise TsunagiError(
+                raise BusyError(
                     f"Job {running.id} is still running. Wait, or cancel it on the Train tab.",
                     f"ジョブ {running.id} を実行中です。終了を待つか、中止してください。",
                 )

@@ -44,6 +44,7 @@ class Label:
         """A label for the very pair that `prediction` answers."""
         extra = dict(prediction.pair.extra)
         typed = extra.pop("typed", "")
+        extra.pop("candidates", None)
         said, probability = next(iter(prediction.bars.items()))
         return cls(
             replace(prediction.pair, extra=extra),

@@ -113,7 +113,7 @@ class LabelStore:
             pair_id = session.scalar(select(EventRow.pair_id).where(EventRow.id == entry_id))
             history = ledger.of_id(pair_id or 0)
             steps = {step.id: step for step in history.steps}
-            step = steps[entry_id]
+            step = history.restored_as(steps[entry_id])
             if not is_admin and (step.actor != actor or (step.label and step.label.adjudicated)):
                 raise _not_yours()
             if step.retired_by is not None:
@@ -150,6 +150,11 @@ class LabelStore:
         entries = self._entries(query.where(PairRow.origin != MINED).limit(limit))
         entries += self._entries(query.where(PairRow.origin == MINED).limit(limit - len(entries)))
         return sorted(entries, key=lambda entry: entry.pair_id)
+
+    def of_pairs(self, pair_ids: Sequence[int]) -> list[Label]:
+        """The current labels of those that have one."""
+        query = _labels(Filter()).where(PairRow.id.in_(pair_ids)).order_by(PairRow.id)
+        return [entry.label for entry in self._entries(query) if entry.label]
 
     def history(self, pair_id: int) -> list[Entry]:
         with self.database.reading() as session:
@@ -243,7 +248,7 @@ def _labels(wanted: Filter) -> Select[Any]:
 def _seat(ledger: Ledger, history: History, label: Label, action: str) -> Entry:
     seated = history.in_seat(seat_of(label))
     if seated and seated.label and says_the_same(seated.label, label):
-        return seated
+        return replace(seated, is_repeat=True)
     return history.add(ledger.step(history, action, label))
 
 

@@ -15,9 +15,10 @@ from connective.head import untuned_head
 from connective.inventory import NO_CONNECTIVE
 from connective.lexicon import Lexicon
 from connective.pairs import Pair, digest
-from connective.predictor import Predictor, Scorer
+from connective.predictor import Predictor
 from connective.probes import probe_pairs
 from connective.registry import MANIFEST
+from connective.scorer import Scorer
 from connective.templates import ModelInput
 from connective.version import Version
 from pretrain.bundling import copy_with_head, save_over_base, unfreeze

@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from connective.head import Head
 from connective.pairs import Pair
-from connective.predictor import Scorer
+from connective.scorer import Scorer
 from pretrain.loop import train
 
 _STEPS = 300

@@ -34,7 +34,7 @@ def most_doubted(
             f"This needs {2 * FOLDS} labels or more.", f"ラベルが{2 * FOLDS}件以上必要です。"
         )
     labels = [label for _, label in usable]
-    vectors = live.vectors([label.pair for label in labels], on_progress)
+    vectors = live.vectors.kept([label.pair for label in labels], on_progress)
     lessons = Lessons(vectors, targets_of(labels, words))
     scope, fold = scope_of(lessons.targets, root), torch.arange(len(lessons)) % FOLDS
     probabilities = torch.zeros_like(lessons.targets)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import torch
+
 from connective.encoder import Encoder
 from connective.errors import TsunagiError
 from connective.pairs import Pair
@@ -13,11 +15,13 @@ from db.history import Entry
 from db.label import Label
 from db.schema import timestamp
 from pretrain.build import Builder
-from pretrain.gate import Verdict, judge_newcomer
-from pretrain.lessons import targets_of
+from pretrain.gate import judge_newcomer
+from pretrain.lessons import Lessons, targets_of
 from pretrain.loop import OnStage
-from pretrain.readiness import MIN_HELD_OUT, MIN_TAUGHT
+from pretrain.readiness import MIN_HELD_OUT, MIN_TAUGHT, labels_digest
+from pretrain.remembering import with_memory
 from pretrain.training_data import from_own_text
+from pretrain.verdict import Verdict
 
 _EXAMPLES_SEEN = 8000  # a few labels are gone through more often
 _EPOCHS = 3, 20
@@ -34,9 +38,9 @@ def fine_tune(
 ) -> tuple[Version, Verdict]:
     """The gate uses the held-out labels or, where there are too few, held-out mined pairs."""
     words, inventory = live.scorer().head.words, live.scorer().inventory
-    usable = [(e.split, e.label) for e in entries if e.label and e.label.connective in words]
-    taught = [_as_pair(label) for split, label in usable if split == "train"]
-    held = [label for split, label in usable if split != "train"]
+    usable = [(e, e.label) for e in entries if e.label and e.label.connective in words]
+    taught = [_as_pair(label) for entry, label in usable if entry.split == "train"]
+    held = [label for entry, label in usable if entry.split != "train"]
     on_stage("Mining", 0, 1)
     data = from_own_text([text], taught, {label.pair.key for label in held}, inventory, words)
     if len(held) < MIN_HELD_OUT:
@@ -57,6 +61,11 @@ def fine_tune(
     pairs, targets = [label.pair for label in held], targets_of(held, words)
     verdict = judge_newcomer(candidate, live, pairs, targets, taught=len(data.train))
     notes = {"created_at": timestamp(), "passed": verdict.passed, "scores": verdict.scores}
+    if labels := [label for _, label in usable]:
+        vectors = candidate.vectors.of([label.pair for label in labels])
+        fitted = torch.tensor([entry.split == "train" for entry, _ in usable])
+        version = with_memory(version, usable, Lessons(vectors, targets_of(labels, words)), fitted)
+    notes["labels_digest"] = labels_digest(entries)
     return replace(version, notes=version.notes | notes), verdict
 
 

@@ -1,7 +1,6 @@
-"""Decide whether a candidate goes live."""
+"""Decide whether a general change is kept. Heads are judged alone, with nothing recalled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -9,10 +8,13 @@ from torch import Tensor
 from connective.errors import Message
 from connective.inventory import NO_CONNECTIVE
 from connective.pairs import Pair
-from connective.predictor import Predictor, Scorer
+from connective.predictor import Predictor
 from connective.probes import probe_pairs
+from connective.scorer import Scorer
 from pretrain.head_fitting import cross_entropy
 from pretrain.lessons import Lessons, kinds_of, logits_in, scope_of
+from pretrain.readiness import MIN_HELD_OUT, MIN_LABELS, MIN_TAUGHT
+from pretrain.verdict import Verdict
 
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one
 _PROBE_LOSS_ALLOWED = 0.10
@@ -23,14 +25,16 @@ _SHUFFLED_LABELS = 2000
 _CHANCE = 0.005
 
 
-@dataclass(frozen=True)
-class Verdict:
-    scores: dict[str, float]
-    objections: list[Message]
-
-    @property
-    def passed(self) -> bool:
-        return not self.objections
+def too_few(taught: int, held_out: int) -> Verdict | None:
+    if taught >= MIN_TAUGHT and held_out >= MIN_HELD_OUT and taught + held_out >= MIN_LABELS:
+        return None
+    objection = Message(
+        f"Changing them takes {MIN_LABELS} labels or more, {MIN_HELD_OUT} of them held out; "
+        f"there are {taught + held_out:,}, and {held_out:,} held out.",
+        f"そこまで学ぶには、ラベルが{MIN_LABELS}件以上（うち検証用{MIN_HELD_OUT}件以上）必要です。"
+        f"現在は{taught + held_out:,}件（うち検証用{held_out:,}件）です。",
+    )
+    return Verdict({}, [objection])
 
 
 def judge(
@@ -40,11 +44,11 @@ def judge(
     *,
     taught: Lessons,
     held_out: Lessons,
-    scope: Tensor,
     probes: Tensor,
 ) -> Verdict:
     """`root` is the model before any label, so that a run of small losses can't add up unseen."""
-    scores = {"labels": float(len(taught)), "held_out": float(len(held_out))}
+    scope = scope_of(torch.cat([taught.targets, held_out.targets]), root)
+    scores = {"held_out": float(len(held_out))}
     scores |= _fit(candidate, held_out, scope) | _fit(live, held_out, scope, "live_")
     scores["probes"], scores["root_probes"] = (
         _probe_accuracy(s, probes) for s in (candidate, root)
@@ -61,7 +65,6 @@ def judge(
                 "ラベルを見直すか、種類の違うラベルを増やしてください。",
             )
         )
-    objections += _worse_than_live(scores)
     # Labels that nearly all say one word can't show where it is wrong, and nor can those held out.
     share, column = taught.targets.mean(0).max(0)
     word = root.head.words[column]
@@ -69,13 +72,21 @@ def judge(
     if share > _NEARLY_ALL and after > before + _INTRUSION_ALLOWED:
         objections.append(
             Message(
-                f"It answers {word} on {after:.0%} of the probe pairs of other groups. "
+                f"Learning more from these labels would put {word} on pairs of other groups. "
                 "Add labels for other connectives.",
-                f"確認用の文のうち、別のグループのものの {after:.0%} に「{word}」と答えます。"
+                f"これ以上学ぶと、別のグループの文にも「{word}」と答えてしまいます。"
                 "ほかの接続詞のラベルも増やしてください。",
             )
         )
-    return Verdict(scores, objections)
+    return Verdict(scores, objections + _worse_than_live(scores))
+
+
+def changed_answers(before: Scorer, after: Scorer, probes: Tensor) -> dict[str, float]:
+    old, new = (
+        scorer.probabilities(probes, scorer.inventory, "tempered", probe_pairs()).argmax(1)
+        for scorer in (before, after)
+    )
+    return {"probes_changed": float((old != new).sum()), "probe_pairs": float(len(probes))}
 
 
 def judge_newcomer(
@@ -85,7 +96,7 @@ def judge_newcomer(
     scores = {"labels": float(taught), "held_out": float(len(held_out))}
     scope = scope_of(targets, live.scorer())
     for model, prefix, probes in (candidate, "", "probes"), (live, "live_", "root_probes"):
-        scores |= _fit(model.scorer(), Lessons(model.vectors(held_out), targets), scope, prefix)
+        scores |= _fit(model.scorer(), Lessons(model.vectors.of(held_out), targets), scope, prefix)
         scores[probes] = _probe_accuracy(model.scorer(), model.probe_vectors)
     return Verdict(scores, _worse_than_live(scores))
 
@@ -100,19 +111,17 @@ def _fit(scorer: Scorer, held_out: Lessons, scope: Tensor, prefix: str = "") -> 
 def _worse_than_live(scores: dict[str, float]) -> list[Message]:
     objections = []
     if not scores["loss"] < scores["live_loss"] - _LEAST_GAIN:
-        change = f"{scores['live_loss']:.3f} → {scores['loss']:.3f}"
         objections.append(
             Message(
-                f"It is no better than the live model on the held-out labels (loss {change}).",
-                f"学習に使っていないラベルで、使用中のモデルを上回りません（損失 {change}）。",
+                "The training brought no gain on the labels that were held out from it.",
+                "学習に使わなかったラベルで試したところ、改善が見られませんでした。",
             )
         )
     if scores["probes"] < scores["root_probes"] - _PROBE_LOSS_ALLOWED:
-        change = f"{scores['root_probes']:.0%} → {scores['probes']:.0%}"
         objections.append(
             Message(
-                f"It forgets the groups: on the probe pairs, {change}.",
-                f"グループの区別を忘れています（確認用の文の正解率 {change}）。",
+                "The training made it worse at telling the groups apart on the sample pairs.",
+                "学習すると、確認用の文でグループの区別が悪くなりました。",
             )
         )
     return objections

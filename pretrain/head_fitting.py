@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from connective.head import Head
 from connective.inventory import Inventory
-from connective.predictor import Scorer
+from connective.scorer import Scorer
 from pretrain.loop import OnStep, train
 
 _BATCH = 1024
@@ -22,30 +22,36 @@ class HeadChange(nn.Module):
     One label thereby teaches the word's kin too, and a rare word borrows from common ones.
     """
 
-    def __init__(self, start: Scorer, vectors: Tensor) -> None:
+    def __init__(self, start: Scorer, vectors: Tensor, basis: Tensor | None = None) -> None:
+        """With a `basis`, [directions, features], the weights change along those alone."""
         super().__init__()
-        self.start = start
+        self.start, self.basis = start, basis
         self.kinship = _kinship(start.head.words, start.inventory)  # [words, classes]
         self.mean_lexical = start.lexicon.scores(vectors).mean(0)
         classes, features = self.kinship.shape[1], vectors.shape[1]
         # Scaled so that a unit of weight moves a score by about one, whatever the model's width.
         self.scale = features**-0.5
-        self.weight = nn.Parameter(torch.zeros(classes, features))
+        self.weight = nn.Parameter(torch.zeros(classes, features if basis is None else len(basis)))
         self.bias = nn.Parameter(torch.zeros(classes))
         self.trust = nn.Parameter(torch.zeros(2))  # in words of several tokens, and of one
 
-    def head(self) -> Head:
-        start = self.start.head
-        trust = self.trust[self.start.lexicon.is_one_token.long()] * start.trust
-        return replace(
-            start,
-            trust=start.trust + trust,
-            weight=start.weight + self.kinship @ self.weight * self.scale,
-            bias=start.bias + self.kinship @ self.bias - trust * self.mean_lexical,
-        )
-
     def forward(self, vectors: Tensor) -> Tensor:
-        return self.head().scores(vectors, self.start.lexicon.scores(vectors))
+        lexical, head = self.start.lexicon.scores(vectors), self.start.head
+        return head.scores(vectors, lexical) + self.added(self.features(vectors), lexical)
+
+    def features(self, vectors: Tensor) -> Tensor:
+        standardised = self.start.head.standardise(vectors)
+        return standardised if self.basis is None else standardised @ self.basis.T
+
+    def added(self, features: Tensor, lexical: Tensor) -> Tensor:
+        """[pairs, words]: what the change adds to the scores."""
+        trust, weight, bias = self._by_word()
+        return trust * lexical + features @ weight.T + bias
+
+    def _by_word(self) -> tuple[Tensor, Tensor, Tensor]:
+        trust = self.trust[self.start.lexicon.is_one_token.long()] * self.start.head.trust
+        bias = self.kinship @ self.bias - trust * self.mean_lexical
+        return trust, (self.kinship * self.scale) @ self.weight, bias
 
     def penalty(self, leeway: float, bias_leeway: float = 1.0) -> Tensor:
         """A Gaussian prior on the change. A leeway is a standard deviation."""
@@ -54,7 +60,11 @@ class HeadChange(nn.Module):
 
     @torch.no_grad()
     def finished(self) -> Head:
-        return self.head()
+        start, (trust, weight, bias) = self.start.head, self._by_word()
+        weight = weight if self.basis is None else weight @ self.basis
+        return replace(
+            start, trust=start.trust + trust, weight=start.weight + weight, bias=start.bias + bias
+        )
 
 
 def _kinship(words: list[str], inventory: Inventory) -> Tensor:
@@ -111,12 +121,17 @@ def fit_head(
     training, it accounts for frequency, and leaves the head to learn only what fits.
     `restraint(scores, rows)` is a further loss on a batch.
     """
-    change = HeadChange(start, vectors)
+    # The best change lies in the span of the pairs' vectors, which for few pairs is far smaller.
+    is_few = 4 * len(vectors) < vectors.shape[1]
+    basis = torch.linalg.qr(start.head.standardise(vectors).T).Q.T if is_few else None
+    change = HeadChange(start, vectors, basis)
+    before, lexical = start.scores(vectors), start.lexicon.scores(vectors)
+    features = change.features(vectors)
     generator = torch.Generator().manual_seed(0)
 
     def loss_at(_step: int) -> Tensor:
         batch = torch.randperm(len(vectors), generator=generator)[:_BATCH]
-        scores = change(vectors[batch])
+        scores = before[batch] + change.added(features[batch], lexical[batch])
         loss = cross_entropy(scores + log_prior[batch], targets[batch])
         if restraint:
             loss = loss + restraint(scores, batch)

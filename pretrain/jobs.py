@@ -14,39 +14,53 @@ from typing import Any
 import psutil
 
 from connective.errors import TsunagiError
-from connective.inventory import SOMETHING_ELSE
 from connective.registry import Registry
 from connective.settings import Settings
 from db.database import Database
 from db.jobs import PRETRAIN, RUNNING, JobEnded, JobStore
 from db.policy import read_policy
 from db.store import LabelStore
-from pretrain.readiness import check_enough
+from pretrain.readiness import MAX_LABELS, check_anything_new
 from pretrain.runs import Runs
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 
-def start_retraining(database: Database, model: str | None = None, live: str | None = None) -> int:
+def start_retraining(
+    database: Database, model: str | None = None, live: str | None = None, stand_in: bool = False
+) -> int:
     """Returns the job's number. It starts from `model`, and the gate compares with that.
 
     `live` is the model in use, where that isn't the registry's: a server's --model.
+    `stand_in` has it start from `compact`, which is answering until `live` is downloaded.
     """
-    check_enough(LabelStore(database).splits(without=SOMETHING_ELSE))
-    registry, last_step = Registry(database.settings), LabelStore(database).last_step()
-    live = registry.full_name(live or registry.live())
-    options = {"model": registry.full_name(model or live), "live": live, "last_step": last_step}
-    return _start(database, "retrain", options | {"named": bool(model)})
+    registry, store = Registry(database.settings), LabelStore(database)
+    live, last_step = registry.full_name(live or registry.live()), store.last_step()
+    start = registry.full_name(model or live)
+    is_same_root = start in (live, registry.root_of(live))
+    learned = registry.notes(live).get("labels_digest") if is_same_root else None
+    check_anything_new(store.newest(MAX_LABELS), live, learned)
+    options = {"model": start, "live": live, "last_step": last_step}
+    return _start(database, "retrain", options | {"named": bool(model), "stand_in": stand_in})
 
 
-def retrain_if_due(database: Database, live: str) -> None:
+def move_off_stand_in(database: Database) -> int | None:
+    """Retrain on the model that the live version stood in for. Call it once that is here."""
+    registry = Registry(database.settings)
+    if awaited := registry.awaited_by(registry.live()):
+        with suppress(TsunagiError):  # a job is running, or the labels are gone
+            return start_retraining(database, awaited)
+    return None
+
+
+def retrain_if_due(database: Database, live: str, stand_in: bool = False) -> None:
     """Start a Retrain if the team asked for one every so many labels, and those have come."""
     if every := read_policy(database).retrain_every:
         last = JobStore(database).latest("retrain")
         since = last.options.get("last_step", 0) if last else 0
         if LabelStore(database).labelled_since(since, at_most=every) == every:
-            with suppress(TsunagiError):  # too few labels yet, or a job is running: try next time
-                start_retraining(database, live=live)
+            with suppress(TsunagiError):  # nothing is new, or a job is running: try next time
+                start_retraining(database, live=live, stand_in=stand_in)
 
 
 def start_pretraining(database: Database, run: str) -> int:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from connective.inventory import NO_CONNECTIVE
-from connective.predictor import Scorer
+from connective.scorer import POWERS, Scorer
 from db.label import Label
 
 _ALSO_FITS = 0.25  # beside 1 for the best choice
@@ -49,8 +49,15 @@ def scope_of(targets: Tensor, scorer: Scorer) -> Tensor:
 
 
 def logits_in(scores: Tensor, scorer: Scorer, scope: Tensor) -> Tensor:
-    """[pairs, words]: `scores` with the frequencies of `scorer`, over the words of `scope`."""
-    return (scores + scorer.head.frequency.log()).where(scope, -torch.inf)
+    """[pairs, words]: `scores` under the prior that users see, over the words of `scope`."""
+    return (scores + _tempered(scorer)).where(scope, -torch.inf)
+
+
+def _tempered(scorer: Scorer) -> Tensor:
+    """[words]"""
+    of_words = scorer.log_prior(scorer.inventory, "tempered").float()
+    of_none = POWERS["tempered"] * scorer.head.frequency.log()
+    return of_none.index_copy(0, scorer.head.indices(scorer.inventory.words), of_words)
 
 
 def kinds_of(scorer: Scorer) -> Tensor:
@@ -82,7 +89,7 @@ def log_prior_in(targets: Tensor, scorer: Scorer, scope: Tensor) -> Tensor:
     The mix of groups among the labels is an accident of what was typed, so the offset explains it
     away. A preference within a group is a style, and is left for the head to learn.
     """
-    kinds, frequency = kinds_of(scorer), scorer.head.frequency * scope
+    kinds, frequency = kinds_of(scorer), _tempered(scorer).exp() * scope
     labelled = kinds @ (targets.sum(0) @ kinds + 1)
     expected = kinds @ (frequency @ kinds)
     return torch.where(scope, (frequency / expected * labelled).log(), -torch.inf)

@@ -1,4 +1,8 @@
-"""Learn from the stored labels. The encoder stays as it is, and the head takes a small change."""
+"""Learn from the stored labels, with the encoder left as it is.
+
+A new version always recalls the labelled pairs. Its head takes a small general change too, if the
+gate finds that the change is good for pairs that it has not seen.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,11 +13,16 @@ from torch import Tensor
 from torch.nn.functional import kl_div
 
 from connective.encoding import OnProgress
-from connective.predictor import Predictor, Scorer
+from connective.errors import TsunagiError
+from connective.inventory import Inventory, shipped_inventory
+from connective.predictor import Predictor
+from connective.register import registers_against
+from connective.scorer import Scorer
 from connective.version import Version
 from db.history import Entry
+from db.label import Label
 from db.schema import timestamp
-from pretrain.gate import Verdict, judge
+from pretrain.gate import changed_answers, judge, too_few
 from pretrain.head_fitting import fit_head
 from pretrain.lessons import (
     Lessons,
@@ -25,13 +34,16 @@ from pretrain.lessons import (
     updated_frequency,
 )
 from pretrain.loop import OnStep
-from pretrain.readiness import check_enough
+from pretrain.readiness import labels_digest
+from pretrain.remembering import count_corrections, with_memory
+from pretrain.verdict import Corrections, Verdict
 
 # Tight, so that labels from one kind of text still help on another.
 _LEEWAY = 0.15
 _BIAS_LEEWAY = 0.3
 _STEPS = 200
 _GROUPS_WORTH = 100  # labels
+_LABELS_TO_OVERRULE = 3  # a word's register
 
 
 def retrain(
@@ -39,40 +51,82 @@ def retrain(
     entries: Sequence[Entry],
     on_progress: OnProgress | None = None,
     on_step: OnStep | None = None,
-) -> tuple[Version, Verdict]:
-    """A candidate taught by the `train` split, and the gate's verdict on the other two."""
-    root = live.scorer_from(live.version.root or live.version.head)
-    usable = [
-        (e.split, e.label) for e in entries if e.label and e.label.connective in root.head.words
-    ]
-    check_enough(Counter(split for split, _ in usable))
-    labels = [label for _, label in usable]
+) -> tuple[Version, Verdict, Corrections]:
+    """The head learns from the `train` split, and the gate tries it on the other two."""
+    used = {word for entry in entries if entry.label for word in entry.label.words}
+    known = live.scorer().inventory
+    newer = [c for c in shipped_inventory() if c.word in used and c.word not in known]
+    root = live.scorer_from(live.version.root or live.version.head, newer)
+    root = replace(root, inventory=_with_registers(root.inventory, []))
+    labelled = [(e, e.label) for e in entries if e.label and e.label.connective in root.head.words]
+    if not labelled:
+        raise TsunagiError(
+            f"{live.name} has no answer for any of the labels' words.",
+            f"{live.name} は、どのラベルの語も扱えません。",
+        )
+    labels = [label for _, label in labelled]
     lessons = Lessons(
-        live.vectors([label.pair for label in labels], on_progress),
+        live.vectors.kept([label.pair for label in labels], on_progress),
         targets_of(labels, root.head.words),
     )
-    is_taught = torch.tensor([split == "train" for split, _ in usable])
-    scope = scope_of(lessons.targets, root)
-    candidate = learn(root, lessons[is_taught], scope, on_step)
-    verdict = judge(
-        candidate,
-        live.scorer(),
-        root,
-        taught=lessons[is_taught],
-        held_out=lessons[~is_taught],
-        scope=scope,
-        probes=live.probe_vectors,
-    )
+
+    was_fitted = _fitted_by(live.version, labels, lessons)
+    is_reset = was_fitted is None
+    general = root if is_reset else live.scorer(newer)
+    fitted = torch.zeros(len(labels), dtype=torch.bool) if was_fitted is None else was_fitted
+    is_train = torch.tensor([entry.split == "train" for entry, _ in labelled])
+    taught, held_out = lessons[is_train], lessons[~is_train & ~fitted]
+    if not (verdict := too_few(len(taught), len(held_out))):
+        scope = scope_of(taught.targets, root)
+        candidate = learn(root, taught, scope, on_step)
+        verdict = judge(
+            candidate, general, root, taught=taught, held_out=held_out, probes=live.probe_vectors
+        )
+        if verdict.passed:
+            train = [label for entry, label in labelled if entry.split == "train"]
+            general = replace(candidate, inventory=_with_registers(root.inventory, train))
+            fitted = is_train
+
+    scores = verdict.scores | changed_answers(live.scorer(newer), general, live.probe_vectors)
+    scores |= {"labels": float(len(labels)), "reset": float(is_reset)}
     notes = {"parent": live.name, "created_at": timestamp(), "passed": verdict.passed}
-    version = Version(
-        live.encoder.spec,
-        root.inventory,
-        candidate.head,
-        live.version.adapter,
-        root.head,
-        notes | {"scores": verdict.scores},
+    notes |= {"scores": scores, "labels_digest": labels_digest(entries)}
+    notes |= {key: live.version.notes[key] for key in ["thresholds"] if key in live.version.notes}
+    plain = Version(live.encoder.spec, root.inventory, root.head, live.version.adapter)
+    version = replace(
+        plain, inventory=general.inventory, head=general.head, root=root.head, notes=notes
     )
-    return version, verdict
+    version = with_memory(version, labelled, lessons, fitted)
+    before, after = (live.with_version("", each) for each in (plain, version))
+    corrections = count_corrections(before, after, labelled, lessons.vectors)
+    return version, replace(verdict, scores=scores), corrections
+
+
+def _fitted_by(version: Version, labels: Sequence[Label], lessons: Lessons) -> Tensor | None:
+    """[labels]: those that the version's head learned from.
+
+    None if one has since been changed or removed, since the head must then forget it.
+    """
+    fitted, memory = torch.zeros(len(labels), dtype=torch.bool), version.memory
+    if memory is None or version.root is None:
+        return fitted
+    for row, label in enumerate(labels):
+        if (then := memory.rows.get(label.pair.key)) is not None and memory.fitted[then]:
+            fitted[row] = bool(memory.targets[then].argmax() == lessons.targets[row].argmax())
+    is_whole = fitted.sum() == memory.fitted.sum() and not version.notes.get("holds_purged")
+    return fitted if is_whole else None
+
+
+def _with_registers(inventory: Inventory, labels: Sequence[Label]) -> Inventory:
+    """The shipped registers, but for words that the labels keep using outside theirs."""
+    shipped = {connective.word: connective.register for connective in shipped_inventory()}
+    outside = Counter(
+        label.connective
+        for label in labels
+        if shipped.get(label.connective) in registers_against(label.pair.first, label.pair.second)
+    )
+    shipped |= {word: "neutral" for word, count in outside.items() if count >= _LABELS_TO_OVERRULE}
+    return Inventory(replace(c, register=shipped.get(c.word, c.register)) for c in inventory)
 
 
 def learn(root: Scorer, taught: Lessons, scope: Tensor, on_step: OnStep | None = None) -> Scorer:
@@ -100,10 +154,10 @@ def _keeping_the_groups(
 
     Without it a few labels for one word would raise it above every group, not just within its own.
     """
-    kinds = kinds_of(start)
+    kinds, log_prior = kinds_of(start), logits_in(torch.zeros(()), start, scope)
 
     def groups(scores: Tensor) -> Tensor:
-        return logits_in(scores, start, scope).softmax(1) @ kinds
+        return (scores + log_prior).softmax(1) @ kinds
 
     before = groups(start.scores(taught.vectors))
 

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
 from connective.live import LiveModel
 from connective.pairs import Pair
-from connective.prediction import Prediction
 from db.policy import read_policy
 from db.queue import Queue
 from db.schema import ShortlistRow
@@ -26,10 +26,10 @@ _RARITY = 0.25  # Retrain takes its frequencies from the labels, which more woul
 _SCORED_TOGETHER = 4  # few, so that the page's own predictions never wait long
 
 
-def informativeness(probabilities: Tensor, labelled: Tensor) -> Tensor:
+def informativeness(probabilities: NDArray[Any], labelled: NDArray[Any]) -> NDArray[Any]:
     """[pairs]: how close the two best words are, times how rare the likely ones are as labels."""
-    best, second = probabilities.topk(2).values.unbind(1)
-    return (1 - (best - second)) * (probabilities @ (labelled + 1).pow(-_RARITY))
+    second, best = np.sort(probabilities)[:, -2:].T
+    return (1 - (best - second)) * (probabilities @ (labelled + 1) ** -_RARITY)
 
 
 class Scout:
@@ -77,20 +77,19 @@ class Scout:
 
     def _list(self, pairs: dict[int, Pair], counts: Mapping[str, int]) -> None:
         predictor = self._model.predictor()
-        scorer, vectors = predictor.scorer(), predictor.vectors(list(pairs.values()))
-        words = scorer.inventory.words
-        rows = scorer.probabilities(vectors, scorer.inventory, "natural")
-        labelled = torch.tensor([counts.get(word, 0) for word in words], dtype=rows.dtype)
+        texts = list(pairs.values())
+        predictions = list(predictor.answer(texts, predictor.vectors.kept(texts)))
+        words = predictions[0].inventory.words
+        rows = np.array([[p.probabilities[word] for word in words] for p in predictions])
+        labelled = np.array([counts.get(word, 0) for word in words])
         priorities = {
             "informative": informativeness(rows, labelled).tolist(),
             "random": [random.random() for _ in pairs],
             "in_order": [-pair_id for pair_id in pairs],
         }[read_policy(self._store.database).strategy]
         listed = []
-        for (pair_id, pair), row, priority in zip(pairs.items(), rows, priorities, strict=True):
-            ranked = dict(sorted(zip(words, row.tolist(), strict=True), key=lambda x: -x[1]))
-            bars = Prediction(pair, ranked, scorer.inventory, predictor.name).bars
-            shown = dict(islice(bars.items(), BARS))
+        for pair_id, prediction, priority in zip(pairs, predictions, priorities, strict=True):
+            shown = dict(islice(prediction.bars.items(), BARS))
             listed.append(
                 ShortlistRow(pair_id=pair_id, model=predictor.name, priority=priority, bars=shown)
             )

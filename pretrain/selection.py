@@ -11,7 +11,7 @@ from itertools import zip_longest
 from math import ceil
 
 from connective.inventory import NO_CONNECTIVE, shipped_inventory
-from connective.pairs import Pair, digest
+from connective.pairs import Pair
 
 _LONG_PAIR_CHARACTERS = 120
 
@@ -37,7 +37,7 @@ class Quota:
 
 
 def in_hash_order(pairs: Iterable[Pair]) -> list[Pair]:
-    return sorted(pairs, key=lambda pair: digest(pair.first + pair.second))
+    return sorted(pairs, key=lambda pair: pair.key)
 
 
 def _is_long(pair: Pair) -> bool:

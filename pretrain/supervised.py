@@ -133,7 +133,7 @@ def _encode(encoder: BaseEncoder, inputs: Sequence[ModelInput], on_stage: OnStag
     for batch in batches_by_length(inputs, _TUNED_BATCH_TOKENS):
         items = [inputs[i] for i in batch]
         with torch.no_grad():
-            vectors = _slot_states(plain, items) if plain else encoder.forward(items)
+            vectors = _slot_states(plain, items) if plain else encoder.vectors(items)
         rows.update(zip(batch, vectors, strict=True))
         on_stage(f"Reading {'[CLS]' if plain else 'the mask'}", len(rows), len(inputs))
     return torch.stack([rows[i] for i in range(len(inputs))])

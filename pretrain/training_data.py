@@ -19,8 +19,8 @@ from connective.mining import MiningRules, cap_by_connective, mine
 from connective.pairs import Pair, read_pairs
 from pretrain.selection import Quota, fill, in_hash_order, in_proportion
 
-_FROM_PAIRS = Quota(paper=400, other=90, dated=35)
-_WITH_MINED = Quota(paper=300, other=25, dated=8, none=400)
+_FROM_PAIRS = Quota(paper=400, other=160, dated=8)
+_WITH_MINED = Quota(paper=300, other=120, dated=8, none=500)
 _HELD_OUT = Quota(paper=45, other=8, dated=0)
 _NATURAL_PAIRS = 1600
 _OWN_MINED_EACH = 2000
@@ -54,11 +54,15 @@ class TrainingData:
 
 
 def gather(
-    pairs: Path, corpus: Sequence[Path] = (), dated: Collection[str] = (), scale: float = 1.0
+    files: Sequence[Path],
+    corpus: Sequence[Path] = (),
+    dated: Collection[str] = (),
+    scale: float = 1.0,
 ) -> TrainingData:
-    """Fill the quotas from labelled `pairs`, then top up the rare words by mining `corpus`."""
+    """Fill the quotas from `files` of pairs, then top up the rare words by mining `corpus`."""
     inventory = shipped_inventory()
-    given = [p for p in read_pairs(pairs, labelled=True) if p.connective in inventory]
+    read = (pair for file in files for pair in read_pairs(file, labelled=True))
+    given = [pair for pair in read if pair.connective in inventory]
     rules = MiningRules(across_paragraphs=True, no_connective=_NO_CONNECTIVE_SHARE)
     mined = list(mine(read_documents(corpus), inventory, inventory, rules))
 
@@ -75,7 +79,7 @@ def gather(
     held = [p for p in given if p.split == "dev" and p.source not in dated and p.key not in seen]
     natural = in_hash_order(p for p in held if inventory[str(p.connective)].group)
     if not train or not natural:
-        raise TsunagiError(f"{pairs.name} has too few pairs, or documents, to hold some out.")
+        raise TsunagiError("There are too few pairs, or documents, to hold some out.")
     even = fill(_HELD_OUT, held, dated)
     held_keys = {pair.key for pair in held}
     return TrainingData(

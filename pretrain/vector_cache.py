@@ -15,7 +15,7 @@ _SHARD = 1024
 
 
 def cache_folder(encoder: BaseEncoder, work: Path) -> Path:
-    return work / f"vectors-{digest(encoder.fingerprint()):016x}"
+    return work / f"vectors-{encoder.identity}"
 
 
 def cached_vectors(

@@ -4,11 +4,12 @@ import shutil
 import sys
 import time
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from connective.errors import Message, TsunagiError
-from connective.registry import Registry
+from connective.registry import COMPACT, DEFAULT, Registry
 from connective.settings import Settings
 from db.database import Database
 from db.jobs import PRETRAIN, JobEnded, JobStore, finish
@@ -17,13 +18,21 @@ from db.store import LabelStore
 from pretrain.jobs import resume_after
 from pretrain.readiness import MAX_LABELS
 from pretrain.runs import Runs
+from pretrain.verdict import (
+    joined,
+    on_corrections,
+    on_held_out,
+    on_other_answers,
+    refusal,
+    went_live,
+)
 
 if TYPE_CHECKING:
     from connective.predictor import Predictor
     from connective.version import Version
-    from pretrain.gate import Verdict
 
 _REPORT_EVERY = 0.3  # seconds
+_NAMED_PAIRS = 5
 _CHECKPOINT_SECONDS = 20  # the most that a pause loses
 
 
@@ -77,9 +86,21 @@ def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         read += more
         reporter.report("reading", read / len(entries))
 
-    predictor = _load(start, jobs.database.settings, named=job.options.get("named", True))
-    version, verdict = retrain(predictor, entries, on_progress, reporter.on_step)
-    _conclude(jobs, job, version, verdict, predictor.name, stamp)
+    if job.options.get("stand_in"):
+        predictor = _load(COMPACT, jobs.database.settings, named=True)
+    else:
+        predictor = _load(start, jobs.database.settings, named=job.options.get("named", True))
+    version, verdict, corrections = retrain(predictor, entries, on_progress, reporter.on_step)
+    version.notes["root"] = registry.root_of(predictor.name)
+    if awaited := start if predictor.name != start else registry.awaited_by(start):
+        version.notes["stands_in_for"] = awaited
+    live, objections = job.options["live"], []
+    # Moving to the default is asked for by name. Any other start may be weaker than the live one.
+    is_move = registry.root_of(predictor.name) == DEFAULT or start == registry.awaited_by(live)
+    if live != predictor.name and live in registry.stored() and not is_move:
+        objections.append(_not_compared(predictor.name, live))
+    news = joined(on_corrections(corrections), on_other_answers(verdict))
+    _conclude(jobs, job, version, stamp, objections, news, corrections.not_leading)
 
 
 def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
@@ -113,7 +134,10 @@ def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         reporter.on_stage,
     )
     version.notes["parent"] = name
-    _conclude(jobs, job, version, verdict, live.name, stamp)
+    objections, chosen = [*verdict.objections], job.options["live"]
+    if chosen != live.name and chosen in Registry(settings).stored():
+        objections.append(_not_compared(live.name, chosen))
+    _conclude(jobs, job, version, stamp, objections, on_held_out(verdict.scores))
     shutil.rmtree(record.work / "fine-tuning")
 
 
@@ -126,25 +150,30 @@ def _load(name: str, settings: Settings, *, named: bool) -> "Predictor":
 
 
 def _conclude(
-    jobs: JobStore, job: JobRow, version: "Version", verdict: "Verdict", against: str, stamp: object
+    jobs: JobStore,
+    job: JobRow,
+    version: "Version",
+    stamp: object,
+    objections: list[Message],
+    news: Message,
+    not_leading: Sequence[int] = (),
 ) -> None:
-    """Store the candidate, and activate it if nothing speaks against that."""
+    """Store the version, and activate it if nothing speaks against that."""
     registry = Registry(jobs.database.settings)
-    _log(", ".join(f"{name} {score:.4g}" for name, score in verdict.scores.items()))
-    live, objections = job.options["live"], [*verdict.objections]
-    if live != against and live in registry.stored():
-        objections.append(_not_compared(against, live))
+    _log(", ".join(f"{name} {score:.4g}" for name, score in version.notes["scores"].items()))
     if registry.stamp() != stamp:
-        objections.append(_OVERTAKEN)
+        objections = [*objections, _OVERTAKEN]
     with jobs.changing(job.id) as job:
         folder = registry.next_folder()
         version.save(folder)
         job.version = folder.name
         if objections:
-            finish(job, "rejected", _refusal(folder.name, objections))
+            finish(job, "rejected", refusal(folder.name, objections))
         else:
-            registry.activate(folder.name, in_place_of=live)
-            finish(job, "passed", _success(folder.name, against, verdict.scores))
+            registry.activate(folder.name, in_place_of=job.options["live"])
+            # By number, so that a purged pair's text is not left in a job.
+            job.options = job.options | {"not_leading": not_leading[:_NAMED_PAIRS]}
+            finish(job, "passed", joined(went_live(folder.name), news))
         _log(job.outcome_en)
 
 
@@ -157,26 +186,6 @@ def _not_compared(start: str, live: str) -> Message:
     return Message(
         f"It was compared with {start}, and your live {live} may be better.",
         f"比べた相手は {start} で、使用中の {live} のほうが良いかもしれません。",
-    )
-
-
-def _success(name: str, start: str, scores: dict[str, float]) -> Message:
-    accuracy = f"{scores['live_accuracy']:.0%} → {scores['accuracy']:.0%}"
-    loss = f"{scores['live_loss']:.2f} → {scores['loss']:.2f}"
-    count = f"{scores['held_out']:,.0f}"
-    return Message(
-        f"{name} passed and went live. Against {start}, on {count} held-out labels: "
-        f"accuracy {accuracy}, loss {loss}.",
-        f"{name} に切り替えました。学習に使っていないラベル{count}件で {start} と比べ、"
-        f"正解率 {accuracy}、損失 {loss}。",
-    )
-
-
-def _refusal(name: str, objections: list[Message]) -> Message:
-    en, ja = zip(*objections, strict=True)
-    return Message(
-        f"{name} did not go live. {' '.join(en)} You can still activate it.",
-        f"{name} には切り替えませんでした。{''.join(ja)}手動で切り替えることもできます。",
     )
 
 

@@ -71,6 +71,16 @@ def predictor(tiny, settings):
 
 
 @pytest.fixture
+def live(tiny, settings):
+    """What a server started on the tiny model answers with."""
+    from connective.live import LiveModel
+
+    model = LiveModel(settings, tiny)
+    model.start()
+    return model
+
+
+@pytest.fixture
 def tsunagi(monkeypatch, capsys):
     """Run a command in this process, and return its exit status, stdout and stderr."""
     import app

@@ -14,7 +14,6 @@ from ui.phrases import colour_of
 if TYPE_CHECKING:
     from pretrain.supervised import Results
 
-BAR_ROW_PIXELS = 46
 _GREY = "#8b939e"
 _GRID = "rgba(139, 147, 158, 0.25)"
 _SERIES = ("#3b7dd8", "#e39a1f")
@@ -39,7 +38,7 @@ class Charts:
         )
         return _figure(
             [trace],
-            BAR_ROW_PIXELS * len(bars),
+            None,
             margin={"l": 0, "r": 44, "t": 0, "b": 0},
             xaxis={"visible": False, "range": [0, max(0.5, *bars.values())]},
             yaxis={"visible": False, "type": "category", "range": [len(bars) - 0.5, -0.5]},
@@ -206,7 +205,7 @@ def _line(
     return go.Scatter(x=list(x), y=list(y), name=_as_text(name), mode="lines", line=line)
 
 
-def _figure(traces: Sequence[Any], height: int, **layout: Any) -> go.Figure:
+def _figure(traces: Sequence[Any], height: int | None, **layout: Any) -> go.Figure:
     axis = {"automargin": True, "fixedrange": True, "zeroline": False, "showgrid": False}
     axis_style = axis | {"gridcolor": _GRID}
     plain = {

@@ -1,13 +1,45 @@
 """What the page and the terminal both say about a prediction, and the groups' colours."""
 
+from typing import Any
+
 from connective.errors import Message
-from connective.inventory import GROUPS_IN_ENGLISH
+from connective.inventory import GROUPS_IN_ENGLISH, Prior
 from connective.pairs import digest
 from connective.prediction import Prediction
+from pretrain.verdict import on_held_out
 
 CUT = Message(
     "The text is long, so the model read only the part nearest the joint.",
     "文が長いため、つなぎ目に近い部分だけを読みました。",
+)
+
+INVENTORY_NAMES = {
+    "extended": Message("All connectives", "すべての接続詞"),
+    "paper": Message("The paper's 21", "論文の21語"),
+    "candidates": Message("The candidates given", "指定した候補"),
+}
+PRIOR_NAMES = {
+    "tempered": Message("Tempered frequency", "頻度を控えめに"),
+    "balanced": Message("No frequency", "頻度なし"),
+    "natural": Message("Full frequency", "頻度そのまま"),
+}
+_WHAT_A_BAR_MEANS = {
+    "tempered": Message(
+        "A bar is how well a word fits here, in this style, with a small lead for common words.",
+        "バーは、この文脈と文体への合い方です。よく使われる語を少しだけ優先しています。",
+    ),
+    "balanced": Message(
+        "A bar is how well a word fits here, however common or rare it is.",
+        "バーは、この文脈への合い方です。語の使われやすさは考慮していません。",
+    ),
+    "natural": Message(
+        "A bar is the chance that a writer puts that very word here.",
+        "バーは、書き手がここに実際にその語を書く確率です。",
+    ),
+}
+RECALLED = Message(
+    "This answer comes from a label for this pair, or for one much like it.",
+    "この文の組か、よく似た組のラベルから学んだ答えです。",
 )
 
 ORIGINS = {
@@ -15,6 +47,21 @@ ORIGINS = {
     "queue": Message("queue", "キュー"),
     "imported": Message("imported", "取り込み"),
     "mined": Message("mined", "自動抽出"),
+}
+
+_BUILT_IN = {
+    "default": Message(
+        "Tuned on public text; downloads 2.2 GB once",
+        "公開テキストで調整済み。初回に 2.2 GB を取得",
+    ),
+    "accurate": Message(
+        "The most accurate: today, the default itself", "最も高精度なモデル。現在は default と同じ"
+    ),
+    "fast": Message(
+        "Three times as fast, and less accurate; 1.1 GB", "3倍速いが精度は低め。1.1 GB"
+    ),
+    "compact": Message("Small and weaker; needs no download", "小型で精度は低め。ダウンロード不要"),
+    "untuned": Message("The paper's method, with no training", "論文の手法（追加学習なし）"),
 }
 
 _STAGES = {
@@ -76,6 +123,54 @@ def headline(prediction: Prediction) -> Message:
         f"The model is unsure. {group_name(group).en} leads, with {of_group:.0%}.",
         f"モデルは迷っています。最も有力な関係は「{group}」です（{of_group:.0%}）。",
     )
+
+
+def what_a_bar_means(prediction: Prediction, prior: Prior) -> Message:
+    return _WHAT_A_BAR_MEANS["balanced" if prediction.inventory.name == "candidates" else prior]
+
+
+def no_connective(chance: float) -> Message:
+    if chance > 0.5:
+        return Message(
+            "These sentences read well with no connective at all.",
+            "接続詞を入れなくても自然につながります。",
+        )
+    return Message(
+        f"This joint wants a connective more than most: {1 - chance:.0%} of writers would put one.",
+        f"接続詞が特に必要な箇所です。書き手の{1 - chance:.0%}が何か入れると見込まれます。",
+    )
+
+
+def left_out(taught: int) -> Message:
+    return Message(
+        f"Pairs left out because the model was taught them: {taught:,}.",
+        f"モデルが学習済みの{taught:,}組は除きました。",
+    )
+
+
+def offer_to_move(live: str) -> Message:
+    return Message(
+        f"{live} is not built on today's default, which is the most accurate model. "
+        "Your labels can move to it, and Roll back returns to this version.",
+        f"{live} は、最も精度の高い現在の default をもとにしていません。"
+        "ラベルを default に移せます。あとでこのバージョンに戻すこともできます。",
+    )
+
+
+def version_summary(name: str, notes: dict[str, Any]) -> Message:
+    if "scores" not in notes:
+        return _BUILT_IN.get(name, Message("", ""))
+    parent, labels = notes["parent"], round(notes["scores"]["labels"])
+    en, ja = (
+        f"From {parent}, with {labels:,} label{'s' * (labels != 1)}.",
+        f"{parent} から、ラベル{labels:,}件。",
+    )
+    if notes["passed"]:
+        held_out = on_held_out(notes["scores"])
+        return Message(f"{en} {held_out.en}", ja + held_out.ja)
+    if "root" in notes:
+        return Message(f"{en} It recalls them.", f"{ja}ラベルの付いた文の組を覚えています。")
+    return Message(f"{en} It did not pass the gate.", f"{ja}検証は不合格でした。")
 
 
 def written_rank(prediction: Prediction) -> Message:

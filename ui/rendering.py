@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from connective.errors import Message
 from connective.evaluation import FIGURE_NAMES
-from ui import phrases
-from ui.charts import BAR_ROW_PIXELS, Charts
+from ui import phrases, reasons
+from ui.charts import Charts
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
@@ -18,11 +18,10 @@ PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 SCRIPTS = {name: STATIC / name for name in ("typing.js", "charts.js")} | {"plotly.js": PLOTLY_JS}
 
 
-def _chart(figure: Any, still: bool = False) -> Markup:
-    markup = Markup(
-        '<div class="chart" style="height:{}px" data-still="{}" data-figure="{}"></div>'
-    )
-    return markup.format(figure.layout.height, still, figure.to_json())
+def _chart(figure: Any, still: bool = False, fills: bool = False) -> Markup:
+    """One that `fills` takes its parent's height, in place of the figure's."""
+    markup = Markup('<div class="chart" style="height:{}" data-still="{}" data-figure="{}"></div>')
+    return markup.format("100%" if fills else f"{figure.layout.height}px", still, figure.to_json())
 
 
 _templates = Environment(
@@ -35,8 +34,8 @@ _templates = Environment(
 _templates.globals |= {
     "chart": _chart,
     "phrases": phrases,
+    "reasons": reasons,
     "figure_names": FIGURE_NAMES,
-    "bar_row_pixels": BAR_ROW_PIXELS,
 }
 _templates.filters |= {
     "percent": "{:.0%}".format,

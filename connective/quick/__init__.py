@@ -1,1 +1,1 @@
-"""XLM-R without transformers: it starts sooner, keeps less in memory and computes in int8."""
+"""XLM-R in int8 on ONNX Runtime: it starts sooner than transformers, and is smaller and faster."""

@@ -3,6 +3,7 @@
 import json
 import threading
 import weakref
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from torch import Tensor
 
 from connective.encoding import EncoderSpec
 
+WORDS = "roberta.embeddings.word_embeddings.weight"
 _CONFIG, _WEIGHTS, _TOKENIZER = "config.json", "model.safetensors", "tokenizer.json"
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 _ARCHITECTURE = {
@@ -34,14 +36,21 @@ class Checkpoint:
         self._lock = threading.Lock()
         header = int.from_bytes(self._file.read(8), "little")
         self._entries, self._start = json.loads(self._file.read(header)), 8 + header
+        positions = self.tensor("roberta.embeddings.position_embeddings.weight")
+        segment = self.tensor("roberta.embeddings.token_type_embeddings.weight")
+        self._positions = positions[self.config["pad_token_id"] + 1 :] + segment
+        self.max_length = len(self._positions)
+
+    def embed(self, ids: Sequence[int]) -> Tensor:
+        return self.rows(WORDS, ids).add_(self._positions[: len(ids)])
 
     def tensor(self, name: str) -> Tensor:
         return self._read(name, self._entries[name]["shape"], [0])[0]
 
-    def rows(self, name: str, indices: list[int]) -> Tensor:
+    def rows(self, name: str, indices: Sequence[int]) -> Tensor:
         return self._read(name, self._entries[name]["shape"][1:], indices)
 
-    def _read(self, name: str, shape: list[int], indices: list[int]) -> Tensor:
+    def _read(self, name: str, shape: list[int], indices: Sequence[int]) -> Tensor:
         entry = self._entries[name]
         blocks = torch.empty(len(indices), *shape, dtype=_DTYPES[entry["dtype"]])
         as_bytes = blocks.view(len(indices), -1).view(torch.uint8).numpy()

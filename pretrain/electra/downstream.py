@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from connective.encoding import BATCH_TOKENS, batches_by_length
+from connective.encoding import batches_by_length
 from connective.pretrained import quieten
 from connective.templates import ModelInput
 from pretrain.attention import use_quickest_attention
@@ -19,6 +19,7 @@ from pretrain.electra.tokenizer import CLS, PAD, SEP, quick_encoder
 from pretrain.loop import train
 from pretrain.tuning import shuffled_batches
 
+_BATCH_TOKENS = 512
 _MOST_TOKENS = 96
 _REFERENCE_WIDTH, _REFERENCE_RATE = 256, 3e-4  # a wider model takes a lower rate
 _RATE_FACTORS = (1, 4, 16)
@@ -54,7 +55,7 @@ def fine_tune(
             states = body(input_ids=ids, attention_mask=is_real).last_hidden_state.float()
         return layer((states * is_real[..., None]).sum(1) / is_real.sum(1, keepdim=True)).cpu()
 
-    batches = shuffled_batches(training, BATCH_TOKENS, epochs, seed)
+    batches = shuffled_batches(training, _BATCH_TOKENS, epochs, seed)
     train(
         parameter_groups(model, rate or candidate_rates(folder)[0]),
         lambda step: cross_entropy(logits(training, batches[step]), truth[batches[step]]),
@@ -63,7 +64,7 @@ def fine_tune(
     model.eval()
     answers: dict[int, int] = {}
     with torch.no_grad():
-        for batch in batches_by_length(test, BATCH_TOKENS):
+        for batch in batches_by_length(test, _BATCH_TOKENS):
             answers.update(zip(batch, logits(test, batch).argmax(1).tolist(), strict=True))
     return [labels[answers[i]] == example.label for i, example in enumerate(task.test)]
 

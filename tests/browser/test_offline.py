@@ -1,10 +1,14 @@
+import hashlib
 import json
 import shutil
 import subprocess
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+from huggingface_hub import try_to_load_from_cache
 from playwright.sync_api import expect
 
 from connective import Predictor
@@ -14,33 +18,59 @@ from tests.conftest import ROOT
 from tests.toys import toy_pairs, write_pairs
 
 
-@pytest.fixture
-def broken_hub(monkeypatch):
-    """A hub that is down, for the processes that a test starts. Gives the paths asked for."""
-    asked = []
+@dataclass
+class Hub:
+    """It is down until it has a `folder`, and then holds the weights half sent until `finish`."""
 
-    class Down(BaseHTTPRequestHandler):
+    asked: list = field(default_factory=list)
+    folder: Path | None = None
+    finish: threading.Event = field(default_factory=threading.Event)
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """For the processes that a test starts."""
+    hub = Hub()
+
+    class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            asked.append(self.path)
-            self.send_error(503)
+            hub.asked.append(self.path)
+            if not hub.folder:
+                return self.send_error(503)
+            file = hub.folder / self.path.rpartition("/")[2]
+            self.send_response(200)
+            self.send_header("X-Repo-Commit", hub.folder.name)
+            self.send_header("ETag", hashlib.sha1(file.name.encode()).hexdigest())
+            self.send_header("Content-Length", str(file.stat().st_size))
+            self.end_headers()
+            return file
 
-        do_GET = do_HEAD
+        def do_GET(self):
+            if file := self.do_HEAD():
+                with file.open("rb") as content:
+                    self.wfile.write(content.read(300 << 20))
+                    if file.suffix == ".safetensors":
+                        hub.finish.wait(120)
+                    shutil.copyfileobj(content, self.wfile)
 
-    with HTTPServer(("127.0.0.1", 0), Down) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
-        yield asked
-        hub.shutdown()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        yield hub
+        hub.finish.set()
+        server.shutdown()
 
 
 @pytest.fixture
-def nothing_cached(broken_hub, monkeypatch, tmp_path):
+def nothing_cached(hub, monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+    yield
+    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
 @pytest.fixture
 def labels(store, tmp_path):
-    pairs = toy_pairs(120, しかし="だが")
+    pairs = toy_pairs(12, しかし="だが")
     import_labels(store.database, write_pairs(tmp_path / "labels.jsonl", pairs))
 
 
@@ -50,51 +80,78 @@ def predict(python, *options):
     return command.communicate()
 
 
+def downloaded(settings, name):
+    Predictor.load(name)
+    base = Registry(settings).base_of(name)
+    return Path(try_to_load_from_cache(base.name, "config.json", revision=base.revision)).parent
+
+
 @pytest.mark.usefixtures("nothing_cached", "labels")
-def test_the_page_starts_on_the_compact_model_and_says_so(serve, visit, settings):
+def test_compact_answers_during_the_download_and_its_labels_move_on(serve, visit, settings, hub):
+    hub.folder = downloaded(settings, "default")
     page = visit(serve("--host", "127.0.0.1")[1])
-    expect(page.locator("#offline")).to_contain_text("“default” couldn't be downloaded")
+    expect(page.locator("#arriving")).to_contain_text("0.3 / 2.2 GB")
+    expect(page.locator("#arriving")).to_contain_text("“compact”, answers meanwhile")
     page.get_by_role("button", name="私は犬が好き").click()
-    expect(page.locator("#model")).to_have_text("compact")
-    assert Registry(settings).live() == "default"  # so the next start tries again
+    expect(page.locator("#headline")).to_contain_text("compact, for now")
 
     page.get_by_role("tab", name="Train").click()
-    page.locator("button[data-version=default]").click()
-    expect(page.locator("#train")).to_contain_text("Can't load the model")
-    expect(page.locator("#offline")).to_be_visible()
-
     page.locator("#retrain").click()
-    expect(page.locator("#verdict")).to_contain_text("went live. Against compact", timeout=120_000)
-    assert Registry(settings).history() == ["default", "v1"]
-    assert Predictor.load("compact").can_lend_encoder_to("v1")
-    expect(page.locator("#small")).to_contain_text("activate “default” and Retrain")
-    page.locator("#roll-back").click()
+    expect(page.locator("#verdict")).to_contain_text("v1 is live", timeout=120_000)
+    registry = Registry(settings)
+    assert (registry.history(), registry.root_of("v1")) == (["default", "v1"], "compact")
+    hub.finish.set()
+    expect(page.locator("#verdict")).to_contain_text("v2 is live", timeout=180_000)
+    assert (registry.root_of("v2"), registry.awaited_by("v2")) == ("default", None)
+    expect(page.locator("#arriving")).to_have_count(0)
+    page.get_by_role("tab", name="Predict").click()
+    expect(page.locator("#model")).to_have_text("v2")
+
+
+@pytest.mark.usefixtures("nothing_cached")
+def test_the_page_says_that_the_download_failed(serve, visit, settings):
+    page = visit(serve("--host", "127.0.0.1")[1])
+    expect(page.locator("#offline")).to_contain_text("“default” couldn't be loaded")
+    page.get_by_role("button", name="私は犬が好き").click()
+    expect(page.locator("#model")).to_have_text("compact")
+    page.get_by_role("tab", name="Train").click()
+    page.locator("button[data-version=fast]").click()
     expect(page.locator("#train")).to_contain_text("Can't load the model")
-    assert Registry(settings).live() == "v1"
+    assert Registry(settings).live() == "default"  # so the next start tries again
 
 
 @pytest.mark.usefixtures("nothing_cached", "labels")
 def test_a_retrained_stand_in_does_not_replace_your_own_version(tsunagi, settings):
-    shutil.copytree(SHIPPED["default"], settings.models / "v1")
+    shutil.copytree(SHIPPED["fast"], settings.models / "v1")
     Registry(settings).activate("v1")
     assert "compared with compact, and your live v1 may be better" in tsunagi("retrain").stdout
     assert Registry(settings).live() == "v1"
 
 
+@pytest.mark.usefixtures("labels")
+def test_a_command_retrains_a_stand_ins_labels_once_it_can(tsunagi, monkeypatch, tmp_path):
+    with monkeypatch.context() as offline:
+        offline.setenv("HF_HUB_OFFLINE", "1")
+        offline.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+        assert tsunagi("retrain").stdout.startswith("v1 is live")
+    result = tsunagi("predict", "雨が降った。", "試合は続いた。", "--json")
+    assert "being retrained on it" in result.stderr
+    assert json.loads(result.stdout)["model"] == "v2"
+
+
 @pytest.mark.usefixtures("nothing_cached")
-def test_a_command_falls_back_too_unless_it_names_a_model(python, broken_hub):
+def test_a_command_falls_back_too_unless_it_names_a_model(python, hub):
     out, err = predict(python)
     assert json.loads(out)["model"] == "compact"
     assert "compact answers instead" in err
-    assert len(broken_hub) == 1
+    assert len(hub.asked) == 1
     out, err = predict(python, "--model", "default")
     assert not out
     assert "Error: Can't load the model" in err
-    assert len(broken_hub) == 2
+    assert len(hub.asked) == 2
 
 
-def test_a_downloaded_model_makes_no_request(python, request):
-    Predictor.load("default")
-    asked = request.getfixturevalue("broken_hub")
-    out, _ = predict(python, "--precision", "fp32")
-    assert (json.loads(out)["model"], asked) == ("default", [])
+def test_a_downloaded_model_makes_no_request(python, settings, hub):
+    downloaded(settings, "fast")
+    out, _ = predict(python, "--model", "fast", "--precision", "fp32")
+    assert (json.loads(out)["model"], hub.asked) == ("fast", [])

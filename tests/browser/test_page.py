@@ -28,12 +28,12 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
     expect(page.locator("#predict .chart .point")).to_have_count(21)
 
     bar(page, "だが").dblclick()
-    expect(page.locator("#saved")).to_contain_text("Saved: だが")
+    expect(page.locator("#saved")).to_contain_text("Saved label: だが")
     [entry] = store.current()
     assert (entry.label.pair.second, len(store.history(entry.pair_id))) == ("鍵は高い", 1)
 
     open_tab(page, "Train")
-    expect(page.locator("#readiness")).to_contain_text("19 more labels")
+    expect(page.locator("#readiness")).to_contain_text("Labels to learn from: 1.")
     open_tab(page, "Data")
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Import pairs or text").click()
@@ -56,21 +56,31 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
     open_tab(page, "Train")
     page.locator("#retrain").click()
     expect(page.locator("#train progress")).to_be_visible()
-    expect(page.locator("#verdict")).to_contain_text("v1 passed and went live", timeout=120_000)
+    expect(page.locator("#verdict")).to_contain_text(
+        "v1 is live. Corrections that now lead", timeout=120_000
+    )
     expect(page.locator("#train .chart .js-line")).to_have_count(1)
+    page.locator("#retrain").click()
+    expect(page.locator("#nothing-new")).to_contain_text("Nothing new to learn")
     open_tab(page, "Predict")
-    expect(page.locator(".joined")).to_have_text("皿は安い。だが、鍵は高い")
+    expect(page.locator("#model")).to_have_text("v1")
+    expect(page.locator("#choose-1")).to_have_attribute("data-word", "だが")
 
     open_tab(page, "Evaluate")
     page.get_by_role("button", name="Measure").click()
     expect(page.locator("#figures")).to_contain_text("Accuracy 1.000")
+    expect(page.locator("#taught")).to_contain_text("the model was taught them")
     expect(page.locator("#evaluate .chart .hm")).to_have_count(1)
 
     open_tab(page, "Train")
     page.locator("#roll-back").click()
-    expect(page.locator("button[data-version=v1]")).to_be_visible()
+    expect(page.locator("#verdict")).to_have_count(0)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.locator("[data-action=delete][data-version=v1]").click()
+    expect(page.locator("[data-version=v1]")).to_have_count(0)
     open_tab(page, "Predict")
-    expect(page.locator(".joined")).to_have_text("皿は安い。しかし、鍵は高い")
+    expect(page.locator("#choose-1")).to_have_attribute("data-word", "しかし")
+    expect(page.locator(".joined")).to_have_text("皿は安い。だが、鍵は高い")  # the label
 
 
 def test_the_keyboard_and_the_other_labels(serve, visit, store):
@@ -92,26 +102,62 @@ def test_the_keyboard_and_the_other_labels(serve, visit, store):
     page.keyboard.press("u")
     expect(saved).not_to_contain_text("also fits")
     page.keyboard.press("n")
-    expect(saved).to_contain_text("Saved: なし")
+    expect(saved).to_contain_text("Saved label: なし")
 
     page.get_by_text("Another connective, or none of these").click()
     page.locator("#note").fill("<b>それはさておき</b>")
     page.locator("#note").press("Enter")
     expect(saved).to_contain_text("その他（<b>それはさておき</b>）")
     page.locator("#explain").click()
-    expect(page.locator("#explanation p").first).to_have_text("皿は安い")
+    expect(page.locator("#meaning")).to_contain_text(f"{best} (")
+    expect(page.locator("#difference")).to_contain_text(second)
+    expect(page.locator("#example b")).to_have_text(best)
+    expect(page.locator(".shaded").first).to_have_text("皿は安い")
 
-    # While a new pair is being answered, a key labels nothing.
+    # Keys that come before the answer wait for it, and label the new pair.
     held = []
     page.route("**/queue/join*", lambda route: held.append(route), times=1)
-    ask(page, "机は安い", "本は高い")
-    expect(page.locator("#predict")).to_have_attribute("inert", "")
-    page.keyboard.press("1")
+    page.locator("#first").get_by_role("textbox").fill("机は安い")
+    page.keyboard.press("Enter")
+    page.keyboard.insert_text("本は高い")
+    for key in "Enter", "1", "2", "3", "u":
+        page.keyboard.press(key)
+    expect(page.locator("#explanation")).to_be_hidden()
     page.wait_for_timeout(300)
-    held[0].continue_()
-    expect(page.locator(".joined")).to_contain_text("机は安い")
-    expect(page.locator("#predict")).not_to_have_attribute("inert", "")
     assert store.counts() == {"その他": 1}
+    held[0].continue_()
+    expect(saved).to_contain_text("Undone")
+    expect(page.locator(".joined")).to_contain_text("本は高い")
+    runner_up = page.locator("#choose-2").get_attribute("data-word")
+    assert store.counts() == {"その他": 1, runner_up: 1}
+
+    # The focus stays, a repeated save is no step, and Undo goes back into the pair before.
+    page.locator("#choose-2").focus()
+    page.keyboard.press("Enter")
+    expect(saved).not_to_contain_text("Undone")
+    expect(page.locator("#choose-2")).to_be_focused()
+    for _ in range(3):
+        page.keyboard.press("u")
+    expect(saved).to_contain_text("Undone: 皿は安い／その他")
+    assert store.counts() == {"なし": 1}
+
+
+def test_an_exercise_and_candidates_on_a_phone(serve, visit):
+    page = visit(serve()[1], viewport={"width": 375, "height": 667})
+    page.get_by_label("日本語").check()
+    expect(page.get_by_role("tab", name="予測")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("tab", name="予測")).to_be_visible()
+    page.locator("#first").get_by_role("textbox").fill(
+        "皿は安い。（　）、鍵は高い。1 また 2 しかし"
+    )
+    expect(page.locator(".joined")).to_have_text("皿は安い。しかし、鍵は高い。")
+    expect(page.locator(".choose")).to_have_count(2)
+    for part in ".joined", "#choose-2":
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.locator("#candidates").get_by_role("textbox").fill("でも、だから、そればかりか")
+    expect(page.locator(".choose")).to_have_count(3)
+    expect(page.locator("#choose-1")).to_have_attribute("data-word", "でも")
 
 
 def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):

@@ -1,11 +1,11 @@
-"""On the real base model, which is downloaded once."""
+"""On the real base models, which are downloaded once."""
 
 import pytest
 
 from connective import Predictor
 from connective.evaluation import evaluate
+from connective.inventory import shipped_inventory
 from connective.probes import probe_pairs
-from connective.quick.linear import has_int8
 from connective.registry import SHIPPED
 from connective.settings import Settings
 from connective.version import Version
@@ -19,7 +19,7 @@ def real(request, tmp_path_factory):
 
 
 def test_the_papers_example_gets_an_adversative(real):
-    prediction = real.predict("私は犬が好き", "猫は嫌い")
+    prediction = real.predict("私は犬が好き", "猫は嫌い", "paper", "natural")
     assert prediction.inventory.group_of(prediction.top) == next(iter(prediction.groups)) == "逆接"
 
 
@@ -28,12 +28,12 @@ def test_a_typed_mask_is_plain_text(real):
 
 
 def test_it_knows_the_groups_of_the_probe_pairs(real):
-    assert evaluate(real, probe_pairs(), prior="balanced").figures()["group_accuracy"] > 0.7
+    assert evaluate(real, probe_pairs(), "paper", "balanced").figures()["group_accuracy"] > 0.7
 
 
 def test_the_quick_encoder_stays_close_to_fp32():
-    quick, exact = Predictor.load(), Predictor.load(precision="fp32")
-    assert quick.encoder.arithmetic != exact.encoder.arithmetic or not has_int8()
+    quick, exact = Predictor.load("fast"), Predictor.load("fast", precision="fp32")
+    assert (quick.encoder.arithmetic, exact.encoder.arithmetic) == ("int8 on cpu", "fp32 on cpu")
     pairs = probe_pairs()[1::3]  # none that it was smoothed on
     for ours, theirs in zip(quick.predict_many(pairs), exact.predict_many(pairs), strict=True):
         assert ours.probabilities == pytest.approx(theirs.probabilities, abs=0.1)
@@ -41,10 +41,16 @@ def test_the_quick_encoder_stays_close_to_fp32():
         assert quick.encoder.layout.lay_out(text, text) == exact.encoder.layout.lay_out(text, text)
 
 
-def test_the_default_finds_a_result_among_every_connective():
-    prediction = Predictor.load().predict("雨が降った", "試合は中止になった", "extended")
-    assert prediction.inventory.group_of(prediction.top) == "順接"
-    assert 0 < prediction.no_connective < 1
+def test_with_no_option_the_readmes_pairs_get_the_right_relation():
+    predictor = Predictor.load()
+    assert set(predictor.version.inventory.words) == set(shipped_inventory().words)
+    for text, relation in [
+        (("雨が降った", "試合は中止になった"), "順接"),
+        (("雨が降った。（　　）、試合は続いた。",), "逆接"),
+    ]:
+        prediction = predictor.predict(*text)
+        assert prediction.inventory.group_of(prediction.top) == relation
+        assert 0 < prediction.no_connective < 1
 
 
 @pytest.mark.parametrize("folder", SHIPPED.values(), ids=SHIPPED)
@@ -57,8 +63,8 @@ def test_a_shipped_model_is_small_and_pinned_and_has_a_card(folder):
     assert set(version.inventory.words) < set(version.head.words)
 
 
-def test_one_word_on_every_kind_of_pair_does_not_go_live(real, store):
+def test_one_word_on_every_kind_of_pair_changes_nothing_general(real, store):
     for pair in probe_pairs()[::2]:
         store.save(Label(pair, "ただし"))
-    _, verdict = retrain(real, list(store.current()))
-    assert any("It answers ただし" in objection.en for objection in verdict.objections)
+    _, verdict, _ = retrain(real, list(store.current()))
+    assert any("would put ただし" in objection.en for objection in verdict.objections)

@@ -4,7 +4,6 @@ from dataclasses import replace
 import torch
 
 from connective import predictor as predictor_module
-from connective.live import LiveModel
 from connective.registry import Registry
 
 
@@ -14,19 +13,16 @@ def store_version(predictor, settings, **changes):
     Registry(settings).activate(folder.name)
 
 
-def test_a_new_head_answers_at_once_on_the_same_encoder(tiny, settings):
-    live = LiveModel(settings, tiny)
+def test_a_new_head_answers_at_once_on_the_same_encoder(live, settings):
     before = live.predictor()
     store_version(before, settings)
     assert (live.predictor().name, live.predictor().encoder) == ("v1", before.encoder)
 
 
-def test_the_old_model_answers_while_a_new_encoder_loads(tiny, settings, monkeypatch, wait_until):
-    live, may_load, load = (
-        LiveModel(settings, tiny),
-        threading.Event(),
-        predictor_module.load_encoder,
-    )
+def test_the_old_model_answers_while_a_new_encoder_loads(
+    live, tiny, settings, monkeypatch, wait_until
+):
+    may_load, load = threading.Event(), predictor_module.load_encoder
     monkeypatch.setattr(predictor_module, "load_encoder", lambda *a: may_load.wait(60) and load(*a))
     name = "encoder.layer.1.attention.self.value"
     adapter = {f"{name}.up": torch.ones(48, 1), f"{name}.down": torch.ones(1, 48)}

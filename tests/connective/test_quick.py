@@ -6,17 +6,21 @@ import torch
 from connective import Predictor, TsunagiError, fastest
 from connective.encoder import Encoder
 from connective.encoding import EncoderSpec
-from connective.quick.checkpoint import find_checkpoint
-from connective.quick.encoder import QuickEncoder
-from connective.quick.linear import has_int8, in_floats, in_int8
+from connective.quick import encoder as quick_module
+from connective.quick.smoothing import rotated, smooth
 from tests.toys import build_tiny_xlm_r, toy_pairs
-
-needs_int8 = pytest.mark.skipif(not has_int8(), reason="torch has no int8 kernel for this CPU")
 
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
     return str(build_tiny_xlm_r(tmp_path_factory.mktemp("xlm-r")))
+
+
+@pytest.fixture(autouse=True)
+def graphs(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("assets")
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", folder)
+    return folder
 
 
 def inputs_for(encoder, count=80):
@@ -27,43 +31,57 @@ def inputs_for(encoder, count=80):
     ("template", "mask_layers", "mean_layers"),
     [("running", [], []), ("paper", [0, 2, 3], [2]), ("running", [3], [1, 3])],
 )
-def test_in_fp32_it_is_the_same_model(base, template, mask_layers, mean_layers):
+def test_it_is_the_same_model_but_for_rounding(base, template, mask_layers, mean_layers):
     torch.manual_seed(0)
     name = "encoder.layer.1.attention.self.value"
     adapter = {f"{name}.up": torch.randn(64, 2) / 4, f"{name}.down": torch.randn(2, 64) / 4}
     spec = EncoderSpec(base, None, template, mask_layers, mean_layers)
-    general = Encoder(spec, "fp32", adapter)
-    quick = QuickEncoder(spec, find_checkpoint(spec), adapter)
-    quick.compute_in("fp32", in_floats(torch.float32))
+    general, quick = Encoder(spec, "fp32", adapter), fastest.quick_encoder(spec, adapter)
     inputs = inputs_for(quick)
     assert inputs == inputs_for(general)
-    torch.testing.assert_close(quick.vectors(inputs), general.vectors(inputs), atol=1e-4, rtol=0)
+    parts = (encoder.vectors(inputs).split(64, dim=1) for encoder in (quick, general))
+    for ours, exact in zip(*parts, strict=True):
+        assert (ours - exact).norm() < 0.15 * (exact - exact.mean(0)).norm()
     torch.testing.assert_close(quick.decoder_rows([9, 5]), general.decoder_rows([9, 5]))
 
 
-@needs_int8
+def test_padding_changes_no_vector(base):
+    encoder = fastest.quick_encoder(EncoderSpec(base, None, "running", [3], [3]), {})
+    inputs = inputs_for(encoder, 12)
+    assert len({len(item.ids) for item in inputs}) > 1
+    alone = torch.cat([encoder.vectors([item]) for item in inputs])
+    torch.testing.assert_close(encoder.vectors(inputs), alone, atol=0.03, rtol=0)
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_huge_channels_and_tokens_do_not_spoil_the_rest(seed):
+def test_smoothing_evens_out_huge_channels_and_keeps_the_product(seed):
     torch.manual_seed(seed)
     weight, bias, x = torch.randn(48, 128), torch.randn(48), torch.randn(400, 128)
     x[:, 3] += 500
     x[:, 70] *= 40
     weight[:, 70] /= 40
-    x[-1] *= 100
-    exact = torch.nn.functional.linear(x, weight, bias)[200:-1]
-    error = in_int8(weight, bias, x[:200])(x[200:])[:-1] - exact
-    assert error.norm() < 0.04 * (exact - exact.mean(0)).norm()
+    linear = smooth(weight, bias, x[:200])
+    even = rotated((x[200:] - linear.centre) * linear.gain, linear.block)
+    assert even.abs().max() < 6 * even.std()
+    exact = x[200:] @ weight.T + bias
+    torch.testing.assert_close(even @ linear.weight.T + linear.bias, exact, atol=0.01, rtol=0)
 
 
-@needs_int8
-def test_int8_is_chosen_only_if_it_is_right_on_this_machine(base, monkeypatch):
-    assert fastest.quick_encoder(EncoderSpec(base), {}).arithmetic == "int8 on cpu"
+def test_int8_is_used_only_if_it_is_right_on_this_machine(base, monkeypatch, caplog):
+    assert Predictor.load(base).encoder.arithmetic == "int8 on cpu"
+    monkeypatch.setattr(quick_module, "_weight_levels", lambda: 1)
+    assert isinstance(Predictor.load(base).encoder, Encoder)
+    assert "its vectors are off by" in caplog.text
 
-    def overflowing(weight, bias, sample):
-        return lambda x: in_int8(weight, bias, sample)(x).clamp(-0.5, 0.5)
 
-    monkeypatch.setattr(fastest, "in_int8", overflowing)
-    assert fastest.quick_encoder(EncoderSpec(base), {}).arithmetic != "int8 on cpu"
+def test_the_graph_is_written_once_and_again_if_it_is_damaged(base, graphs):
+    before = Predictor.load(base).predict("机は安い", "本は高い").probabilities
+    [graph] = graphs.rglob("*.onnx")
+    written = graph.stat().st_mtime_ns
+    assert Predictor.load(base).predict("机は安い", "本は高い").probabilities == before
+    assert graph.stat().st_mtime_ns == written
+    graph.with_name("weights.bin").write_bytes(b"")
+    assert Predictor.load(base).predict("机は安い", "本は高い").probabilities == before
 
 
 def test_threads_get_their_own_answers(base):
@@ -89,7 +107,6 @@ def test_a_reloaded_model_finds_its_cached_vectors(base):
     name, spec = "encoder.layer.1.attention.self.value", EncoderSpec(base)
     parts = [(f"{name}.up", torch.full((64, 2), 0.1)), (f"{name}.down", torch.full((2, 64), 0.2))]
     first, reloaded, plain = (
-        fastest.quick_encoder(spec, dict(adapter)).fingerprint()
-        for adapter in (parts, parts[::-1], [])
+        fastest.quick_encoder(spec, dict(adapter)).identity for adapter in (parts, parts[::-1], [])
     )
     assert first == reloaded != plain

@@ -1,8 +1,7 @@
 from dataclasses import replace
 
-import torch
+import numpy as np
 
-from connective.live import LiveModel
 from connective.pairs import Pair
 from db.importing import import_labels
 from db.jobs import JobStore
@@ -17,17 +16,17 @@ from tests.toys import toy_pairs, write_pairs
 
 def test_the_unsure_and_the_rare_come_first():
     sure, unsure, unsure_of_rare = informativeness(
-        torch.tensor([[0.98, 0.01, 0.01], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5]]),
-        labelled=torch.tensor([50.0, 50.0, 1.0]),
+        np.array([[0.98, 0.01, 0.01], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5]]),
+        labelled=np.array([50.0, 50.0, 1.0]),
     )
     assert sure < unsure < unsure_of_rare
 
 
-def test_the_queue_keeps_file_order_and_comes_scored(store, settings, tiny, tmp_path):
+def test_the_queue_keeps_file_order_and_comes_scored(store, live, tiny, tmp_path):
     pairs = [Pair(pair.first, pair.second) for pair in toy_pairs(15)]
     import_labels(store.database, write_pairs(tmp_path / "a.jsonl", pairs))
     set_policy(store.database, Policy("in_order"))
-    scout, seen = Scout(LiveModel(settings, tiny), store), []
+    scout, seen = Scout(live, store), []
     while pair_id := scout.next_for("a"):
         task = Queue(store.database).task(pair_id, "a")
         assert (task.model, len(task.bars)) == (tiny, 10)

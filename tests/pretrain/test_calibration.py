@@ -9,7 +9,7 @@ from tests.toys import toy_pairs
 def test_calibration_recovers_the_temperature_and_frequencies_behind_the_labels(predictor):
     scorer, pairs = predictor.scorer(), toy_pairs(100)
     paper = scorer.inventory.select("paper")
-    vectors = predictor.vectors(pairs).repeat(40, 1)
+    vectors = predictor.vectors.of(pairs).repeat(40, 1)
     scorer = replace(
         scorer, head=replace(scorer.head, frequency=torch.ones(len(scorer.head.words)))
     )

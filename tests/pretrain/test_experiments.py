@@ -16,13 +16,13 @@ def restyled(tmp_path):
 
 
 def test_a_build_never_reads_the_test_split(restyled):
-    data = gather(restyled)
+    data = gather([restyled])
     assert {pair.split for pair in data.train} == {"train"}
     assert {pair.split for pair in data.even + data.natural} == {"dev"}
 
 
 def test_the_teacher_answers_new_pairs_in_the_same_proportions(restyled):
-    data = gather(restyled, scale=0.05)
+    data = gather([restyled], scale=0.05)
     asked = data.for_teacher(len(data.train) // 2)
     assert not {pair.key for pair in asked} & {pair.key for pair in data.train}
     assert {pair.split for pair in asked} == {"train"}

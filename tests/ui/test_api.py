@@ -8,6 +8,10 @@ def test_predict_and_label_over_http(serve, store):
     client = Client(url, verbose=False, analytics_enabled=False)
     prediction = client.predict("机は安い", "本は高い", api_name="/predict")
     assert next(iter(prediction["probabilities"])) == "しかし"
+    chosen = client.predict(
+        "机は安い", "本は高い", candidates=["また", "でも"], api_name="/predict"
+    )
+    assert list(chosen["probabilities"]) == ["でも", "また"]
     with pytest.raises(AppError, match="first sentence is empty"):
         client.predict("", "本は高い", api_name="/predict")
     with pytest.raises(AppError, match="isn't a known connective"):

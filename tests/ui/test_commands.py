@@ -6,6 +6,7 @@ import pytest
 import typer
 
 import app
+from connective.inventory import shipped_inventory
 from connective.pairs import Pair
 from tests.toys import toy_pairs, write_pairs
 
@@ -18,12 +19,22 @@ def test_predict_prints_bars_or_json(tsunagi, tiny):
         in tsunagi("predict", "机は安い", "[bold]本は高い", "--model", tiny).stdout
     )
     row = json.loads(tsunagi("predict", "机は安い", "本は高い", "--json", "--model", tiny).stdout)
-    assert (row["first"], len(row["probabilities"]), len(row["groups"]), row["model"]) == (
-        "机は安い",
-        21,
-        8,
-        tiny,
-    )
+    assert (row["first"], len(row["groups"]), row["model"]) == ("机は安い", 12, tiny)
+    assert set(row["probabilities"]) == set(shipped_inventory().words)
+
+
+def test_predict_takes_candidates_from_a_flag_an_exercise_or_a_row(tsunagi, tiny, tmp_path):
+    file = tmp_path / "a.csv"
+    file.write_text("first,second,connective,候補\n机は安い,本は高い,しかし,また しかし\n", "utf-8")
+    for arguments in (
+        ["机は安い", "本は高い", "--candidates", "また,しかし"],
+        ["机は安い。（　　）、本は高い。1 また 2 しかし"],
+        ["--file", file],
+    ):
+        row = json.loads(tsunagi("predict", *arguments, "--json", "--model", tiny).stdout)
+        assert list(row["probabilities"]) == ["しかし", "また"]
+    report = json.loads(tsunagi("evaluate", file, "--json", "--model", tiny).stdout)
+    assert (report["accuracy"], report["inventory"]) == (1, "candidates")
 
 
 def test_predict_keeps_a_files_order_and_keys(tsunagi, tiny, tmp_path):
@@ -56,7 +67,7 @@ def test_mine_import_retrain_predict(tsunagi, tiny, tmp_path):
         (tmp_path / f"text/{number}.txt").write_text(text, encoding="utf-8")
     tsunagi("mine", tmp_path / "text", "--min-characters", 3, "-o", tmp_path / "mined.jsonl")
     assert tsunagi("import", tmp_path / "mined.jsonl").stdout.startswith("100 added")
-    assert tsunagi("retrain", "--model", tiny).stdout.startswith("v1 passed")
+    assert tsunagi("retrain", "--model", tiny).stdout.startswith("v1 is live")
     assert "だが、鍵は高い" in tsunagi("predict", "皿は安い", "鍵は高い").stdout
     assert "*  v1" in tsunagi("versions").stdout
     assert tsunagi("rollback").stdout == "default is live.\n"
@@ -75,7 +86,7 @@ def test_mine_import_retrain_predict(tsunagi, tiny, tmp_path):
         (["export", "labels.pdf"], ".jsonl, .csv, .xlsx"),
         (["export", "nowhere/labels.csv"], "doesn't exist"),
         (["mine", "missing.txt"], "missing.txt"),
-        (["retrain"], "20 more labels"),
+        (["retrain"], "no label to learn from"),
         (["rollback"], "no earlier model"),
     ],
 )

@@ -9,6 +9,7 @@ from connective.errors import TsunagiError
 from connective.inventory import load_inventory
 from connective.settings import Settings
 from ui.commands import options
+from ui.commands.models import load_predictor
 from ui.commands.terminal import fail, note, progress, show_json
 
 commands = typer.Typer()
@@ -40,9 +41,7 @@ def _report(
     manuscripts = {file: Draft.read(file).manuscript for file in files}
     inventory = load_inventory(Settings())
     total = sum(1 for text in manuscripts.values() for _ in checking.joints_of(text, inventory))
-    from connective import Predictor
-
-    predictor, rows = Predictor.load(model, precision=precision), []
+    predictor, rows = load_predictor(model, precision=precision), []
     with progress("Checking", total) as advance:
         for file, manuscript in manuscripts.items():
             for finding in checking.check(predictor, manuscript, advance):

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from connective.errors import TsunagiError
 from connective.pairs import read_pairs
-from connective.registry import DEFAULT_BASE, UNTUNED, Registry
+from connective.registry import UNTUNED, UNTUNED_BASE, Registry
 from connective.settings import Settings
 from ui.commands.terminal import note, show, stages, table
 
@@ -21,10 +21,10 @@ Pairs = Annotated[Path, Argument(help="Labelled pairs, as `tsunagi mine` writes 
 
 @commands.command()
 def build(
-    pairs: Pairs,
+    pairs: Annotated[list[Path], Argument(help="Labelled pairs, as `tsunagi mine` writes them.")],
     *,
     out: Annotated[Path, Option(help="The folder to write. Use it as --model.")],
-    base: Annotated[str, Option(help="Any masked language model.")] = DEFAULT_BASE,
+    base: Annotated[str, Option(help="Any masked language model.")] = UNTUNED_BASE.name,
     epochs: Annotated[int, Option(min=0, help="Over the labels; 0 fits a head alone.")] = 2,
     whole: Annotated[
         bool, Option("--whole", help="Tune every layer of a small base, and keep it in the model.")

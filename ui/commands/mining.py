@@ -32,7 +32,7 @@ def mine_(
     out: Annotated[
         Path | None, Option("--out", "-o", help="A .jsonl file; left out, stdout.")
     ] = None,
-    inventory: options.Inventory = "paper",
+    inventory: options.Inventory = "extended",
     no_connective: Annotated[
         float,
         Option(min=0, max=1, help="The share of joints without a connective to keep, as なし."),

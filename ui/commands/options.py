@@ -8,8 +8,8 @@ Model = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="default, accurate, compact, untuned, a version (v1), a folder or a Hugging Face "
-        "name. Left out: the live version.",
+        help="default, accurate, fast, compact, untuned, a version (v1), a folder or a Hugging "
+        "Face name. Left out: the live version.",
     ),
 ]
 Precision = Annotated[
@@ -19,7 +19,12 @@ Inventory = Annotated[
     Literal["paper", "extended"], Option(help="The paper's 21 connectives, or all and your own.")
 ]
 Prior = Annotated[
-    Literal["natural", "balanced"], Option(help="Whether a connective's frequency counts.")
+    Literal["tempered", "balanced", "natural"],
+    Option(help="How much a connective's frequency counts: a little, not at all, or in full."),
+]
+Candidates = Annotated[
+    str | None,
+    Option(metavar="WORDS", help="Choose among these alone, as in だから,しかし,また."),
 ]
 Template = Annotated[
     Literal["running", "paper"] | None,

@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
+from connective.candidates import parse_candidates
 from connective.errors import TsunagiError
+from connective.exercise import asked_pair, read_exercise
 from connective.files import replacing
 from connective.inventory import load_inventory
 from connective.pairs import read_pairs
 from connective.settings import Settings
-from connective.text import check_sentences
 from ui.commands import options
+from ui.commands.models import load_predictor
 from ui.commands.terminal import progress, show_json
 
 commands = typer.Typer()
@@ -19,37 +21,43 @@ commands = typer.Typer()
 
 @commands.command()
 def predict(
-    first: Annotated[str | None, typer.Argument(help="The first sentence.")] = None,
+    first: Annotated[
+        str | None, typer.Argument(help="The first sentence, or a whole exercise.")
+    ] = None,
     second: Annotated[str | None, typer.Argument(help="The second sentence.")] = None,
     *,
     file: Annotated[Path | None, typer.Option(help="Pairs; prints a JSON line for each.")] = None,
     as_json: options.Json = False,
     model: options.Model = None,
-    inventory: options.Inventory = "paper",
-    prior: options.Prior = "natural",
+    inventory: options.Inventory = "extended",
+    candidates: options.Candidates = None,
+    prior: options.Prior = "tempered",
     precision: options.Precision = "auto",
     template: options.Template = None,
 ) -> None:
     """Show how likely each connective is between two sentences."""
     # Input is checked first, since loading a model takes seconds.
+    words = parse_candidates(candidates)
     if file and first is None:
         total = sum(1 for _ in read_pairs(file, openings=load_inventory(Settings())))
-    elif first is not None and second is not None and not file:
-        check_sentences(first, second)
+    elif first is not None and not file and (second is not None or read_exercise(first)):
+        pair = asked_pair(first, second or "", words)
     else:
-        raise TsunagiError("Give either two sentences, or --file PAIRS.")
-    from connective import Predictor
+        raise TsunagiError("Give two sentences, an exercise with a blank, or --file PAIRS.")
     from ui.commands.reports import show_prediction
 
-    predictor = Predictor.load(model, precision=precision, template=template)
+    predictor = load_predictor(model, precision=precision, template=template)
     if file:
         with progress("Predicting", total) as advance:
-            for prediction in predictor.predict_many(read_pairs(file), inventory, prior, advance):
+            pairs = read_pairs(file)
+            for prediction in predictor.predict_many(pairs, inventory, prior, advance, words):
                 show_json(prediction.as_row())
-    elif as_json:
-        show_json(predictor.predict(str(first), str(second), inventory, prior).as_row())
+        return
+    [prediction] = predictor.predict_many([pair], inventory, prior)
+    if as_json:
+        show_json(prediction.as_row())
     else:
-        show_prediction(predictor.predict(str(first), str(second), inventory, prior))
+        show_prediction(prediction, prior)
 
 
 @commands.command()
@@ -62,24 +70,28 @@ def evaluate(
     html: Annotated[
         Path | None, typer.Option(help="Also write the report with its charts.")
     ] = None,
-    inventory: options.Inventory = "paper",
-    prior: options.Prior = "natural",
+    inventory: options.Inventory = "extended",
+    candidates: options.Candidates = None,
+    prior: options.Prior = "tempered",
     precision: options.Precision = "auto",
     template: options.Template = None,
 ) -> None:
     """Measure a model on labelled pairs."""
     if html and not html.parent.is_dir():
         raise TsunagiError(f"Can't write {html}: the folder {html.parent} doesn't exist.")
+    words = parse_candidates(candidates)
     labelled = list(read_pairs(pairs, labelled=True, openings=load_inventory(Settings())))
-    from connective import Predictor, evaluation
+    from connective import evaluation
     from ui.commands.reports import show_evaluations
     from ui.rendering import render_document
 
-    results = []
-    for name in [model, against] if against else [model]:
-        predictor = Predictor.load(name, precision=precision, template=template)
+    names, results = [model, against] if against else [model], []
+    models = [load_predictor(name, precision=precision, template=template) for name in names]
+    for predictor in models:
         with progress("Evaluating", len(labelled)) as advance:
-            results.append(evaluation.evaluate(predictor, labelled, inventory, prior, advance))
+            results.append(
+                evaluation.evaluate(predictor, labelled, inventory, prior, advance, words, models)
+            )
     if as_json:
         show_json(results[0].as_row() | ({"against": results[1].as_row()} if against else {}))
     else:

@@ -5,37 +5,44 @@ from itertools import islice
 from rich.text import Text
 
 from connective.evaluation import FIGURE_NAMES, Evaluation, Tally
+from connective.inventory import Prior
 from connective.prediction import Prediction
+from ui import phrases
 from ui.commands.terminal import show, table
-from ui.phrases import CUT, colour_of, headline, written_rank
 
-_BARS = 21
+_EXTENDED_BARS = 10
 _BAR_CELLS = 30
 
 
-def show_prediction(prediction: Prediction) -> None:
+def show_prediction(prediction: Prediction, prior: Prior) -> None:
     show(prediction.joined)
-    show(headline(prediction).en + "\n")
+    show(phrases.headline(prediction).en + "\n")
     bars = table("", "", "", "")
-    for word, probability in islice(prediction.bars.items(), _BARS):
+    shown = _EXTENDED_BARS if prediction.inventory.name == "extended" else None
+    for word, probability in islice(prediction.bars.items(), shown):
         group = prediction.inventory.group_of(word)
-        bar = Text("█" * round(probability * _BAR_CELLS), style=colour_of(group))
+        bar = Text("█" * round(probability * _BAR_CELLS), style=phrases.colour_of(group))
         bars.add_row(word, group, f"{probability:6.1%}", bar)
     show(bars)
     show(
         "\n" + "  ".join(f"{group} {p:.0%}" for group, p in prediction.groups.items() if p >= 0.005)
     )
-    if prediction.no_connective is not None:
-        show(f"No connective needed: {prediction.no_connective:.0%}")
+    show(phrases.what_a_bar_means(prediction, prior).en)
+    if prediction.recalled:
+        show(phrases.RECALLED.en)
+    if prediction.unusual_no_connective is not None:
+        show(phrases.no_connective(prediction.unusual_no_connective).en)
     if prediction.written:
-        show(written_rank(prediction).en)
+        show(phrases.written_rank(prediction).en)
     if prediction.was_cut:
-        show(CUT.en)
+        show(phrases.CUT.en)
 
 
 def show_evaluations(results: list[Evaluation]) -> None:
     first = results[0]
     show(f"{len(first.pairs):,} pairs, {first.inventory.name} inventory, {first.prior} prior")
+    if first.taught:
+        show(phrases.left_out(first.taught).en)
     if first.skipped:
         labels = ", ".join(f"{word} {count:,}" for word, count in first.skipped.items())
         show(f"Skipped, since their labels are not among the candidates: {labels}")

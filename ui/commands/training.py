@@ -1,60 +1,63 @@
 """`retrain`, and the commands that choose the live version."""
 
-import time
 from typing import Annotated
 
 import typer
 
 from connective.errors import TsunagiError
-from connective.registry import BUILT_IN, Registry
+from connective.registry import BUILT_IN, DEFAULT, Registry
 from connective.settings import Settings
 from ui.commands import options
-from ui.commands.terminal import note, show, stages, table
+from ui.commands.models import leave_stand_in, wait_for
+from ui.commands.terminal import note, show, table
 
 commands = typer.Typer()
-
-_POLL_SECONDS = 0.3
 
 
 @commands.command()
 def retrain(model: options.Model = None) -> None:
-    """Train on the stored labels. The new version goes live if it passes the gate."""
+    """Learn from the stored labels, and make the new version live."""
     from db.database import Database
-    from db.jobs import RUNNING, JobStore
-    from pretrain.jobs import cancel_job, log_file, start_retraining
+    from db.store import LabelStore
+    from pretrain.jobs import log_file, start_retraining
+    from pretrain.readiness import NothingNew
+    from ui.phrases import offer_to_move
 
-    database = Database(Settings())
-    jobs, job_id = JobStore(database), start_retraining(database, model)
-    note(f"Job {job_id} logs to {log_file(database.settings, job_id)}")
+    database, registry = Database(Settings()), Registry(Settings())
+    if model is None:
+        leave_stand_in()
     try:
-        with stages() as on_stage:
-            while (job := jobs.get(job_id)).state == RUNNING:
-                on_stage(job.stage.capitalize(), round(job.progress * 100), 100)
-                time.sleep(_POLL_SECONDS)
-    except KeyboardInterrupt:
-        cancel_job(database)
-        job = jobs.get(job_id)
-    if job.state not in ("passed", "rejected"):
-        raise TsunagiError(job.outcome_en)
-    print(job.outcome_en)
+        job_id = start_retraining(database, model)
+    except NothingNew as news:
+        print(news)
+    else:
+        note(f"Job {job_id} logs to {log_file(database.settings, job_id)}")
+        job = wait_for(database, job_id)
+        if job.state not in ("passed", "rejected"):
+            raise TsunagiError(job.outcome_en)
+        print(job.outcome_en)
+        for label in LabelStore(database).of_pairs(job.options.get("not_leading", [])):
+            show(f"Doesn't lead: {label.pair.first}〔{label.connective}〕{label.pair.second}")
+    if model is None and registry.could_move_to_default(live := registry.live()):
+        print(f"{offer_to_move(live).en} To move them: tsunagi retrain --model {DEFAULT}")
 
 
 @commands.command()
-def versions() -> None:
-    """List the model versions. A star marks the live one."""
+def versions(
+    delete: Annotated[str | None, typer.Option(metavar="NAME", help="A version to delete.")] = None,
+) -> None:
+    """List the model versions, or delete one. A star marks the live one."""
+    from ui.phrases import version_summary
+
     registry = Registry(Settings())
-    rows = table("", "Version", "From", "Gate", "Labels", "Held-out accuracy", "Loss")
+    if delete:
+        registry.delete(delete)
+        print(f"Deleted {delete}.")
+        return
+    rows = table("", "", "")
     for name in *BUILT_IN, *registry.stored():
-        notes, cells = registry.notes(name), []
-        if scores := notes.get("scores"):
-            cells = [
-                notes["parent"],
-                "passed" if notes["passed"] else "rejected",
-                "{labels:,.0f}".format_map(scores),
-                "{live_accuracy:.0%} → {accuracy:.0%}".format_map(scores),
-                "{live_loss:.2f} → {loss:.2f}".format_map(scores),
-            ]
-        rows.add_row("*" if name == registry.live() else "", name, *cells)
+        summary = version_summary(name, registry.notes(name))
+        rows.add_row("*" if name == registry.live() else "", name, summary.en)
     show(rows)
 
 

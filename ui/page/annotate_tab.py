@@ -16,10 +16,10 @@ from db.policy import Policy, Strategy, read_policy, set_policy
 from db.purging import purge
 from db.queue import Queue
 from db.store import LabelStore
-from pretrain.jobs import retrain_if_due
 from pretrain.scouting import Scout
 from ui import phrases
 from ui.page.frame import Frame
+from ui.page.labelling import save_label
 from ui.page.panel import Fields, Panel, State, user_of
 
 # N, S and U are none, skip and undo.
@@ -60,8 +60,7 @@ class AnnotateTab:
             model_probability=probability and round(probability, 4),
             blind=task.is_blind,
         )
-        entry = self._store.save(label, task.pair_id)
-        retrain_if_due(self._database, self._model.chosen)
+        entry = save_label(self._model, self._store, label, task.pair_id)
         last = {"entry": entry.id, "pair": task.pair_id, "word": label.connective}
         return self._next(state, last=last | {"model": said, "author": task.pair.connective})
 

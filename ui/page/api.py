@@ -14,7 +14,7 @@ from db.accounts import Accounts
 from db.exporting import as_row
 from db.label import Label
 from db.store import LabelStore
-from pretrain.jobs import retrain_if_due
+from ui.page.labelling import save_label
 
 
 def add_api(model: LiveModel, store: LabelStore) -> None:
@@ -23,14 +23,15 @@ def add_api(model: LiveModel, store: LabelStore) -> None:
     def predict(
         request: gr.Request,
         first: str,
-        second: str,
-        inventory: InventoryName = "paper",
-        prior: Prior = "natural",
+        second: str = "",
+        inventory: InventoryName = "extended",
+        prior: Prior = "tempered",
+        candidates: list[str] | None = None,
     ) -> dict[str, Any]:
         """How likely each connective is between two sentences."""
         with _told_to_the_caller():
             accounts.user(request.username)
-            return model.predictor().predict(first, second, inventory, prior).as_row()
+            return model.predictor().predict(first, second, inventory, prior, candidates).as_row()
 
     def label(
         request: gr.Request,
@@ -49,10 +50,9 @@ def add_api(model: LiveModel, store: LabelStore) -> None:
                 user.as_admin()
             if not isinstance(also_fits, list | None):
                 raise TsunagiError("also_fits must be a list of connectives.")
-            said = Label.of(model.predictor().predict(first, second, "extended"), connective)
+            said = Label.of(model.predictor().predict(first, second), connective)
             said = replace(said, also_fits=also_fits or [], note=str(note or ""))
-            entry = store.save(replace(said, annotator=annotator), actor=user.name)
-            retrain_if_due(store.database, model.chosen)
+            entry = save_label(model, store, replace(said, annotator=annotator), actor=user.name)
             return as_row(entry, load_inventory(store.database.settings))
 
     gr.api(predict, api_name="predict")

@@ -17,8 +17,8 @@ from connective.manuscript import Edit, Manuscript, looks_like_markdown
 from connective.pairs import Pair
 from db.label import Label
 from db.store import LabelStore
-from pretrain.jobs import retrain_if_due
 from ui.page.frame import Frame
+from ui.page.labelling import save_label
 from ui.page.panel import Fields, Panel, State, user_of
 from ui.page.waiting import with_progress
 
@@ -107,8 +107,7 @@ class CheckTab:
                 model_said=said,
                 model_probability=round(probability, 4),
             )
-            entries = entries | {number: self._store.save(label).id}
-            retrain_if_due(self._store.database, self._model.chosen)
+            entries = entries | {number: save_label(self._model, self._store, label).id}
         decisions = state["decisions"] | {number: word}
         waiting = (n for n in range(int(number), len(state["findings"])) if str(n) not in decisions)
         return state | {"decisions": decisions, "entries": entries, "open": next(waiting, None)}

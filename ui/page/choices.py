@@ -1,23 +1,23 @@
 """The two settings that the Predict and Evaluate tabs share."""
 
+from typing import get_args
+
 import gradio as gr
 
-from connective.errors import Message
 from connective.inventory import InventoryName
 from ui.page.language import Language
+from ui.phrases import INVENTORY_NAMES, PRIOR_NAMES
 
 
-def inventory_choice(language: Language, default: InventoryName) -> gr.Radio:
-    choices = [
-        (Message("All connectives", "すべての接続詞"), "extended"),
-        (Message("The paper's 21", "論文の21語"), "paper"),
-    ]
+def inventory_choice(language: Language) -> gr.Radio:
+    choices = [(INVENTORY_NAMES[name], name) for name in get_args(InventoryName)[::-1]]
     return language.make(
-        gr.Radio, choices=choices, value=default, show_label=False, container=False
+        gr.Radio, choices=choices, value="extended", show_label=False, container=False
     )
 
 
-def prior_switch(language: Language) -> gr.Checkbox:
-    """Ticked, it stands for the balanced prior."""
-    label = Message("Ignore how common a word is", "語の使われやすさを考慮しない")
-    return language.make(gr.Checkbox, label=label, container=False)
+def prior_choice(language: Language) -> gr.Radio:
+    choices = [(name, prior) for prior, name in PRIOR_NAMES.items()]
+    return language.make(
+        gr.Radio, choices=choices, value="tempered", show_label=False, container=False
+    )

@@ -9,7 +9,6 @@ from connective.errors import Message, TsunagiError
 from connective.inventory import (
     add_connectives,
     load_inventory,
-    own_connectives,
     parse_connective,
     remove_connective,
 )
@@ -132,7 +131,7 @@ class DataTab:
             "entries": self._store.page(wanted, (page - 1) * _PAGE_SIZE, _PAGE_SIZE * bool(total)),
             "formats": FORMATS,
             "inventory": inventory,
-            "own": own_connectives(inventory),
+            "own": inventory.own,
         }
 
 

@@ -1,13 +1,12 @@
 """The Evaluate tab: one model, or two side by side, on a file or on the held-out labels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from connective.encoding import OnProgress
 from connective.errors import Message, TsunagiError
 from connective.evaluation import evaluate
 from connective.inventory import InventoryName, Prior, load_inventory
@@ -17,7 +16,7 @@ from connective.registry import BUILT_IN, Registry
 from connective.tables import Row
 from db.store import LabelStore
 from pretrain.readiness import MAX_LABELS
-from ui.page.choices import inventory_choice, prior_switch
+from ui.page.choices import inventory_choice, prior_choice
 from ui.page.frame import Frame
 from ui.page.panel import Panel, State, user_of
 from ui.page.waiting import with_progress
@@ -46,7 +45,7 @@ class EvaluateTab:
             button = frame.language.make(
                 gr.Button, value=Message("Measure", "評価する"), variant="primary"
             )
-            settings = [inventory_choice(frame.language, "paper"), prior_switch(frame.language)]
+            settings = [inventory_choice(frame.language), prior_choice(frame.language)]
         panel = Panel("evaluate", frame)
         panel.on([button.click], self._measure, [file, *models, *settings], trigger_mode="once")
         tab.select(
@@ -65,16 +64,16 @@ class EvaluateTab:
         model: str | None,
         against: str | None,
         inventory: InventoryName,
-        balanced: bool,
+        prior: Prior,
     ) -> Iterator[State]:
         user_of(state).as_admin()  # it loads models, and shows others' labels
         pairs = self._read(Path(file)) if file else self._held_out()
         names = [model or self._model.name, *filter(None, [against])]
-        prior: Prior = "balanced" if balanced else "natural"
 
-        def measure(advance: OnProgress) -> list[Row]:
-            models = map(self._model.load, names)
-            return [evaluate(model, pairs, inventory, prior, advance).as_row() for model in models]
+        def measure(advance: Callable[[int], None]) -> list[Row]:
+            models = list(map(self._model.load, names))
+            results = (evaluate(m, pairs, inventory, prior, advance, beside=models) for m in models)
+            return [result.as_row() for result in results]
 
         results = yield from with_progress(measure, len(pairs) * len(names))
         yield {"results": results, "file": file and Path(file).name}

@@ -9,6 +9,9 @@ from connective.errors import Message
 
 Block = TypeVar("Block")
 
+_KEY = '"tsunagi-language"'
+_PREFERRED = f'() => localStorage.getItem({_KEY}) ?? (/^ja/.test(navigator.language) ? "ja" : "en")'
+
 
 class Language:
     def __init__(self) -> None:
@@ -27,17 +30,15 @@ class Language:
         return block
 
     def connect(self, page: gr.Blocks) -> None:
-        """Call once every component is made. The page starts in the browser's own language."""
+        """Call once every component is made. The browser remembers the choice."""
 
         def translate(language: str) -> list[Any]:
             return [gr.update(**_in_language(texts, language)) for texts in self._texts.values()]
 
-        def preferred(request: gr.Request) -> str:
-            return "ja" if request.headers.get("accept-language", "ja").startswith("ja") else "en"
-
         quiet: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
         self.switch.change(translate, self.switch, list(self._texts), **quiet)
-        page.load(preferred, None, self.switch, **quiet)
+        self.switch.input(None, self.switch, js=f"(chosen) => localStorage.setItem({_KEY}, chosen)")
+        page.load(None, None, self.switch, js=_PREFERRED)
 
 
 def _in_language(value: Any, language: str) -> Any:

@@ -7,6 +7,7 @@ from db.accounts import Accounts
 from db.store import LabelStore
 from ui.page.annotate_tab import AnnotateTab
 from ui.page.api import add_api
+from ui.page.arrival_section import lay_out_arrival
 from ui.page.check_tab import CheckTab
 from ui.page.data_tab import DataTab
 from ui.page.evaluate_tab import EvaluateTab
@@ -27,14 +28,12 @@ def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
         with gr.Row(elem_id="masthead"):
             Panel("masthead", frame).redraw_on(page.load)
             frame.language.switch.render()
-        if model.missing:
-            stand_in = Panel("stand_in", frame, lambda _: {"missing": model.missing})
+        arrival = lay_out_arrival(model, store.database.settings, frame, page)
         with gr.Tabs() as tabs:
             for part in (kind(model, store) for kind in _TABS):
                 name = f"{part.title.en.lower()}-tab"
                 with frame.language.make(gr.Tab, label=part.title, elem_id=name) as tab:
                     part.lay_out(frame, tab)
-        if model.missing:
-            stand_in.redraw_on(page.load, tabs.select)
+        arrival.redraw_on(tabs.select)
         frame.language.connect(page)
     return page

@@ -5,12 +5,13 @@ exactly what the user was looking at, and survives a restart of the server. Only
 never travels: it is set here, from the login, for each handler and each view.
 """
 
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import gradio as gr
 
-from connective.errors import Message, TsunagiError
+from connective.errors import BusyError, Message, TsunagiError
 from db.accounts import User
 from ui.page.frame import Frame
 from ui.rendering import SCRIPTS, STATIC, render
@@ -23,7 +24,7 @@ Handler = Callable[..., State | Iterator[State]]
 # Scripts given here have loaded by the time panel.js runs.
 _HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
 # What one action had to say, which the next must not say again.
-_PASSING = ("error", "notice", "download")
+_PASSING = ("error", "busy", "notice", "download")
 _QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 _NOBODY = User("", is_admin=False, has_account=False)
 
@@ -53,7 +54,7 @@ class Panel:
         """
         self._template, self._frame, self._view = template, frame, view
         self._queue = template if in_order else None
-        self._html = gr.HTML(
+        self.html = gr.HTML(
             {"html": None, "state": {}} if starts_blank else self._drawn({}, "ja", _NOBODY),
             html_template='<div class="tsunagi"></div>',
             js_on_load=(STATIC / "panel.js").read_text(encoding="utf-8"),
@@ -67,7 +68,9 @@ class Panel:
 
         def act(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
             fields = event._data
-            yield from self._respond(request, by_name[fields["action"]], value, language, fields)
+            for drawn in self._respond(request, by_name[fields["action"]], value, language, fields):
+                # Always new, so the browser hears of an answer even if nothing else has changed.
+                yield drawn | {"answer": uuid.uuid4().hex}
 
         def act_now(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
             return list(act(request, value, language, event))[-1]
@@ -75,7 +78,7 @@ class Panel:
         if actions:
             function = act_now if instant else act
             options: dict[str, Any] = {"trigger_mode": "multiple", "queue": not instant}
-            self.acted = self._listen([self._html.select], function, **options)
+            self.acted = self._listen([self.html.select], function, **options)
 
     def on(
         self, events: Sequence[Any], handler: Handler, inputs: Sequence[Any] = (), **options: Any
@@ -89,15 +92,15 @@ class Panel:
 
     def after(self, listener: Any, script: str) -> None:
         """Call a function of the browser's with this panel's value, once `listener` has run."""
-        listener.then(None, self._html, js=f"(panel) => {script}(panel)")
+        listener.then(None, self.html, js=f"(panel) => {script}(panel)")
 
     def redraw_on(self, *events: Any) -> None:
         self._listen(events, self._redraw_if_drawn, trigger_mode="always_last")
 
     def redraw_after(self, other: "Panel") -> None:
         """Once any of its actions has run."""
-        inputs = [self._html, self._frame.language.switch]
-        other.acted.then(self._redraw, inputs, self._html, concurrency_id=self._queue, **_QUIET)
+        inputs = [self.html, self._frame.language.switch]
+        other.acted.then(self._redraw, inputs, self.html, concurrency_id=self._queue, **_QUIET)
 
     def _redraw_if_drawn(self, request: gr.Request, value: State, language: str) -> Any:
         return gr.skip() if value["html"] is None else self._redraw(request, value, language)
@@ -114,12 +117,12 @@ class Panel:
         inputs: Sequence[Any] = (),
         **options: Any,
     ) -> Any:
-        inputs = [self._html, self._frame.language.switch, *inputs]
+        inputs = [self.html, self._frame.language.switch, *inputs]
         return gr.on(
             events,
             function,
             inputs,
-            self._html,
+            self.html,
             concurrency_id=self._queue,
             **_QUIET,
             **options,
@@ -139,7 +142,8 @@ class Panel:
             for step in [result] if isinstance(result, dict) else result:
                 yield self._drawn(step, language, user)
         except TsunagiError as error:
-            yield self._drawn(state | {"error": error.message}, language, user)
+            told = {"error": error.message, "busy": isinstance(error, BusyError)}
+            yield self._drawn(state | told, language, user)
         except OSError as error:  # such as a full disk
             yield self._drawn(state | {"error": Message(str(error), str(error))}, language, user)
 

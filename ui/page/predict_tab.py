@@ -1,23 +1,33 @@
 """The Predict tab: type a pair, see the bars, correct them."""
 
 import json
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from itertools import islice
-from typing import Any, cast
+from typing import Any
 
 import gradio as gr
 
+from connective.candidates import inventory_of
 from connective.errors import Message, TsunagiError
-from connective.explanation import explain
-from connective.inventory import SOMETHING_ELSE, InventoryName, Prior, load_inventory
+from connective.exercise import read_exercise
+from connective.explanation import Explanation, Span, example_of, explain
+from connective.inventory import (
+    SOMETHING_ELSE,
+    Connective,
+    InventoryName,
+    Prior,
+    load_inventory,
+)
 from connective.live import LiveModel
+from connective.pairs import Pair
 from connective.prediction import Prediction
 from connective.text import FIRST, SECOND
 from db.label import Label
 from db.store import LabelStore
-from pretrain.jobs import retrain_if_due
-from ui.page.choices import inventory_choice, prior_switch
+from ui.page.choices import inventory_choice, prior_choice
 from ui.page.frame import Frame
+from ui.page.labelling import save_label
 from ui.page.panel import Fields, Panel, State, user_of
 
 EXAMPLES = [
@@ -27,6 +37,7 @@ EXAMPLES = [
     ("この町には名物が多い。", "栗の菓子が有名だ。"),
 ]
 _EXTENDED_BARS = 10
+_UNDO_STEPS = 50
 
 
 class PredictTab:
@@ -36,9 +47,10 @@ class PredictTab:
         self._model, self._store = model, store
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
-        with gr.Row():
+        make = frame.language.make
+        with gr.Row(elem_id="sentences"):
             boxes = [
-                frame.language.make(
+                make(
                     gr.Textbox,
                     label=label,
                     placeholder=example,
@@ -55,12 +67,22 @@ class PredictTab:
             examples = [
                 gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES
             ]
-        with gr.Row(elem_id="predict-controls", elem_classes="controls"):
-            button = frame.language.make(
-                gr.Button, value=Message("Predict", "つなぐ"), variant="primary"
+        with gr.Row(elem_id="asking", elem_classes="controls"):
+            button = make(gr.Button, value=Message("Predict", "つなぐ"), variant="primary")
+            make(
+                gr.Textbox,
+                label=Message("Candidates", "候補"),
+                placeholder=Message(
+                    "Which of these? だから, しかし, また", "候補を絞る：だから、しかし、また"
+                ),
+                elem_id="candidates",
+                container=False,
+                interactive=True,
+                max_lines=1,
             )
-            settings = [inventory_choice(frame.language, "extended"), prior_switch(frame.language)]
-        actions = [self.choose, self.add_fit, self.drop_fit, self.undo, self.explain]
+        with gr.Row(elem_id="predict-controls", elem_classes="controls"):
+            settings = [inventory_choice(frame.language), prior_choice(frame.language)]
+        actions = [self.choose, self.add_fit, self.drop_fit, self.undo]
         panel = Panel("predict", frame, self._view, actions, in_order=True)
 
         # Whatever wants bars goes through static/typing.js, which presses this one hidden button.
@@ -75,19 +97,29 @@ class PredictTab:
         changes = [tab.select, *(setting.change for setting in settings)]
         gr.on(changes, None, js="() => void tsunagiTyping.again()")
 
+        # A panel and a queue of its own, so that nobody's bars wait for an explanation.
+        why, ask_why = (
+            Panel("why", frame, _why_view),
+            gr.Button(elem_id="ask-why", visible="hidden"),
+        )
+        why.after(why.on([ask_why.click], self._explain, [panel.html]), "tsunagiTyping.explained")
+
     def _predict(
-        self, state: State, wanted: State, inventory: InventoryName, balanced: bool
+        self, state: State, wanted: State, inventory: InventoryName, prior: Prior
     ) -> State:
         """A refusal clears the bars, so that none are taken for this pair's."""
-        pair, prior = wanted["pair"], cast(Prior, "balanced" if balanced else "natural")
-        answer = {"turn": wanted["turn"], "pair": pair}
+        first, second = pair = wanted["pair"]
+        answer = {"turn": wanted["turn"], "pair": pair, "saves": state.get("saves", [])}
+        is_unfinished = not wanted["insists"] and not (first.strip() and second.strip())
         try:
-            row = self._model.predictor().predict(pair[0], pair[1], inventory, prior).as_row()
+            if is_unfinished and not read_exercise(first, second):
+                return answer
+            predictor = self._model.predictor()
+            prediction = predictor.predict(first, second, inventory, prior, wanted["candidates"])
         except TsunagiError as error:
-            is_unfinished = not wanted["insists"] and not all(map(str.strip, pair))
-            return answer if is_unfinished else answer | {"error": error.message}
-        entry = state.get("entry") if state.get("pair") == pair else None
-        return answer | {"prediction": row, "inventory": inventory, "prior": prior, "entry": entry}
+            return answer | {"error": error.message}
+        answer |= {"prediction": prediction.as_row(), "inventory": inventory, "prior": prior}
+        return answer | {"is_small": self._model.stands_in}
 
     def choose(self, state: State, fields: Fields) -> State:
         earlier = self._label(state)
@@ -107,40 +139,69 @@ class PredictTab:
         others = [word for word in label.also_fits if word != fields["word"]]
         return self._save(state, label.connective, others, label.note)
 
-    def undo(self, state: State, fields: Fields) -> State:
-        user = user_of(state)
-        self._store.undo(int(fields["entry"]), user.name, user.is_admin)
-        return state | {"entry": None, "undone": True}
-
-    def explain(self, state: State, _fields: Fields) -> State:
-        pair, predictor = self._shown(state).pair, self._model.load(state["prediction"]["model"])
-        return state | {"explanation": explain(predictor, pair, state["inventory"], state["prior"])}
+    def undo(self, state: State, _fields: Fields) -> State:
+        """The latest save that is left, whichever pair it was for."""
+        if not state.get("saves"):
+            return state
+        (*earlier, last), user = state["saves"], user_of(state)
+        try:
+            self._store.undo(last["entry"], user.name, user.is_admin)
+        except TsunagiError as error:  # the steps before it can still be undone
+            return state | {"saves": earlier, "error": error.message}
+        return state | {"saves": earlier, "undone": last}
 
     def _save(self, state: State, best: str, also_fits: list[str], note: str) -> State:
         label = replace(Label.of(self._shown(state), best), also_fits=also_fits, note=note)
-        entry = self._store.save(replace(label, annotator=user_of(state).name))
-        retrain_if_due(self._store.database, self._model.chosen)
-        return state | {"entry": entry.id}
+        entry = save_label(self._model, self._store, replace(label, annotator=user_of(state).name))
+        save = {"entry": entry.id, "key": label.pair.key, "first": label.pair.first, "word": best}
+        saves = state["saves"] if entry.is_repeat else [*state["saves"], save]
+        return state | {"saves": saves[-_UNDO_STEPS:], "undone": None}
+
+    def _explain(self, _state: State, bars: State) -> Iterator[State]:
+        state = bars["state"]
+        yield {"is_reading": True, "turn": state["turn"]}
+        shown = self._shown(state)
+        found = explain(self._model.load(shown.model), shown, state["inventory"], state["prior"])
+        words = [asdict(shown.inventory[word]) for word in filter(None, found[:2])]
+        yield {"turn": state["turn"], "found": found, "words": words, "recalled": shown.recalled}
 
     def _shown(self, state: State) -> Prediction:
-        inventory = load_inventory(self._store.database.settings).select(state["inventory"])
-        return Prediction.from_row(state["prediction"], inventory)
+        known, row = load_inventory(self._store.database.settings), state["prediction"]
+        words = row.get("candidates")
+        inventory = inventory_of(words, known) if words else known.select(state["inventory"])
+        return Prediction.from_row(row, inventory)
 
     def _label(self, state: State) -> Label | None:
-        user = user_of(state)
-        entry = self._store.find(self._shown(state).pair, user.name, not user.has_account)
-        return entry.label if entry else None
+        """A pair may have been stored with an opening that is taken off now."""
+        user, pair = user_of(state), self._shown(state).pair
+        for second in filter(None, [pair.second, pair.extra.get("typed")]):
+            if entry := self._store.find(Pair(pair.first, second), user.name, not user.has_account):
+                return entry.label
+        return None
 
     def _view(self, state: State) -> dict[str, Any]:
         if "prediction" not in state:
             return {"prediction": None}
         prediction = self._shown(state)
-        shown = _EXTENDED_BARS if state["inventory"] == "extended" else None
-        weights = [weight for spans in state.get("explanation", []) for _, weight in spans]
+        shown = _EXTENDED_BARS if prediction.inventory.name == "extended" else None
         return {
             "prediction": prediction,
             "bars": dict(islice(prediction.bars.items(), shown)),
             "label": self._label(state),
             "everything": load_inventory(self._store.database.settings),
-            "heaviest": max([1e-6, *weights]),
         }
+
+
+def _why_view(state: State) -> dict[str, Any]:
+    if "found" not in state:
+        return {"explanation": None}
+    word, runner_up, *sentences = state["found"]
+    first, second = ([Span(*span) for span in spans] for spans in sentences)
+    connectives = [Connective(**entry) for entry in state["words"]]
+    return {
+        "explanation": Explanation(word, runner_up, first, second),
+        "word": connectives[0],
+        "runner_up": connectives[1] if runner_up else None,
+        "example": example_of(word),
+        "heaviest": max(0.02, *(span.weight for span in (*first, *second))),
+    }

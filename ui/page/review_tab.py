@@ -12,7 +12,6 @@ from connective.inventory import load_inventory
 from connective.live import LiveModel
 from db.review import disputes, labels_by_annotator, shared_votes
 from db.store import LabelStore
-from pretrain.doubts import most_doubted
 from ui.page.frame import Frame
 from ui.page.panel import Action, Fields, Panel, State, user_of
 from ui.page.waiting import with_progress
@@ -54,6 +53,8 @@ class ReviewTab:
 
     def find_doubts(self, state: State, _fields: Fields) -> Iterator[State]:
         user_of(state).as_admin()
+        from pretrain.doubts import most_doubted  # which needs torch
+
         entries = self._store.newest(_LABELS_SEARCHED)
         doubts = yield from with_progress(
             lambda advance: most_doubted(self._model.predictor(), entries, advance), len(entries)

@@ -20,6 +20,7 @@ from db.accounts import Accounts
 from db.database import Database
 from db.exporting import FORMATS, export_labels
 from db.store import LabelStore
+from pretrain.jobs import move_off_stand_in
 from ui.page.page import build_page
 from ui.rendering import SCRIPTS, STATIC
 
@@ -38,7 +39,8 @@ def serve_page(host: str, port: int, model: str | None, no_login: bool = False) 
             "(tsunagi user add NAME --admin), or pass --no-login."
         )
     _check_free(host, port)
-    page = build_page(LiveModel(settings, model), store)
+    live = LiveModel(settings, model)
+    page = build_page(live, store)
     _, url, _ = page.launch(
         server_name=host,
         server_port=port,
@@ -59,6 +61,7 @@ def serve_page(host: str, port: int, model: str | None, no_login: bool = False) 
         prevent_thread_lock=True,
     )
     print(f"Tsunagi is at {url} and keeps its data in {settings.home}", flush=True)
+    live.start(on_arrival=lambda: move_off_stand_in(store.database))
     page.block_thread()
 
 
@@ -70,7 +73,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def _check_free(host: str, port: int) -> None:
-    """Before the model loads, which takes seconds or a download."""
+    """Gradio's own message for a port in use names its settings, not ours."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         socket.create_server((host.strip("[]"), port), family=family).close()

@@ -2,12 +2,12 @@
 // width yet, so the observer draws it when it appears.
 window.tsunagiCharts = (() => {
   function draw(chart) {
-    const width = chart.clientWidth;
-    if (!width || chart.drawnAt === width) return;
-    chart.drawnAt = width;
+    const { clientWidth: width, clientHeight: height } = chart;
+    if (!width || chart.drawnAt === `${width} ${height}`) return;
+    chart.drawnAt = `${width} ${height}`;
     const { data, layout } = JSON.parse(chart.dataset.figure);
     const config = { displayModeBar: false, staticPlot: chart.dataset.still === "True" };
-    Plotly.react(chart, data, { ...layout, width }, config);
+    Plotly.react(chart, data, { ...layout, width, height }, config);
   }
   const observer = new ResizeObserver((changes) => changes.forEach(({ target }) => draw(target)));
 

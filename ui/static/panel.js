@@ -2,15 +2,17 @@
 const root = element.querySelector(".tsunagi");
 let painted = null;
 let pressed = false;
-let sentAt = -Infinity; // of a data-one-at-a-time action that hasn't been answered
+let sentAt = -Infinity; // of an action that the next must wait for, until it is answered
+let answer; // the mark of the last one that was
+let waiting = []; // clicks and keys that came too early, where the panel keeps them
 const isAwaited = () => performance.now() - sentAt < 3000;
+const keepsEarlyInput = Boolean(element.closest("#predict"));
 
 function paint() {
   const html = props.value?.html ?? "";
   // A button replaced between press and release would lose its click.
   if (pressed || html === painted) return;
   painted = html;
-  sentAt = -Infinity;
   const focused = root.contains(document.activeElement) && document.activeElement.id;
   const opened = [...root.querySelectorAll("details[open][id]")].map(({ id }) => id);
   const typed = props.value?.state?.error ? [...root.querySelectorAll(":is(input, select, textarea)[id]")] : [];
@@ -28,15 +30,38 @@ function paint() {
   root.querySelector(".joint[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   const target = root.querySelector("[autofocus]") ?? (focused && document.getElementById(focused));
   if (target) target.focus({ preventScroll: !target.autofocus });
+  root.querySelector("[data-reveal]")?.scrollIntoView({ block: "nearest" });
 }
+
+function onValue() {
+  const isAnswer = props.value?.answer && props.value.answer !== answer;
+  if (isAnswer || (!keepsEarlyInput && props.value?.html !== painted)) sentAt = -Infinity;
+  answer = props.value?.answer ?? answer;
+  paint();
+  goOn();
+}
+
+// Each action starts from the state that the one before it left.
+function inTurn(step) {
+  if (!keepsEarlyInput) return step();
+  waiting.push(step);
+  goOn();
+}
+
+function goOn() {
+  while (waiting.length && !isAwaited() && !root.closest("[inert]")) waiting.shift()();
+}
+root.addEventListener("asked", () => (waiting = []));
+root.addEventListener("answered", () => setTimeout(onValue));
 
 function send(source, form) {
   const fields = { ...source.dataset };
   if (fields.confirm && !confirm(fields.confirm)) return;
-  if (source.closest?.("[data-one-at-a-time]")) {
+  if (keepsEarlyInput || source.closest?.("[data-one-at-a-time]")) {
     // A second action would start from a state that the first is replacing.
     if (isAwaited()) return;
     sentAt = performance.now();
+    setTimeout(goOn, 3100);
   }
   for (const input of form?.querySelectorAll("[name]") ?? []) fields[input.name] = input.value;
   if (fields.working) {
@@ -59,11 +84,12 @@ root.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-action]");
   if (!button || event.detail > 1) return; // the second half of a double click
   const alternative = event.shiftKey && button.parentElement.querySelector(".also");
-  send(alternative || button, button.closest("form"));
+  const form = button.closest("form");
+  inTurn(() => send(alternative || button, form));
 });
 root.addEventListener("click", async ({ target }) => {
   const { press, copy, copied } = target.dataset;
-  if (press && !isAwaited()) document.getElementById(press).click();
+  if (press && (keepsEarlyInput || !isAwaited())) document.getElementById(press).click();
   if (copy) {
     await copyText(JSON.parse(copy));
     target.textContent = copied;
@@ -71,7 +97,8 @@ root.addEventListener("click", async ({ target }) => {
 });
 root.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (event.target.dataset.action) send(event.target, event.target);
+  const form = event.target;
+  if (form.dataset.action) inTurn(() => send(form, form));
 });
 root.addEventListener("change", ({ target }) => {
   if (target.form?.dataset.onChange) send({ dataset: { action: target.form.dataset.onChange } }, target.form);
@@ -85,16 +112,14 @@ for (const release of ["pointerup", "pointercancel"]) {
 document.addEventListener("keydown", (event) => {
   const isTyping = event.isComposing || event.keyCode === 229 || event.target.closest("textarea, select, input[type=text]");
   if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (!root.offsetParent || root.closest("[inert]")) return; // hidden, or waiting for an answer
+  if (!root.offsetParent) return; // on a hidden tab
   // Digits go by position, since Shift makes a different symbol of them on every layout.
   const key = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1] ?? event.key.toLowerCase();
   const name = CSS.escape((event.shiftKey ? "shift+" : "") + key);
-  const button = root.querySelector(`[aria-keyshortcuts="${name}"]`);
-  if (button) {
-    event.preventDefault();
-    send(button);
-  }
+  const button = () => root.querySelector(`[aria-keyshortcuts="${name}"]`);
+  if (button()) event.preventDefault();
+  inTurn(() => button() && send(button()));
 });
 
-watch("value", paint);
+watch("value", onValue);
 paint();

@@ -2,19 +2,30 @@
 // has one in flight and keeps only the last one waiting, so a late answer can't replace a newer one.
 window.tsunagiTyping ??= (() => {
   const PAUSE_MS = 100;
-  const BOXES = ":is(#first, #second) :is(textarea, input)";
+  const SENTENCES = ":is(#first, #second) :is(textarea, input)";
+  const BOXES = ":is(#first, #second, #candidates) :is(textarea, input)";
   let timer;
-  let wanted = { pair: ["", ""], insists: false, turn: 0 };
+  let model;
+  let wanted = { pair: ["", ""], candidates: "", insists: false, turn: 0 };
+
+  const values = (selector) => [...document.querySelectorAll(selector)].map(({ value }) => value);
+  const showWhy = (shown) => document.querySelector("#why").classList.toggle("stale", !shown);
 
   // Until the pair in the boxes is answered, the old pair's bars must take no label.
-  const setWaiting = (waiting) => (document.querySelector("#predict").inert = waiting);
+  function setWaiting(waiting) {
+    const panel = document.querySelector("#predict");
+    panel.inert = waiting;
+    panel.querySelector(".tsunagi").dispatchEvent(new Event(waiting ? "asked" : "answered"));
+  }
 
-  function ask(insists, pair = [...document.querySelectorAll(BOXES)].map(({ value }) => value)) {
+  function ask(insists, pair = values(SENTENCES)) {
     clearTimeout(timer);
-    wanted = { pair, insists, turn: wanted.turn + 1 };
+    wanted = { pair, candidates: values(BOXES)[2], insists, turn: wanted.turn + 1 };
     setWaiting(true);
+    showWhy(false);
     document.querySelector("#ask").click();
   }
+  const again = () => wanted.turn && ask(wanted.insists, wanted.pair);
 
   function afterPause(event) {
     if (!event.target.matches?.(BOXES)) return;
@@ -23,21 +34,37 @@ window.tsunagiTyping ??= (() => {
   }
   for (const type of ["input", "compositionstart", "compositionend"]) document.addEventListener(type, afterPause);
 
-  document.addEventListener("keydown", (event) => {
+  function onEnter(event) {
     // Safari ends the composition before its Enter, which then has only the code 229 to tell it by.
     const confirmsConversion = event.isComposing || event.keyCode === 229;
     if (event.key !== "Enter" || event.shiftKey || confirmsConversion || !event.target.matches?.(BOXES)) return;
+    event.preventDefault();
+    const [first, second] = document.querySelectorAll(SENTENCES);
+    if (event.target === first) {
+      second.focus();
+      second.select();
+      return;
+    }
     event.target.blur(); // hands the keyboard to the bars' shortcuts
     ask(true);
-  });
+  }
+  document.addEventListener("keydown", onEnter);
+
+  document.addEventListener("click", ({ target }) => target.id === "explain" && showWhy(true));
 
   // On a slow line the boxes take text before this script has come.
-  if ([...document.querySelectorAll(BOXES)].some(({ value }) => value)) timer = setTimeout(ask, PAUSE_MS, false);
+  if (values(SENTENCES).some(Boolean)) timer = setTimeout(ask, PAUSE_MS, false);
 
   return {
     ask,
-    again: () => wanted.turn && ask(wanted.insists, wanted.pair),
+    again,
     request: (panel, language, _wanted, ...settings) => [{ state: panel.state }, language, wanted, ...settings],
     answered: (panel) => void (panel.state.turn === wanted.turn && setWaiting(false)),
+    explained: (panel) => void showWhy((panel.state.turn ?? wanted.turn) === wanted.turn),
+    // When the downloaded model takes over from compact, the bars follow.
+    modelIs(panel) {
+      if (model && model !== panel.state.model) again();
+      model = panel.state.model;
+    },
   };
 })();

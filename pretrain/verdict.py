@@ -1,0 +1,91 @@
+"""What a training job found, and how that is told to the user."""
+
+from dataclasses import dataclass, field
+
+from connective.errors import Message
+from pretrain.readiness import why_not_tests
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The gate's, on a general change: one that reaches pairs which nobody labelled."""
+
+    scores: dict[str, float]
+    objections: list[Message]
+
+    @property
+    def passed(self) -> bool:
+        return not self.objections
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Labels whose word the model did not put on top before it had any label."""
+
+    total: int
+    not_leading: list[int] = field(default_factory=list)  # those that still aren't, by pair
+    in_test: int = 0  # of those, the ones that may not be learned
+
+
+def joined(*parts: Message | tuple[str, str]) -> Message:
+    en, ja = zip(*parts, strict=True)
+    return Message(" ".join(filter(None, en)), "".join(ja))
+
+
+def went_live(name: str) -> Message:
+    return Message(f"{name} is live.", f"{name} に切り替えました。")
+
+
+def refusal(name: str, objections: list[Message]) -> Message:
+    return joined(
+        (f"{name} did not go live.", f"{name} には切り替えませんでした。"),
+        *objections,
+        ("You can still activate it.", "手動で切り替えることもできます。"),
+    )
+
+
+def on_corrections(corrections: Corrections) -> Message:
+    total, leading = corrections.total, corrections.total - len(corrections.not_leading)
+    if not total:
+        return Message(
+            "Your labels all agreed with the top bar already.",
+            "どのラベルも、もともと1位の語と同じでした。",
+        )
+    counted = (
+        f"Corrections that now lead: {leading:,} of {total:,}.",
+        f"訂正{total:,}件のうち{leading:,}件が1位になりました。",
+    )
+    return joined(counted, why_not_tests(corrections.in_test))
+
+
+def on_other_answers(verdict: Verdict) -> Message:
+    moved, probes = round(verdict.scores["probes_changed"]), round(verdict.scores["probe_pairs"])
+    sample = (
+        f"The top word changed on {moved} of {probes} sample pairs.",
+        f"確認用の{probes}組のうち{moved}組で1位の語が変わりました。",
+    )
+    if verdict.passed:
+        learned = (
+            "Other answers follow your labels too.",
+            "ほかの文の答えにもラベルを反映しました。",
+        )
+        return joined(learned, on_held_out(verdict.scores), sample)
+    if verdict.scores.get("reset"):
+        undone = (
+            "Other answers are back to those before any label, as some labels have changed.",
+            "ラベルが変わったため、ほかの文の答えは学習前のものに戻しました。",
+        )
+        return joined(undone, *verdict.objections[:1], sample)
+    unchanged = "Other answers are unchanged.", "ほかの文の答えは変わりません。"
+    return joined(unchanged, *verdict.objections[:1])
+
+
+def on_held_out(scores: dict[str, float]) -> Message:
+    """In counts: a percentage of a few labels would claim too much."""
+    count = round(scores["held_out"])
+    before, after = (round(scores[key] * count) for key in ("live_accuracy", "accuracy"))
+    return Message(
+        f"Of {count:,} labels held out from that training, it gets {after:,} right "
+        f"({before:,} before).",
+        f"その学習に使わなかったラベル{count:,}件のうち、正解は{before:,}件から{after:,}件になりました。",
+    )
