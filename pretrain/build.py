@@ -11,7 +11,7 @@ from connective.encoder import Encoder
 from connective.encoding import BaseEncoder, EncoderSpec
 from connective.errors import TsunagiError
 from connective.fastest import best_device, load_encoder
-from connective.head import untuned_head
+from connective.head import Head, untuned_head, with_words
 from connective.inventory import NO_CONNECTIVE
 from connective.lexicon import Lexicon
 from connective.pairs import Pair, digest
@@ -24,6 +24,7 @@ from connective.version import Version
 from pretrain.bundling import copy_with_head, save_over_base, unfreeze
 from pretrain.calibration import calibrate
 from pretrain.head_fitting import HeadChange, fit_head
+from pretrain.lessons import targets_of
 from pretrain.loop import OnStage
 from pretrain.lora import add_adapters, stored_adapters
 from pretrain.training_data import TrainingData
@@ -32,8 +33,11 @@ from pretrain.vector_cache import cached_vectors
 
 _SENTENCE_TOKENS = 56  # few sentences are longer, and those few would cost a third of the time
 _REFERENCE_PAIRS = 1024
-_LEEWAYS = (0.3, 0.6, 1.2)
+_LEEWAYS = (0.2, 0.4, 0.8)
 _HEAD_STEPS = 400
+_EVERYDAY_REPEATS = 4
+_EVERYDAY_ALSO_FITS = 0.6  # beside 1 for the best choice
+_PAIRS_TO_TRUST = 30
 _TEACHER_SHARE = 0.75
 _GROUP_WEIGHT = 0.5
 _ADAPTER_RATE = 5e-4
@@ -60,14 +64,34 @@ class Builder:
     work: Path  # vectors and checkpoints, from which an interrupted build resumes
     on_stage: OnStage
 
-    def frozen(self, spec: EncoderSpec) -> Version:
-        """A head alone. Held-out pairs choose how far it may stray from the language model."""
-        encoder = Encoder(spec, device=best_device())
+    def frozen(self, spec: EncoderSpec, earlier: Head | None = None) -> Version:
+        """A head alone. Held-out pairs choose how far it may stray from where it starts.
+
+        That is the language model's own opinion, or an `earlier` head on the same encoder.
+        """
+        encoder = load_encoder(spec, "auto", {})
         vectors = self._vectors(encoder, self.data.train, "Encoding the training pairs")
         even = self._vectors(encoder, self.data.even, "Encoding the held-out pairs")
-        start = self._untuned(encoder, vectors[:: 1 + len(vectors) // _REFERENCE_PAIRS])
-        targets = self._labelled().targets
-        log_prior = self.data.log_prior(self.data.train, start.head.words)
+        reference = vectors[:: 1 + len(vectors) // _REFERENCE_PAIRS]
+        if earlier:
+            start = self._grown(encoder, earlier, reference)
+        else:
+            start = self._untuned(encoder, reference)
+        words = start.head.words
+        targets = _labels(self.data.train, words)
+        log_prior = self.data.log_prior(self.data.train, words)
+        if labels := self.data.everyday * _EVERYDAY_REPEATS:
+            # These say what should be on top, so they train under the prior that users see.
+            pairs = [label.pair for label in labels]
+            tempered = torch.full((len(pairs), len(words)), -torch.inf)
+            of_words = start.log_prior(start.inventory, "tempered", pairs).float()
+            tempered[:, start.head.indices(start.inventory.words)] = of_words
+            vectors = torch.cat([vectors, self._vectors(encoder, pairs, "Encoding everyday pairs")])
+            targets = torch.cat([targets, targets_of(labels, words, _EVERYDAY_ALSO_FITS)])
+            log_prior = torch.cat([log_prior, tempered])
+        # A word that was seen a few times has noisy scores, and would crowd the likely ones out.
+        seen = targets.sum(0)
+        caution = ((seen + 1) / (seen + _PAIRS_TO_TRUST)).log()
 
         def fit(leeway: float) -> Scorer:
             head = fit_head(
@@ -81,7 +105,7 @@ class Builder:
                     f"Fitting, leeway {leeway}", done, steps
                 ),
             )
-            return replace(start, head=head)
+            return replace(start, head=replace(head, bias=head.bias + caution))
 
         best = min(map(fit, _LEEWAYS), key=lambda s: _log_loss(s, even, self.data.even))
         return self._calibrated(encoder, best, {})
@@ -188,7 +212,7 @@ class Builder:
 
         return cached_vectors(encoder, _inputs(encoder, pairs), self.work, advance)
 
-    def _untuned(self, encoder: Encoder, reference: Tensor) -> Scorer:
+    def _untuned(self, encoder: BaseEncoder, reference: Tensor) -> Scorer:
         words = self._words
         lexicon = Lexicon(encoder, words)
         head = untuned_head(words, lexicon, reference)
@@ -202,6 +226,17 @@ class Builder:
             frequency=torch.tensor(list(self.data.frequency.values())),
         )
         return Scorer(self.data.inventory, head, lexicon)
+
+    def _grown(self, encoder: BaseEncoder, head: Head, reference: Tensor) -> Scorer:
+        """`head` with a row for every word of the data, and the data's frequencies."""
+        added = [word for word in self.data.inventory.words if word not in head.words]
+        lexicon = Lexicon(encoder, [*head.words, *added])
+        if added:
+            head = with_words(head, added, self.data.inventory, lexicon, reference)
+        if unknown := [word for word in head.words if word not in self.data.frequency]:
+            raise TsunagiError(f"The head to start from has {unknown[0]}, and the data doesn't.")
+        frequency = torch.tensor([self.data.frequency[word] for word in head.words])
+        return Scorer(self.data.inventory, replace(head, frequency=frequency), lexicon)
 
     def _calibrated(
         self, encoder: BaseEncoder, scorer: Scorer, adapter: dict[str, Tensor]

@@ -26,11 +26,11 @@ class Lessons:
         return Lessons(self.vectors[rows], self.targets[rows])
 
 
-def targets_of(labels: Sequence[Label], words: list[str]) -> Tensor:
+def targets_of(labels: Sequence[Label], words: list[str], also_fits: float = _ALSO_FITS) -> Tensor:
     column = {word: index for index, word in enumerate(words)}
     targets = torch.zeros(len(labels), len(words))
     for row, label in enumerate(labels):
-        targets[row, [column[word] for word in label.also_fits if word in column]] = _ALSO_FITS
+        targets[row, [column[word] for word in label.also_fits if word in column]] = also_fits
         targets[row, column[label.connective]] = 1.0
     return targets / targets.sum(1, keepdim=True)
 

@@ -17,6 +17,8 @@ from connective.errors import TsunagiError
 from connective.inventory import NO_CONNECTIVE, Inventory, shipped_inventory
 from connective.mining import MiningRules, cap_by_connective, mine
 from connective.pairs import Pair, read_pairs
+from db.label import Label
+from db.label_rows import listed_words
 from pretrain.selection import Quota, fill, in_hash_order, in_proportion
 
 _FROM_PAIRS = Quota(paper=400, other=160, dated=8)
@@ -36,6 +38,7 @@ class TrainingData:
     frequency: dict[str, float]  # in today's text
     dated: Collection[str]  # the sources that are not today's text
     inventory: Inventory = field(default_factory=shipped_inventory)
+    everyday: list[Label] = field(default_factory=list)  # with the other words that fit
 
     def log_prior(self, pairs: Sequence[Pair], words: Sequence[str]) -> Tensor:
         """[pairs, words]: how often each word is the label among training pairs of the same era.
@@ -58,6 +61,7 @@ def gather(
     corpus: Sequence[Path] = (),
     dated: Collection[str] = (),
     scale: float = 1.0,
+    everyday: Path | None = None,
 ) -> TrainingData:
     """Fill the quotas from `files` of pairs, then top up the rare words by mining `corpus`."""
     inventory = shipped_inventory()
@@ -89,7 +93,15 @@ def gather(
         natural[:_NATURAL_PAIRS],
         _frequency(given, mined, dated),
         dated,
+        everyday=list(_everyday_labels(everyday, inventory)) if everyday else [],
     )
+
+
+def _everyday_labels(file: Path, inventory: Inventory) -> Iterator[Label]:
+    for pair in read_pairs(file, labelled=True):
+        if pair.split == "train":
+            also_fits = listed_words(pair.extra.get("also_fits"))
+            yield Label(pair, str(pair.connective), also_fits).checked(inventory)
 
 
 def from_own_text(

@@ -5,8 +5,9 @@ import pytest
 
 from connective import Predictor
 from connective.evaluation import evaluate
+from connective.pairs import Pair
 from pretrain.training_data import gather
-from tests.toys import toy_pairs, write_pairs
+from tests.toys import NOUNS, toy_pairs, write_pairs
 
 
 @pytest.fixture
@@ -41,6 +42,22 @@ def test_build_makes_a_teacher_and_then_a_student_on_any_base(tsunagi, tiny, res
     for folder in teacher, student:
         assert evaluate(Predictor.load(folder), unseen).figures()["accuracy"] > 0.95
     assert all(matrix.any() for matrix in Predictor.load(student).version.adapter.values())
+
+
+def test_a_head_goes_on_from_another_and_learns_from_everyday_pairs(
+    tsunagi, tiny, restyled, tmp_path
+):
+    common = "build", restyled, "--epochs", 0, "--work", tmp_path / "work"
+    assert tsunagi(*common, "--base", tiny, "--out", tmp_path / "a").returncode == 0
+    pairs = [
+        Pair(f"{noun}を見た。", "話は変わる。", "ところで", {"also_fits": "さて"}) for noun in NOUNS
+    ]
+    options = "--start", tmp_path / "a", "--everyday", write_pairs(tmp_path / "e.jsonl", pairs)
+    assert tsunagi(*common, *options, "--out", tmp_path / "b").returncode == 0
+    before, after = (
+        Predictor.load(tmp_path / name).predict("傘を見た", "話は変わる") for name in "ab"
+    )
+    assert before.top != "ところで" == after.top
 
 
 def test_section_5_3_runs_both_arms_and_the_curve(tsunagi, tiny, restyled, tmp_path):

@@ -38,18 +38,30 @@ def build(
     scale: Annotated[
         float, Option(min=0.001, help="Multiplies the pairs for each connective.")
     ] = 1.0,
+    start: Annotated[
+        Path | None, Option(help="A built model's folder, whose base and head to go on from.")
+    ] = None,
+    everyday: Annotated[
+        Path | None, Option(help="Short pairs with also_fits, that say what should be on top.")
+    ] = None,
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
 ) -> None:
     """Build a tuned model, as the shipped ones are built."""
     if (teacher or whole) and not epochs:
         raise TsunagiError("--teacher and --whole need --epochs 1 or more.")
+    if (start or everyday) and epochs:
+        raise TsunagiError("--start and --everyday need --epochs 0.")
+    from connective.version import Version
     from pretrain.build import Builder, spec_for
     from pretrain.training_data import gather
 
     base = Registry(Settings()).full_name(base)
-    spec = None if whole else spec_for(base, frozen=not epochs)
+    earlier = Version.load(start) if start else None
+    if earlier and (earlier.adapter or earlier.spec.bundled):
+        raise TsunagiError(f"{start} has a tuned encoder. --start takes a head alone.")
+    spec = earlier.spec if earlier else None if whole else spec_for(base, frozen=not epochs)
     note("Choosing the pairs…")
-    data = gather(pairs, corpus or (), dated or (), scale)
+    data = gather(pairs, corpus or (), dated or (), scale, everyday)
     with stages() as on_stage:
         builder = Builder(data, work, on_stage)
         teaching = builder.ask(teacher, taught) if teacher else None
@@ -57,8 +69,10 @@ def build(
             version = builder.whole(base, epochs, teaching)
         elif teaching:
             version = builder.taught(builder.adapted(spec, epochs), teaching)
+        elif epochs:
+            version = builder.adapted(spec, epochs)
         else:
-            version = builder.adapted(spec, epochs) if epochs else builder.frozen(spec)
+            version = builder.frozen(spec, earlier.head if earlier else None)
     version.save(out)
     print(f"Built from {len(data.train):,} pairs. Use it with --model {out}")
 
