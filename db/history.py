@@ -112,15 +112,17 @@ class History:
         by_id = {each.id: each for each in self.steps}
         while step.label and step.retired_by not in (None, step.id):
             replacement = by_id[step.retired_by]
-            undoing = by_id.get(replacement.retired_by or 0)
+            undoing = by_id.get(self.restored_as(replacement).retired_by or 0)
             if replacement.action == "undo" or not undoing or undoing.action != "undo":
                 break
-            seat = seat_of(step.label)
-            step = next(
+            brought_back = (
                 each
                 for each in self.steps
-                if each.id >= undoing.id and each.label and seat_of(each.label) == seat
+                if each.id >= undoing.id and each.action == "undo" and each.label == step.label
             )
+            if (again := next(brought_back, None)) is None:
+                break
+            step = again
         return step
 
     def add(self, step: Entry, retiring: Iterable[Entry] = ()) -> Entry:

@@ -166,11 +166,20 @@ def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
     markup = "<img src=x onerror=alert(1)>${7*7}{{7*7}}だ"
     ask(page, markup, "鍵は高い")
     expect(page.locator(".joined")).to_contain_text(markup)
+    colours = "(parts, style) => parts.map((part) => getComputedStyle(part)[style])"
+    expect(page.locator("#predict .point path")).to_have_count(10)
+    of_bars = page.locator("#predict .point path").evaluate_all(colours, "fill")
+    assert page.locator(".choose .dot").evaluate_all(colours, "backgroundColor") == of_bars
+    assert (
+        of_bars[0]
+        == page.locator("#predict aside .dot").evaluate_all(colours, "backgroundColor")[0]
+    )
     page.locator("#choose-none").click()
     expect(page.locator("#saved")).to_contain_text("保存しました")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    for control in page.locator("#first"), page.locator("#predict-controls label").last:
-        assert control.bounding_box()["width"] > 200
+    assert page.locator("#first").bounding_box()["width"] > 200
+    is_cut = "(parts) => parts.some((part) => part.scrollWidth > part.clientWidth)"
+    assert not page.locator(".names > *, #predict-controls label").evaluate_all(is_cut)
 
     open_tab(page, "データ")
     page.locator("#labels-next").click()

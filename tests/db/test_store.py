@@ -5,6 +5,8 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
 
 from connective.errors import TsunagiError
 from connective.pairs import Pair
@@ -102,3 +104,17 @@ def test_a_label_reported_as_saved_survives_a_kill(store, python):
     writer.kill()
     reported += writer.stdout.readlines()
     assert set(map(int, reported)) <= {entry.id for entry in store.current()}
+
+
+@given(st.lists(st.sampled_from(["しかし", "また", "でも", "undo", "undo"]), max_size=12))
+def test_undo_steps_back_through_every_save(store, moves):
+    pair, saves = Pair(f"{store.last_step()}番の文だ。", "次の文だ。"), []
+    for move in moves:
+        if move != "undo":
+            entry = store.save(Label(pair, move))
+            assert entry.is_repeat == (bool(saves) and saves[-1][1] == move)
+            saves += [(entry.id, move)] * (not entry.is_repeat)
+        elif saves:
+            store.undo(saves.pop()[0])
+        found = store.find(pair)
+        assert (found and found.label.connective) == (saves[-1][1] if saves else None)
