@@ -92,6 +92,15 @@ class History:
 
         return max(votes, key=weight)[0]
 
+    def tied_votes(self) -> list[Label]:
+        """The votes for the leading words, if several lead and no ruling has settled it."""
+        votes = [label for _, label in self.votes()]
+        counts = Counter(label.connective for label in votes)
+        leading = {word for word, count in counts.items() if count == max(counts.values())}
+        if len(leading) < 2 or self.in_seat((ADJUDICATED, "")):
+            return []
+        return [label for label in votes if label.connective in leading]
+
     def summary(self) -> Summary:
         step = self.current()
         if step is None or step.label is None:

@@ -1,13 +1,14 @@
 """Between histories and their rows. Every change to a label goes through a `Ledger`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, delete, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from connective.errors import TsunagiError
 from connective.pairs import Pair
@@ -22,6 +23,16 @@ _PAIR_KEYS = ("id", "key", "first", "second", "split", "extra", "import_id")
 _values_of, _step_values_of = attrgetter(*LABEL_KEYS), attrgetter(*_STEP_KEYS)
 _TIME, *_LISTS = map(LABEL_KEYS.index, ("labelled_at", "also_fits", "definitions"))
 _NO_LABEL = (None, *_values_of(Label(Pair("", ""), "", origin=""))[1:])
+_VALUES_PER_STATEMENT = 900  # before 3.32, SQLite takes at most 999 parameters
+
+
+def among(
+    column: InstrumentedAttribute[Any], values: Iterable[Any]
+) -> Iterator[ColumnElement[bool]]:
+    """`column IN values`, in ascending parts that each fit in one statement."""
+    left = iter(sorted(set(values)))
+    while part := list(islice(left, _VALUES_PER_STATEMENT)):
+        yield column.in_(part)
 
 
 def select_entries() -> Select[Any]:
@@ -72,11 +83,11 @@ class Ledger:
         return self._hold([history_of(self._session, pair_id)])[0]
 
     def of_ids(self, pair_ids: Sequence[int]) -> list[History]:
-        return self._hold(read_histories(self._session, PairRow.id.in_(pair_ids)))
+        return self._hold_among(PairRow.id, pair_ids)
 
     def of_pairs(self, keyed: Sequence[tuple[str, Pair]]) -> Iterator[tuple[History, bool]]:
         """Each pair's history, and whether it is new. A known pair keeps its text and split."""
-        self._hold(read_histories(self._session, PairRow.key.in_([key for key, _ in keyed])))
+        self._hold_among(PairRow.key, [key for key, _ in keyed])
         for key, pair in keyed:
             if history := self._held.get(key):
                 for name in pair.extra:
@@ -95,6 +106,12 @@ class Ledger:
             label = replace(label, pair=pair, labelled_at=self._now)
         whose = self._next("label_events"), history.id, history.split
         return Entry(*whose, action, self._actor, self._now, label, None, self._import_id)
+
+    def _hold_among(
+        self, column: InstrumentedAttribute[Any], values: Iterable[Any]
+    ) -> list[History]:
+        parts = among(column, values)
+        return self._hold([h for part in parts for h in read_histories(self._session, part)])
 
     def _hold(self, histories: list[History]) -> list[History]:
         for history in histories:
@@ -128,8 +145,8 @@ class Ledger:
         for table, rows in (PairRow, pairs), (EventRow, steps), (CounterRow, counters):
             if rows:
                 self._session.execute(update(table), rows)
-        if gone:
-            self._session.execute(delete(EventRow).where(EventRow.id.in_(gone)))
+        for part in among(EventRow.id, gone):
+            self._session.execute(delete(EventRow).where(part))
 
     def _row_of(self, step: Entry) -> tuple[Any, ...]:
         values = list(_values_of(step.label) if step.label else _NO_LABEL)

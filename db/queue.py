@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session, aliased
 from connective.pairs import Pair
 from db.database import Database
 from db.label import MINED
-from db.ledger import read_histories
+from db.ledger import among, read_histories
 from db.policy import read_policy
 from db.schema import EventRow, HandoutRow, PairRow, ShortlistRow
 from db.store import IS_VOTE, STANDS
@@ -107,8 +107,9 @@ class Queue:
 
     def shortlist(self, rows: Sequence[ShortlistRow]) -> None:
         with self._database.writing() as session:
-            ids = select(PairRow.id).where(PairRow.id.in_([row.pair_id for row in rows]))
-            still_stored = set(session.scalars(ids))
+            still_stored = set[int]()
+            for part in among(PairRow.id, [row.pair_id for row in rows]):
+                still_stored.update(session.scalars(select(PairRow.id).where(part)))
             for row in rows:
                 if row.pair_id in still_stored:
                     session.merge(row)

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from db.database import Database
 from db.history import DISPUTED, History
-from db.ledger import read_histories
+from db.ledger import among, read_histories
 from db.schema import EventRow, PairRow
 from db.store import IS_VOTE
 
@@ -21,8 +21,9 @@ def shared_votes(database: Database) -> list[dict[str, str]]:
     with database.reading() as session:
         # Sorted here, or the database would walk every pair backwards to find these few.
         ids = sorted(session.scalars(shared))[-MAX_SHARED_PAIRS:]
-        for pair_id, annotator, word in session.execute(query.where(EventRow.pair_id.in_(ids))):
-            votes[pair_id][annotator] = str(word)
+        for part in among(EventRow.pair_id, ids):
+            for pair_id, annotator, word in session.execute(query.where(part)):
+                votes[pair_id][annotator] = str(word)
     return list(votes.values())
 
 
@@ -40,4 +41,4 @@ def disputes(database: Database, offset: int, size: int) -> tuple[int, list[Hist
     with database.reading() as session:
         total = session.scalar(disputed.with_only_columns(func.count())) or 0
         ids = session.scalars(disputed.order_by(PairRow.id).offset(offset).limit(size)).all()
-        return total, read_histories(session, PairRow.id.in_(ids))
+        return total, [h for part in among(PairRow.id, ids) for h in read_histories(session, part)]

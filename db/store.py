@@ -1,7 +1,7 @@
 """The label store. Saving, editing, deleting and undoing all add to a pair's history."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +12,9 @@ from connective.inventory import load_inventory
 from connective.pairs import Pair
 from connective.text import check_sentences
 from db.database import Database
-from db.history import Entry, History, says_the_same, seat_of
+from db.history import DISPUTED, Entry, History, says_the_same, seat_of
 from db.label import MINED, Label, local_user
-from db.ledger import Ledger, changing, entry_of, read_histories, select_entries
+from db.ledger import Ledger, among, changing, entry_of, read_histories, select_entries
 from db.schema import CounterRow, EventRow, PairRow
 
 STANDS = EventRow.retired_by.is_(None) & EventRow.connective.is_not(None)
@@ -153,8 +153,19 @@ class LabelStore:
 
     def of_pairs(self, pair_ids: Sequence[int]) -> list[Label]:
         """The current labels of those that have one."""
-        query = _labels(Filter()).where(PairRow.id.in_(pair_ids)).order_by(PairRow.id)
-        return [entry.label for entry in self._entries(query) if entry.label]
+        query, parts = _labels(Filter()).order_by(PairRow.id), among(PairRow.id, pair_ids)
+        return [e.label for part in parts for e in self._entries(query.where(part)) if e.label]
+
+    def tied_votes(self, pair_ids: Iterable[int]) -> dict[int, list[Label]]:
+        """For those whose leading words are tied, with no ruling: every vote for these words."""
+        with self.database.reading() as session:
+            disputed = session.scalars(select(PairRow.id).where(PairRow.agreement == DISPUTED))
+            return {
+                history.id: tied
+                for part in among(PairRow.id, set(disputed).intersection(pair_ids))
+                for history in read_histories(session, part)
+                if (tied := history.tied_votes())
+            }
 
     def history(self, pair_id: int) -> list[Entry]:
         with self.database.reading() as session:

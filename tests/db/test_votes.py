@@ -48,6 +48,24 @@ def test_a_tie_goes_to_the_latest(store):
     assert (current(store), labels_by_annotator(store.database)) == (["だが"], {"a": 1, "b": 1})
 
 
+def test_only_leading_votes_with_no_ruling_are_tied(store):
+    def tied():
+        found = store.tied_votes([1, 2])
+        return {pair: [label.annotator for label in labels] for pair, labels in found.items()}
+
+    store.save(Label(PAIR, "一方", origin="mined"))
+    vote(store, a="しかし")
+    assert tied() == {}
+    vote(store, b="でも")
+    assert (tied(), store.tied_votes([2])) == ({1: ["a", "b"]}, {})
+    vote(store, c="でも", d="だが")
+    assert tied() == {}
+    vote(store, e="しかし")
+    assert tied() == {1: ["a", "b", "c", "e"]}
+    store.adjudicate(1, "でも", "boss")
+    assert tied() == {}
+
+
 def test_an_annotator_changes_only_their_own(store):
     theirs, _ = vote(store, a="しかし", b="でも")
     for change in (
