@@ -1,10 +1,14 @@
-"""Set up .venv if need be, then run Tsunagi in it. Needs nothing but Python 3.11 or later.
+"""Set up .venv if need be, then run Tsunagi in it. Needs nothing but Python 3.11 to 3.14.
 
 python run.py [ARGS]         the page, or any other tsunagi command
 python run.py test [ARGS]    pytest
 """
 
+from __future__ import annotations  # so that an old Python gets as far as the refusal
+
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import venv
@@ -14,34 +18,67 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
+# What every pinned package has a wheel for: the oldest release of each system, by processor.
+PYTHONS = (3, 11), (3, 14)
+PLATFORMS = {
+    ("Linux", "x86_64"): (2, 28),  # of glibc
+    ("Linux", "aarch64"): (2, 28),
+    ("Darwin", "arm64"): (14,),
+    ("Windows", "AMD64"): (),
+}
+CPU_TORCH = "https://download.pytorch.org/whl/cpu"
+
+
+def refusal(python: tuple[int, ...], system: str, machine: str, release: str) -> str | None:
+    if not PYTHONS[0] <= python <= PYTHONS[1]:
+        return f"Tsunagi needs Python 3.11 to 3.14, and this is {python[0]}.{python[1]}."
+    oldest = PLATFORMS.get((system, machine))
+    if oldest is None or tuple(int(n) for n in release.split(".") if n.isdecimal()) < oldest:
+        return (
+            "Tsunagi needs Linux with glibc 2.28 or later on x86-64 or ARM64, macOS 14 or later "
+            f"on Apple silicon, or Windows on x86-64. This is {system} {release} on {machine}."
+        )
+    return None
+
 
 def set_up(requirements: Path) -> None:
     pinned = b"".join(file.read_bytes() for file in sorted(ROOT.glob("requirements*.txt")))
-    stamp = VENV / f"installed-{requirements.name}"
-    if stamp.exists() and stamp.read_bytes() == pinned:
+    stamp, unfinished = VENV / f"installed-{requirements.name}", VENV / "installing"
+    is_whole = PYTHON.exists() and any(VENV.glob("installed-*")) and not unfinished.exists()
+    if is_whole and stamp.exists() and stamp.read_bytes() == pinned:
         return
     print("Installing into .venv. This takes a few minutes, once.", file=sys.stderr)
-    if not PYTHON.exists():
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    install = [
-        str(PYTHON),
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "-r",
-        str(requirements),
-        "-e",
-        str(ROOT),
-    ]
-    if subprocess.call(install, stdout=sys.stderr):
+    if not is_whole:  # pip that was killed may have left half a package, and won't notice
+        venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
+    unfinished.touch()
+    install_cpu_torch(pinned.decode())
+    has_failed = pip("-r", str(requirements), "-e", str(ROOT))
+    unfinished.unlink()
+    if has_failed:
         sys.exit("The installation failed; pip's reason is above.")
     stamp.write_bytes(pinned)
 
 
+def install_cpu_torch(pinned: str) -> None:
+    """On Linux, PyPI's torch brings 3 GB of CUDA, which is of no use without an NVIDIA card."""
+    if platform.system() != "Linux" or shutil.which("nvidia-smi"):
+        return
+    for torch in (line for line in pinned.split() if line.startswith("torch==")):
+        if pip("--no-deps", "--retries", "0", "--index-url", CPU_TORCH, torch):
+            print(
+                "Taking PyPI's torch, with 3 GB of CUDA, as the CPU build can't be reached.",
+                file=sys.stderr,
+            )
+
+
+def pip(*arguments: str) -> int:
+    return subprocess.call([str(PYTHON), "-m", "pip", "install", *arguments], stdout=sys.stderr)
+
+
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Tsunagi needs Python 3.11 or later.")
+    release = platform.mac_ver()[0] or platform.libc_ver()[1]
+    if cause := refusal(sys.version_info[:2], platform.system(), platform.machine(), release):
+        sys.exit(cause)
     if arguments[:1] == ["test"]:
         set_up(ROOT / "requirements-dev.txt")
         os.chdir(ROOT)

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from connective.download import download, needs_download
@@ -81,8 +82,8 @@ class LiveModel:
             elif self._coming and self._coming[0] == stamp:
                 if self._coming[1].done() and not self._coming[1].exception():
                     current = self._coming[1].result()
-            elif current.can_lend_encoder_to(name):
-                current = self._load(name)
+            elif quick := self._on_the_same_encoder(current, name):
+                current = quick
             else:
                 self._coming = stamp, _in_background(lambda: self._load(name))
                 self._coming[1].add_done_callback(_report_failure)
@@ -172,6 +173,11 @@ class LiveModel:
         predictor = Predictor.load(name, settings=self._settings, reuse=self._predictor)
         predictor.predict("雨が降った。", "傘を差した。")  # the first answer is the slow one
         return predictor
+
+    def _on_the_same_encoder(self, current: "Predictor", name: str) -> "Predictor | None":
+        with suppress(TsunagiError):  # loading it in the background reports the damage, once
+            return self._load(name) if current.can_lend_encoder_to(name) else None
+        return None
 
     def _has_changed(self, predictor: "Predictor") -> bool:
         """A purge rewrites a version's memory, and a restore may replace it whole."""

@@ -30,8 +30,8 @@ def load_pretrained(
     try:
         try:
             return _load(base, revision, dtype, head_optional, offline=True)
-        except OSError:
-            if Path(base).exists():
+        except Exception as error:  # a download that was cut off leaves any file missing
+            if Path(base).exists() or isinstance(error, TsunagiError):
                 raise
             check_reachable(Base(base, revision))
             logging.enable_progress_bar()

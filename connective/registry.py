@@ -1,8 +1,10 @@
 """Which model versions exist and which one is live. Needs neither torch nor a database."""
 
 import json
+import logging
 import re
 import shutil
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,15 +30,26 @@ UNTUNED_BASE = Base("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5
 _FOLDERS = {DEFAULT: DEFAULT, "accurate": DEFAULT, "fast": "fast", COMPACT: COMPACT}
 SHIPPED = {name: Path(__file__).parent / "models" / folder for name, folder in _FOLDERS.items()}
 BUILT_IN = (*SHIPPED, UNTUNED)
+_HOW_TO_CHOOSE = "Choose another with tsunagi activate."
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     return _read_object(folder / MANIFEST)
 
 
+def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
+
+
+@cache
+def _warn_once(line: str) -> None:
+    logging.getLogger(__name__).warning(line)
+
+
 def _read_object(path: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(path.read_text(encoding="utf-8")))
+        return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError) as error:
         raise TsunagiError(f"Can't read {path}: {error}.") from error
 
@@ -76,8 +89,25 @@ class Registry:
         return None
 
     def history(self) -> list[str]:
-        """The versions that Roll back steps through. The last one is live."""
-        return _read_object(self._pointer)["history"] if self._pointer.exists() else [DEFAULT]
+        """The versions that Roll back steps through, less any that are gone. The last is live."""
+        if not self._pointer.exists():
+            return [DEFAULT]
+        try:
+            steps = _read_object(self._pointer).get("history")
+        except TsunagiError:
+            steps = None
+        if not (steps and isinstance(steps, list) and all(isinstance(s, str) for s in steps)):
+            _warn_once(f"{self._pointer} is damaged, so {DEFAULT} is live. {_HOW_TO_CHOOSE}")
+            return [DEFAULT]
+        present = [step for step, _ in groupby(filter(self._exists, steps))] or [DEFAULT]
+        if present[-1] != steps[-1]:
+            _warn_once(f"{steps[-1]} is gone, so {present[-1]} is live. {_HOW_TO_CHOOSE}")
+        return present
+
+    def _exists(self, name: str) -> bool:
+        if re.fullmatch(r"v\d+", name):
+            return (self._folder / name / MANIFEST).exists()
+        return not Path(name).is_absolute() or Path(name).exists()
 
     def live(self) -> str:
         return self.history()[-1]
@@ -96,13 +126,60 @@ class Registry:
         return str(Path(name).resolve()) if is_folder else name
 
     def notes(self, name: str) -> dict[str, Any]:
+        """Those of a damaged version are only its `damage`, so that it hides no other."""
         folder = self.folder_of(name)
-        return read_manifest(folder).get("notes", {}) if folder else {}
+        try:
+            notes = read_manifest(folder).get("notes", {}) if folder else {}
+        except TsunagiError as error:
+            return {"damage": str(error)}
+        return notes if isinstance(notes, dict) else {"damage": f"{folder} has no notes."}
+
+    def amend_notes(self, name: str, changes: dict[str, Any]) -> None:
+        manifest = read_manifest(self._folder / name)
+        write_manifest(self._folder / name, manifest | {"notes": manifest["notes"] | changes})
+
+    def unrecorded_training(self, name: str) -> tuple[str, str]:
+        """When a version's weights last learned from labels that it has no record of, or "".
+
+        With it comes the pretraining run that its encoder is from, or "".
+        """
+        notes = self.notes(name) if name in self.stored() else {}
+        if "root" in notes:  # Retrain made it, and has kept a record since format 2
+            trained_at, run = notes.get("unrecorded_training", ("", ""))
+            return trained_at, run
+        parent = notes.get("parent", "")
+        return notes.get("created_at", ""), parent if re.fullmatch(r"p\d+", parent) else ""
+
+    def files(self) -> list[Path]:
+        """All that a backup takes. The pointer is first, as it names only what exists already."""
+        found = [self._pointer, *(f for n in self.stored() for f in (self._folder / n).rglob("*"))]
+        return [file for file in found if file.is_file()]
+
+    def replace_with(self, folder: Path) -> None:
+        """Move in the versions and the pointer that `folder` holds, in place of those here."""
+        arriving = {manifest.parent.name for manifest in folder.glob(f"v*/{MANIFEST}")}
+        with self._lock():
+            for name in sorted({*self.stored(), *arriving}):
+                self._empty(name)
+                if name in arriving:
+                    (self._folder / name).rmdir()
+                    (folder / name).rename(self._folder / name)
+            if (pointer := folder / self._pointer.name).exists():
+                pointer.replace(self._pointer)
+            else:
+                self._point_at([DEFAULT])
+
+    def _empty(self, name: str) -> None:
+        """The folder stays, so that no later version takes its name."""
+        folder = self._folder / name
+        (folder / MANIFEST).unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
 
     def base_of(self, name: str) -> Base:
         """The masked language model under a version, or the plain one that `name` names."""
         if folder := self.folder_of(name):
-            encoder = read_manifest(folder).get("encoder", {})
+            encoder = read_manifest(folder).get("encoder") or {}
             return Base(encoder.get("base", ""), encoder.get("revision"))
         return UNTUNED_BASE if name == UNTUNED else Base(self.full_name(name), None)
 
@@ -120,7 +197,6 @@ class Registry:
         return self.notes(name).get("stands_in_for")
 
     def delete(self, name: str) -> None:
-        """Its empty folder stays, so that no later version takes its name."""
         self.check_known(name)
         with self._lock():
             if name in BUILT_IN or name == self.live():
@@ -131,9 +207,7 @@ class Registry:
                 )
             if name in self.history():
                 self._point_at([step for step in self.history() if step != name])
-            (self._folder / name / MANIFEST).unlink()
-            shutil.rmtree(self._folder / name)
-            (self._folder / name).mkdir()
+            self._empty(name)
 
     def check_known(self, name: str) -> None:
         if name not in (*BUILT_IN, *self.stored()):

@@ -1,6 +1,5 @@
 """A model version: one folder with everything but the weights of a base that can be downloaded."""
 
-import json
 import shutil
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from connective.files import replacing
 from connective.head import Head
 from connective.inventory import Connective, Inventory
 from connective.memory import Memory
-from connective.registry import MANIFEST, read_manifest
+from connective.registry import read_manifest, write_manifest
 
 FORMAT = 2  # 2 may have a memory
 _WEIGHTS = "weights.safetensors"
@@ -61,8 +60,7 @@ class Version:
             draft.write_bytes(save(tensors))
         if self.memory:
             self.memory.save(folder)
-        with replacing(folder / MANIFEST) as draft:
-            draft.write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
+        write_manifest(folder, manifest)
 
     @classmethod
     def load(cls, folder: Path) -> "Version":
@@ -84,5 +82,5 @@ class Version:
                 manifest["notes"],
                 Memory.load(folder),
             )
-        except (OSError, SafetensorError, KeyError, TypeError) as error:
+        except (OSError, SafetensorError, KeyError, TypeError, AttributeError) as error:
             raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error

@@ -1,52 +1,94 @@
 """A backup is one SQLite file, whichever database it is of. Both ways work while the app runs."""
 
+import logging
 import shutil
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import delete, select
 
 from connective.errors import TsunagiError
-from connective.files import replacing
+from connective.files import replacing, working_in
 from connective.inventory import (
+    Connective,
     definition_of,
     load_inventory,
     parse_connective,
     restore_connectives,
 )
+from connective.registry import Registry
 from connective.settings import Settings
+from connective.tables import to_json
+from db import backup_files
 from db.database import Database, replace_tables
 from db.schema import CounterRow, OptionRow
 
 _OWN_CONNECTIVES = "own_connectives"  # they live in a file, and travel in a backup's options
 _LEFT_ALONE = {"alembic_version", "jobs", "counters"}  # a running job goes on
+_log = logging.getLogger(__name__)
 
 
 def back_up(database: Database, file: Path) -> None:
     if file.exists():
         raise TsunagiError(f"{file} exists already. Give the backup a new name.")
-    own = {c.word: definition_of(c) for c in load_inventory(database.settings).own}
+    own = _own_connectives(database.settings)
     with replacing(file) as draft:
         database.copy_to(draft)
-        with closing(Database(database.settings, draft)) as copy, copy.writing() as session:
-            session.merge(OptionRow(name=_OWN_CONNECTIVES, value=own))
+        with closing(sqlite3.connect(draft)) as copy, copy:
+            definitions = to_json({c.word: definition_of(c) for c in own or ()})
+            copy.execute("REPLACE INTO options VALUES (?, ?)", (_OWN_CONNECTIVES, definitions))
+        try:
+            backup_files.pack(database.settings, draft, own_connectives=own is None)
+        except sqlite3.Error as error:
+            raise TsunagiError(f"Can't write {file}: {error}.") from error
 
 
 def restore(settings: Settings, file: Path) -> Path:
-    """Put a backup's contents in place, in one transaction. Returns where the old ones went."""
+    """Put a backup's contents in place. Returns where the old ones went.
+
+    The database changes in one transaction, and the model versions after it.
+    """
     if damage := _damage_in(file):
         raise TsunagiError(f"{file} is not a whole Tsunagi backup: {damage}.")
     settings.home.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=settings.home) as folder:
+    with working_in(settings.home / "restoring"), _emptied(settings.home / "restoring/new") as new:
         # Opening it may migrate it, which the user's own file is spared.
-        copy = Path(shutil.copyfile(file, Path(folder) / file.name))
+        copy = Path(shutil.copyfile(file, new / "backup.db"))
+        has_files = backup_files.unpack(copy, new)
         with closing(Database(settings, copy)) as backup:
             kept = _set_aside(settings)
+            if _own_connectives(settings) is None:
+                settings.own_connectives.replace(kept.with_suffix(".connectives.csv"))
             with closing(Database(settings)) as database:
                 _replace_contents(backup, database)
+        if has_files:
+            Registry(settings).replace_with(new / settings.models.name)
+        if (damaged := new / settings.own_connectives.name).exists():
+            damaged.replace(damaged_copy := kept.with_suffix(".restored-connectives.csv"))
+            _log.warning("The backup's connectives can't be read. Mend them: %s", damaged_copy)
     return kept
+
+
+@contextmanager
+def _emptied(folder: Path) -> Iterator[Path]:
+    """Before as well as after, since a restore that was killed leaves its copy."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
+
+
+def _own_connectives(settings: Settings) -> list[Connective] | None:
+    """None if their file is damaged, which must not stand in the way of saving the labels."""
+    try:
+        return load_inventory(settings).own
+    except TsunagiError as error:
+        _log.warning("%s That file is kept as it is.", error)
+        return None
 
 
 def _replace_contents(backup: Database, database: Database) -> None:
@@ -65,6 +107,8 @@ def _set_aside(settings: Settings) -> Path:
     if not settings.database_url and file.exists() and _damage_in(file):
         for part in file.parent.glob(f"{file.name}*"):
             part.rename(str(kept) + part.name.removeprefix(file.name))
+        if settings.models.exists():
+            shutil.copytree(settings.models, kept.with_suffix(".models"))
     else:
         with closing(Database(settings)) as database:
             back_up(database, kept)

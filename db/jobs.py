@@ -133,7 +133,9 @@ def _kill(job: JobRow) -> None:
     # Until its stage moves on, the job may still belong to the server that is starting it.
     if job.stage != "starting" and (process := _process_of(job)):
         with suppress(psutil.NoSuchProcess):
-            process.kill()
+            # On Windows a virtual environment's Python is a launcher, and its child does the work.
+            for each in *process.children(recursive=True), process:
+                each.kill()
         while _process_of(job):  # its files may be deleted next
             time.sleep(0.01)
 

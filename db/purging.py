@@ -1,4 +1,6 @@
-"""Remove a pair so that its text is gone from the history and from the database's files."""
+"""Remove a pair so that its text is gone from the history, the database's files and the models."""
+
+from typing import NamedTuple
 
 from sqlalchemy import Text, cast, delete, or_, select
 
@@ -8,8 +10,18 @@ from connective.opening import bare
 from connective.pairs import Pair
 from connective.tables import to_json
 from db.database import Database
+from db.jobs import JobStore
 from db.ledger import history_of
 from db.schema import EventRow, PairRow
+
+
+class Purge(NamedTuple):
+    """What still holds the pair, or a part of it."""
+
+    sharing: int  # other pairs that have one of its sentences as their own
+    versions: list[str]
+    runs: list[str]
+    stopped_job: int | None  # one that may have read it
 
 
 def stored_id(database: Database, pair: Pair) -> int:
@@ -22,11 +34,13 @@ def stored_id(database: Database, pair: Pair) -> int:
     raise TsunagiError("No such pair is stored.", "その文の組は保存されていません。")
 
 
-def purge(database: Database, pair_id: int) -> int:
-    """Returns how many other pairs have one of its sentences as their own. Those stay."""
-    inventory = load_inventory(database.settings)
+def purge(database: Database, pair_id: int) -> Purge:
+    from db import traces  # which needs numpy
+
+    settings, inventory = database.settings, load_inventory(database.settings)
     with database.writing() as session:
-        pair = history_of(session, pair_id).pair
+        history = history_of(session, pair_id)
+        pair, labelled_at = history.pair, [s.recorded_at for s in history.steps if s.label]
         session.execute(delete(EventRow).where(EventRow.pair_id == pair_id))
         session.execute(delete(PairRow).where(PairRow.id == pair_id))
 
@@ -41,8 +55,13 @@ def purge(database: Database, pair_id: int) -> int:
                 for key, value in row.extra.items()
                 if key not in ("before", "after") or not str(value).endswith(sentences)
             }
+    stopped_job = JobStore(database).cancel()
+    traces.erase_vectors(settings, pair)
+    runs = traces.runs_holding(settings, pair)
+    since = min(labelled_at) if labelled_at and history.split == "train" else None
+    versions = traces.forget_in_versions(settings, pair, since, runs)
     _rewrite_files(database)
-    return sharing
+    return Purge(sharing, versions, runs, stopped_job)
 
 
 def _rewrite_files(database: Database) -> None:

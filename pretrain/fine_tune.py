@@ -18,9 +18,9 @@ from pretrain.build import Builder
 from pretrain.gate import judge_newcomer
 from pretrain.lessons import Lessons, targets_of
 from pretrain.loop import OnStage
-from pretrain.readiness import MIN_HELD_OUT, MIN_TAUGHT, labels_digest
 from pretrain.remembering import with_memory
 from pretrain.training_data import from_own_text
+from pretrain.training_labels import MIN_HELD_OUT, MIN_TAUGHT, labels_digest, votes_of
 from pretrain.verdict import Verdict
 
 _EXAMPLES_SEEN = 8000  # a few labels are gone through more often
@@ -39,7 +39,13 @@ def fine_tune(
     """The gate uses the held-out labels or, where there are too few, held-out mined pairs."""
     words, inventory = live.scorer().head.words, live.scorer().inventory
     usable = [(e, e.label) for e in entries if e.label and e.label.connective in words]
-    taught = [_as_pair(label) for entry, label in usable if entry.split == "train"]
+    taught = [
+        _as_pair(vote)
+        for entry, label in usable
+        if entry.split == "train"
+        for vote in votes_of(label)
+        if vote.connective in words
+    ]
     held = [label for entry, label in usable if entry.split != "train"]
     on_stage("Mining", 0, 1)
     data = from_own_text([text], taught, {label.pair.key for label in held}, inventory, words)

@@ -13,7 +13,7 @@ from connective.probes import probe_pairs
 from connective.scorer import Scorer
 from pretrain.head_fitting import cross_entropy
 from pretrain.lessons import Lessons, kinds_of, logits_in, scope_of
-from pretrain.readiness import MIN_HELD_OUT, MIN_LABELS, MIN_TAUGHT
+from pretrain.training_labels import MIN_HELD_OUT, MIN_LABELS, MIN_TAUGHT
 from pretrain.verdict import Verdict
 
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one

@@ -20,10 +20,14 @@ from db.database import Database
 from db.jobs import PRETRAIN, RUNNING, JobEnded, JobStore
 from db.policy import read_policy
 from db.store import LabelStore
-from pretrain.readiness import MAX_LABELS, check_anything_new
 from pretrain.runs import Runs
+from pretrain.training_labels import check_anything_new, training_entries
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
+# A process group, where there are any: in a session of its own, Linux would ignore the priority.
+_OUT_OF_CTRL_C: dict[str, Any] = {"process_group": 0}
+if sys.platform == "win32":
+    _OUT_OF_CTRL_C = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | _LOW_PRIORITY}
 
 
 def start_retraining(
@@ -39,7 +43,7 @@ def start_retraining(
     start = registry.full_name(model or live)
     is_same_root = start in (live, registry.root_of(live))
     learned = registry.notes(live).get("labels_digest") if is_same_root else None
-    check_anything_new(store.newest(MAX_LABELS), live, learned)
+    check_anything_new(training_entries(store), live, learned)
     options = {"model": start, "live": live, "last_step": last_step}
     return _start(database, "retrain", options | {"named": bool(model), "stand_in": stand_in})
 
@@ -111,8 +115,7 @@ def _start(database: Database, kind: str, options: dict[str, Any]) -> int:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            # Out of Ctrl-C's reach. In a session of its own, Linux would ignore its low priority.
-            process_group=0,
+            **_OUT_OF_CTRL_C,
         )
     with suppress(JobEnded, psutil.NoSuchProcess):
         jobs.hand_over(job_id, worker.pid)

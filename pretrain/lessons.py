@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from connective.inventory import NO_CONNECTIVE
 from connective.scorer import POWERS, Scorer
 from db.label import Label
+from pretrain.training_labels import votes_of
 
 _ALSO_FITS = 0.25  # beside 1 for the best choice
 _PRIOR_LABELS = 100  # the model's own frequencies count as this many labels
@@ -28,11 +30,13 @@ class Lessons:
 
 def targets_of(labels: Sequence[Label], words: list[str], also_fits: float = _ALSO_FITS) -> Tensor:
     column = {word: index for index, word in enumerate(words)}
-    targets = torch.zeros(len(labels), len(words))
-    for row, label in enumerate(labels):
-        targets[row, [column[word] for word in label.also_fits if word in column]] = also_fits
-        targets[row, column[label.connective]] = 1.0
-    return targets / targets.sum(1, keepdim=True)
+    targets = np.zeros((len(labels), len(words)), np.float32)
+    for row, label in zip(targets, labels, strict=True):
+        for vote in votes_of(label):
+            weights = dict.fromkeys(vote.also_fits, also_fits) | {vote.connective: 1.0}
+            known = {column[word]: weight for word, weight in weights.items() if word in column}
+            row[list(known)] += np.array(list(known.values())) / sum(known.values())
+    return torch.from_numpy(targets / targets.sum(1, keepdims=True))
 
 
 def scope_of(targets: Tensor, scorer: Scorer) -> Tensor:

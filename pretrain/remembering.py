@@ -13,6 +13,7 @@ from connective.version import Version
 from db.history import Entry
 from db.label import Label
 from pretrain.lessons import Lessons
+from pretrain.training_labels import TiedLabel
 from pretrain.verdict import Corrections
 
 _ANSWERED_TOGETHER = 2000
@@ -46,7 +47,11 @@ def count_corrections(
                     missed.append(row)
         return missed
 
-    words = [row for row, (_, label) in enumerate(labelled) if label.connective != NO_CONNECTIVE]
+    words = [
+        row
+        for row, (_, label) in enumerate(labelled)
+        if label.connective != NO_CONNECTIVE and not isinstance(label, TiedLabel)
+    ]
     corrected = not_leading(before, words)
     missed = [labelled[row][0] for row in not_leading(after, corrected)]
     in_test = sum(entry.split == "test" for entry in missed)

@@ -17,6 +17,7 @@ from connective.errors import TsunagiError
 from connective.inventory import Inventory, shipped_inventory
 from connective.predictor import Predictor
 from connective.register import registers_against
+from connective.registry import Registry
 from connective.scorer import Scorer
 from connective.version import Version
 from db.history import Entry
@@ -34,8 +35,8 @@ from pretrain.lessons import (
     updated_frequency,
 )
 from pretrain.loop import OnStep
-from pretrain.readiness import labels_digest
 from pretrain.remembering import count_corrections, with_memory
+from pretrain.training_labels import labels_digest, votes_of
 from pretrain.verdict import Corrections, Verdict
 
 # Tight, so that labels from one kind of text still help on another.
@@ -53,7 +54,7 @@ def retrain(
     on_step: OnStep | None = None,
 ) -> tuple[Version, Verdict, Corrections]:
     """The head learns from the `train` split, and the gate tries it on the other two."""
-    used = {word for entry in entries if entry.label for word in entry.label.words}
+    used = {word for e in entries if e.label for vote in votes_of(e.label) for word in vote.words}
     known = live.scorer().inventory
     newer = [c for c in shipped_inventory() if c.word in used and c.word not in known]
     root = live.scorer_from(live.version.root or live.version.head, newer)
@@ -92,6 +93,10 @@ def retrain(
     notes = {"parent": live.name, "created_at": timestamp(), "passed": verdict.passed}
     notes |= {"scores": scores, "labels_digest": labels_digest(entries)}
     notes |= {key: live.version.notes[key] for key in ["thresholds"] if key in live.version.notes}
+    # A head that is carried over brings along what it was trained on, and so does a tuned encoder.
+    is_carried = not (verdict.passed or is_reset) or live.version.spec.bundled
+    if is_carried:
+        notes["unrecorded_training"] = Registry(live.settings).unrecorded_training(live.name)
     plain = Version(live.encoder.spec, root.inventory, root.head, live.version.adapter)
     version = replace(
         plain, inventory=general.inventory, head=general.head, root=root.head, notes=notes

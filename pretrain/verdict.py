@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from connective.errors import Message
-from pretrain.readiness import why_not_tests
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,15 @@ def on_corrections(corrections: Corrections) -> Message:
         f"訂正{total:,}件のうち{leading:,}件が1位になりました。",
     )
     return joined(counted, why_not_tests(corrections.in_test))
+
+
+def why_not_tests(count: int) -> tuple[str, str]:
+    if not count:
+        return "", ""
+    return (
+        f"One pair in ten is kept for measuring and is never learned: {count:,} of yours.",
+        f"10組に1組は測定用に取っておき、学習しません（該当 {count:,} 件）。",
+    )
 
 
 def on_other_answers(verdict: Verdict) -> Message:

@@ -16,8 +16,8 @@ from db.jobs import PRETRAIN, JobEnded, JobStore, finish
 from db.schema import JobRow
 from db.store import LabelStore
 from pretrain.jobs import resume_after
-from pretrain.readiness import MAX_LABELS
 from pretrain.runs import Runs
+from pretrain.training_labels import training_entries
 from pretrain.verdict import (
     joined,
     on_corrections,
@@ -77,7 +77,7 @@ def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
     from pretrain.retrain import retrain
 
     start, stamp = job.options["model"], registry.stamp()
-    entries = LabelStore(jobs.database).newest(MAX_LABELS)
+    entries = training_entries(LabelStore(jobs.database))
     _log(f"{len(entries):,} labels, starting from {start}")
     read = 0
 
@@ -129,7 +129,7 @@ def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         record.folder,
         runs.text(name),
         live,
-        LabelStore(jobs.database).newest(MAX_LABELS),
+        training_entries(LabelStore(jobs.database)),
         record.work / "fine-tuning",
         reporter.on_stage,
     )

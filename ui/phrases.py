@@ -1,12 +1,15 @@
 """What the page and the terminal both say about a prediction, and the groups' colours."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from connective.errors import Message
 from connective.inventory import GROUPS_IN_ENGLISH, Prior
 from connective.pairs import digest
 from connective.prediction import Prediction
-from pretrain.verdict import on_held_out
+from pretrain.verdict import joined, on_held_out
+
+if TYPE_CHECKING:
+    from db.purging import Purge
 
 CUT = Message(
     "The text is long, so the model read only the part nearest the joint.",
@@ -158,6 +161,8 @@ def offer_to_move(live: str) -> Message:
 
 
 def version_summary(name: str, notes: dict[str, Any]) -> Message:
+    if "damage" in notes:
+        return Message(f"Damaged. {notes['damage']}", f"壊れています。{notes['damage']}")
     if "scores" not in notes:
         return _BUILT_IN.get(name, Message("", ""))
     parent, labels = notes["parent"], round(notes["scores"]["labels"])
@@ -201,10 +206,36 @@ def duration(seconds: float) -> Message:
     return Message(f"about {hours // 24:,} days", f"約{hours // 24:,}日")
 
 
-def purged(sharing: int) -> Message:
-    if not sharing:
-        return Message("Purged.", "消去しました。")
-    return Message(
-        f"Purged. Other pairs that hold one of its sentences, and stay: {sharing:,}.",
-        f"消去しました。同じ文を含むほかの組が{sharing:,}件残っています。",
-    )
+def purged(left: "Purge") -> Message:
+    parts = [("Purged.", "消去しました。")]
+    if left.sharing:
+        parts.append(
+            (
+                f"Other pairs that hold one of its sentences, and stay: {left.sharing:,}.",
+                f"同じ文を含むほかの組が{left.sharing:,}件残っています。",
+            )
+        )
+    if left.versions:
+        parts.append(
+            (
+                "No version recalls it now, but these were trained on it and should be deleted "
+                f"after a Retrain: {', '.join(left.versions)}.",
+                f"どのバージョンもこの組を覚えていませんが、{'、'.join(left.versions)} は学習に"
+                "使っています。再学習してから削除してください。",
+            )
+        )
+    if left.runs:
+        parts.append(
+            (
+                f"These pretraining runs hold its text until deleted: {', '.join(left.runs)}.",
+                f"事前学習 {'、'.join(left.runs)} には、削除するまで文が残ります。",
+            )
+        )
+    if left.stopped_job:
+        parts.append(
+            (
+                f"Job {left.stopped_job} had read it, and was cancelled.",
+                f"この組を読んでいたジョブ {left.stopped_job} は中止しました。",
+            )
+        )
+    return joined(*parts)

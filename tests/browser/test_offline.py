@@ -8,8 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import torch
 from huggingface_hub import try_to_load_from_cache
 from playwright.sync_api import expect
+from transformers import AutoModelForMaskedLM
 
 from connective import Predictor
 from connective.registry import SHIPPED, Registry
@@ -149,6 +151,31 @@ def test_a_command_falls_back_too_unless_it_names_a_model(python, hub):
     assert not out
     assert "Error: Can't load the model" in err
     assert len(hub.asked) == 2
+
+
+@pytest.mark.usefixtures("nothing_cached")
+def test_an_interrupted_download_is_finished_by_the_next_start(python, settings, hub, wait_until):
+    hub.folder = downloaded(settings, "fast")
+    command = python(ROOT / "app.py", "predict", "雨だ", "寒い", "--model", "fast")
+    wait_until(lambda: sum(path.endswith(".safetensors") for path in hub.asked) > 1)
+    command.kill()
+    hub.finish.set()
+    out, err = predict(python, "--model", "fast")
+    assert (json.loads(out)["model"], "100%" in err) == ("fast", True)
+
+
+@pytest.mark.usefixtures("nothing_cached")
+def test_a_base_with_only_bin_weights_makes_no_request(python, tiny, hub, tmp_path):
+    cached = tmp_path / "cache/models--someone--old"
+    snapshot = shutil.copytree(tiny, cached / "snapshots" / ("0" * 40))
+    torch.save(
+        AutoModelForMaskedLM.from_pretrained(tiny).state_dict(), snapshot / "pytorch_model.bin"
+    )
+    (snapshot / "model.safetensors").unlink()
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(snapshot.name)
+    out, _ = predict(python, "--model", "someone/old")
+    assert (json.loads(out)["model"], hub.asked) == ("someone/old", [])
 
 
 def test_a_downloaded_model_makes_no_request(python, settings, hub):

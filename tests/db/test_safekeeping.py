@@ -123,7 +123,7 @@ def test_a_purged_pair_leaves_no_trace(store, settings, tmp_path):
         return [word for word in ("合言葉", "返事は", "内緒") if word.encode() in stored]
 
     assert len(traces()) == 3
-    assert purge(store.database, stored_id(store.database, secret)) == 0
+    assert purge(store.database, stored_id(store.database, secret)) == (0, [], [], None)
     assert (traces(), store.history(saved.pair_id)) == ([], [])
     assert sum(store.counts().values()) == 201
     with pytest.raises(TsunagiError, match="no longer stored"):

@@ -9,6 +9,7 @@ from connective.pairs import Pair
 from db.label import Label
 from pretrain.lessons import Lessons, scope_of, targets_of
 from pretrain.retrain import learn, retrain
+from pretrain.training_labels import training_entries
 from pretrain.verdict import on_other_answers
 from tests.toys import shuffled, toy_pairs
 
@@ -18,7 +19,7 @@ def retrained(store, predictor, tmp_path):
     def run(pairs, live=predictor):
         for pair in pairs:
             store.save(Label(pair, pair.connective))
-        version, verdict, run.corrections = retrain(live, list(store.current()))
+        version, verdict, run.corrections = retrain(live, training_entries(store))
         version.save(tmp_path / "candidate")
         return Predictor.load(tmp_path / "candidate", precision="fp32"), verdict
 
@@ -61,6 +62,14 @@ def test_a_house_style_is_learned_and_is_not_forgetting(retrained, predictor):
     )
     assert verdict.passed
     assert before < 0.85 and after == 1
+
+
+def test_a_one_to_one_dispute_teaches_both_votes(retrained, store):
+    pair = Pair("この店の机は安い。", "あの店の本は高い。")
+    for annotator, word in ("a", "実は"), ("b", "なお"):
+        store.save(Label(pair, word, annotator=annotator))
+    bars = retrained([])[0].predict(pair.first, pair.second).bars
+    assert [bars["実は"], bars["なお"]] == pytest.approx([0.45, 0.45], abs=0.02)
 
 
 def test_labels_can_overrule_the_register(retrained):

@@ -1,6 +1,10 @@
+import json
+import os
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 import zipfile
 from pathlib import Path
 
@@ -8,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 PACKAGES = "connective", "db", "pretrain", "ui"
 
 
-def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+def test_the_wheel_holds_every_file_and_predicts_from_another_folder(tmp_path):
     source = tmp_path / "source"
     for package in PACKAGES:
         shutil.copytree(
@@ -22,5 +26,27 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
         [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source],
         check=True,
     )
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert needed - set(wheel.namelist()) == set()
+    [wheel] = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert needed - set(archive.namelist()) == set()
+
+    # The fresh environment borrows the dependencies, which take gigabytes, and none of our code.
+    venv.create(fresh := tmp_path / "fresh")
+    paths = {"base": fresh, "platbase": fresh}
+    packages, scripts = (Path(sysconfig.get_path(n, "venv", paths)) for n in ("purelib", "scripts"))
+    pip = sys.executable, "-m", "pip", "--python", fresh
+    subprocess.run([*pip, "install", "-q", "--no-deps", wheel], check=True)
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    shutil.rmtree(source)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+
+    def run(program, *arguments):
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        command = [scripts / program, *arguments]
+        return subprocess.check_output(command, cwd=elsewhere, env=environment, encoding="utf-8")
+
+    assert run("python", "-c", "import connective; print(connective.__file__)").startswith(
+        str(fresh)
+    )
+    answer = run("tsunagi", "predict", "雨が降った", "試合は続いた", "--model", "compact", "--json")
+    assert json.loads(answer)["model"] == "compact"

@@ -20,7 +20,7 @@ def retrain(model: options.Model = None) -> None:
     from db.database import Database
     from db.store import LabelStore
     from pretrain.jobs import log_file, start_retraining
-    from pretrain.readiness import NothingNew
+    from pretrain.training_labels import NothingNew
     from ui.phrases import offer_to_move
 
     database, registry = Database(Settings()), Registry(Settings())
@@ -78,4 +78,10 @@ def activate(
 @commands.command()
 def rollback() -> None:
     """Go back to the version that was live before."""
-    print(f"{Registry(Settings()).roll_back()} is live.")
+    registry = Registry(Settings())
+    for earlier in registry.history()[-2:-1]:
+        if earlier in registry.stored():
+            from connective.version import Version
+
+            Version.load(Settings().models / earlier)  # one that is damaged must not go live
+    print(f"{registry.roll_back()} is live.")

@@ -15,7 +15,7 @@ from connective.pairs import Pair, read_pairs
 from connective.registry import BUILT_IN, Registry
 from connective.tables import Row
 from db.store import LabelStore
-from pretrain.readiness import MAX_LABELS
+from pretrain.training_labels import TiedLabel, training_entries
 from ui.page.choices import inventory_choice, prior_choice
 from ui.page.frame import Frame
 from ui.page.panel import Panel, State, user_of
@@ -84,7 +84,8 @@ class EvaluateTab:
         raise TsunagiError(f"{file.name} holds no pairs.", f"{file.name} に文の組がありません。")
 
     def _held_out(self) -> list[Pair]:
-        labels = [e.label for e in self._store.newest(MAX_LABELS) if e.label and e.split != "train"]
+        held = (e.label for e in training_entries(self._store) if e.split != "train")
+        labels = [label for label in held if label and not isinstance(label, TiedLabel)]
         if not labels:
             raise TsunagiError(
                 "Choose a file: no stored label is held out yet.",

@@ -11,7 +11,7 @@ from connective.registry import BUILT_IN, DEFAULT, Registry
 from db.jobs import PRETRAIN, JobStore
 from db.store import LabelStore
 from pretrain.jobs import cancel_job, log_tail, start_retraining
-from pretrain.readiness import NothingNew
+from pretrain.training_labels import NothingNew
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, user_of
 from ui.page.pretraining_section import PretrainingSection

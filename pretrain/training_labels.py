@@ -1,11 +1,15 @@
-"""Whether there is anything to retrain on. Free of torch, so that an answer comes at once."""
+"""The labels that a job trains on, and whether any is new. Free of torch, to answer at once."""
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from connective.errors import TsunagiError
 from connective.inventory import SOMETHING_ELSE
 from db.history import Entry
+from db.label import Label
+from db.store import LabelStore
+from pretrain.verdict import why_not_tests
 
 # Fewer labels than these are recalled, but can't show that a general change is any good.
 MIN_LABELS = 20
@@ -18,12 +22,34 @@ class NothingNew(TsunagiError):
     """A Retrain would give the live version again. It is news to tell, and no failure."""
 
 
+@dataclass(frozen=True)
+class TiedLabel(Label):
+    """The current label of a pair whose leading votes are tied. Training gets them all."""
+
+    votes: list[Label] = field(default_factory=list)
+
+
+def votes_of(label: Label) -> list[Label]:
+    return label.votes if isinstance(label, TiedLabel) else [label]
+
+
+def training_entries(store: LabelStore) -> list[Entry]:
+    entries = store.newest(MAX_LABELS)
+    ties = store.tied_votes([entry.pair_id for entry in entries])
+    for entry in entries:
+        votes = [v for v in ties.get(entry.pair_id, []) if v.connective != SOMETHING_ELSE]
+        if votes:
+            entry.label = TiedLabel(votes[-1].pair, votes[-1].connective, votes=votes)
+    return entries
+
+
 def labels_digest(entries: Sequence[Entry]) -> str:
     """Of all that a version can learn from. Empty if that is nothing."""
     said = sorted(
-        f"{entry.label.pair.key} {entry.label.connective} {sorted(entry.label.also_fits)}"
+        f"{vote.pair.key} {vote.connective} {sorted(vote.also_fits)}"
         for entry in entries
         if entry.label and entry.split != "test" and entry.label.connective != SOMETHING_ELSE
+        for vote in votes_of(entry.label)
     )
     return hashlib.sha256("\n".join(said).encode()).hexdigest() if said else ""
 
@@ -43,12 +69,3 @@ def check_anything_new(entries: Sequence[Entry], live: str, learned: str | None)
             f"Nothing new to learn. {en if digest else ''}{why_not_tests(tests)[0]}".strip(),
             f"新しく学ぶものはありません。{ja if digest else ''}{why_not_tests(tests)[1]}",
         )
-
-
-def why_not_tests(count: int) -> tuple[str, str]:
-    if not count:
-        return "", ""
-    return (
-        f"One pair in ten is kept for measuring and is never learned: {count:,} of yours.",
-        f"10組に1組は測定用に取っておき、学習しません（該当 {count:,} 件）。",
-    )

@@ -1,0 +1,128 @@
+"""One damaged file stops only what needs it, and a backup or a purge reaches the models too."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from connective import Predictor
+from connective.inventory import Connective, add_connectives, load_inventory
+from connective.pairs import Pair
+from connective.registry import Registry
+from db.label import Label
+from pretrain.electra.recipe import Recipe
+from pretrain.retrain import retrain
+from pretrain.runs import Runs
+from pretrain.training_labels import training_entries
+from tests.toys import toy_pairs
+
+PAIR = Pair("この店の机は安い。", "あの店の本は高い。")
+
+
+@pytest.fixture
+def registry(predictor, settings):
+    """With v1, v2 and v3, each live in turn."""
+    registry = Registry(settings)
+    for _ in range(3):
+        replace(predictor.version, head=predictor.scorer().head).save(
+            folder := registry.next_folder()
+        )
+        registry.activate(folder.name)
+    return registry
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff{", b"[]", b'{"history": []}', b'{"history": [3]}'])
+def test_a_damaged_pointer_blocks_nothing(registry, settings, tsunagi, content, caplog):
+    (settings.models / "live.json").write_bytes(content)
+    assert "*  default" in tsunagi("versions").stdout
+    assert "live.json is damaged" in caplog.text
+    assert tsunagi("activate", "v2").returncode == 0
+    assert Predictor.load().name == "v2"
+    assert tsunagi("rollback").stdout == "default is live.\n"
+
+
+def test_a_damaged_version_hides_no_other_and_never_goes_live(registry, settings, tsunagi):
+    (settings.models / "v2/tsunagi.json").write_text("{")
+    listed = " ".join(tsunagi("versions").stdout.split())
+    assert "v1 v2 Damaged." in listed and listed.endswith("* v3")
+    assert "v2" in tsunagi("rollback").stderr
+    assert registry.live() == "v3"
+    assert tsunagi("versions", "--delete", "v2").returncode == 0
+
+
+def test_rollback_passes_over_a_version_that_is_gone(registry, settings, tsunagi):
+    shutil.rmtree(settings.models / "v2")
+    assert tsunagi("rollback").stdout == "v1 is live.\n"
+
+
+def test_a_server_goes_on_answering_when_the_live_version_is_damaged(
+    live, tiny, registry, settings
+):
+    (settings.models / "v3/weights.safetensors").write_bytes(b"")
+    assert live.predictor().name == tiny
+    live.roll_back()
+    assert live.predictor().name == "v2"
+
+
+def test_a_backup_brings_back_the_versions_and_the_live_one(registry, settings, tsunagi, tmp_path):
+    registry.roll_back()
+    before = {file: file.read_bytes() for file in registry.files()}
+    assert tsunagi("backup", tmp_path / "a.db").returncode == 0
+    shutil.copytree(settings.models / "v1", settings.models / "v4")
+    registry.activate("v4")
+    shutil.rmtree(settings.models / "v2")
+    assert tsunagi("restore", tmp_path / "a.db").returncode == 0
+    assert {file: file.read_bytes() for file in registry.files()} == before
+    assert (Predictor.load().name, registry.next_folder().name) == ("v2", "v5")
+    assert tsunagi("restore", next(settings.backups.glob("*before-restore.db"))).returncode == 0
+    assert (registry.stored(), registry.live()) == (["v1", "v3", "v4"], "v4")
+
+
+def test_a_backup_cannot_write_outside_the_models(registry, tsunagi, tmp_path):
+    tsunagi("backup", tmp_path / "a.db")
+    with closing(sqlite3.connect(tmp_path / "a.db")) as backup, backup:
+        backup.execute("INSERT INTO files VALUES ('models/v1/../../../../escaped', x'00')")
+    assert "isn't Tsunagi's" in tsunagi("restore", tmp_path / "a.db").stderr
+    assert (list(tmp_path.rglob("escaped")), registry.live()) == ([], "v3")
+
+
+def test_damaged_connectives_block_no_backup_and_a_restore_mends_them(settings, tsunagi, tmp_path):
+    add_connectives(settings, [Connective("てか", "雑談")])
+    tsunagi("backup", tmp_path / "good.db")
+    settings.own_connectives.write_text('word,relation\n"てか', encoding="utf-8")
+    for command in ("backup", "bad.db"), ("restore", "good.db"), ("restore", "bad.db"):
+        assert tsunagi(command[0], tmp_path / command[1]).returncode == 0
+    assert "てか" in load_inventory(settings)
+    kept = [file.read_text("utf-8") for file in settings.backups.glob("*connectives.csv")]
+    assert kept == ['word,relation\n"てか'] * 2
+
+
+def test_a_purge_reaches_the_vectors_and_the_versions(live, store, settings, tsunagi):
+    def retrained():
+        version, _, _ = retrain(live.predictor(), training_entries(store))
+        version.notes["root"] = "tiny"
+        version.save(folder := Registry(settings).next_folder())
+        Registry(settings).activate(folder.name)
+
+    assert PAIR.split == "train"
+    store.save(Label(PAIR, "実は"))
+    retrained()  # v1 only recalls it
+    for pair in toy_pairs(60, しかし="だが"):
+        store.save(Label(pair, pair.connective))
+    retrained()  # v2's head is trained on it
+    Runs(settings).from_store(store, Recipe())
+    assert list(settings.vectors.rglob(PAIR.key))
+    assert live.predictor().predict(PAIR.first, PAIR.second).top == "実は"
+
+    told = tsunagi("purge", PAIR.first, PAIR.second).stdout
+    assert "after a Retrain: v2." in told and "deleted: p1." in told
+    files = [file for file in settings.home.rglob("*") if file.is_file()]
+    assert [
+        f for f in files if PAIR.key in f.name or bytes.fromhex(PAIR.key) in f.read_bytes()
+    ] == []
+    for model in live.predictor(), Predictor.load("v1"):
+        assert model.predict(PAIR.first, PAIR.second).top != "実は"
+    retrained()
+    assert "holds_purged" not in Registry(settings).notes("v3")
