@@ -4,17 +4,40 @@ import gc
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, NoReturn, TextIO
 
 import typer
-from rich.console import Console
+from rich.console import Console, Group
 from rich.progress import MofNCompleteColumn, Progress
+from rich.segment import Segment, Segments
 from rich.table import Table
 
 from connective.errors import TsunagiError
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _printable(text: str) -> str:
+    """A terminal obeys control characters. They are spelt as JSON does, so JSON stays valid."""
+    return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+class _PlainOutput:
+    """Stands in for stdout, so that no command can print a user's escape sequence."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        self.stream.write(_printable(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
 
 
 def run(commands: typer.Typer) -> NoReturn:
@@ -23,7 +46,8 @@ def run(commands: typer.Typer) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        sys.exit(commands(prog_name="tsunagi", standalone_mode=False))
+        with redirect_stdout(_PlainOutput(sys.stdout)):
+            sys.exit(commands(prog_name="tsunagi", standalone_mode=False))
     except BrokenPipeError:  # the reader, such as head, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
@@ -39,15 +63,19 @@ def fail(cause: str, status: int) -> NoReturn:
 
 
 def note(line: str) -> None:
-    print(line, file=sys.stderr)
+    print(_printable(line), file=sys.stderr)
 
 
 def show(*renderables: Any) -> None:
     # Markup is off, so that a user's [bold] stays text.
-    console = Console(markup=False, emoji=False, highlight=False)
+    stream = getattr(sys.stdout, "stream", sys.stdout)  # our own colours are escapes too
+    console = Console(file=stream, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 160
-    console.print(*renderables)
+    parts = console.render(Group(*renderables))
+    console.print(
+        Segments(Segment(_printable(text), style) for text, style, _ in parts), crop=False
+    )
 
 
 def show_json(value: Any) -> None:
