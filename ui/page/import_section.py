@@ -1,10 +1,12 @@
 """The top of the Data tab: preview a file, import it, and undo an import."""
 
 import secrets
+import shutil
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Any, NamedTuple
 
 import gradio as gr
 
@@ -24,10 +26,16 @@ _ROWS_SHOWN = 5
 _IMPORTS_SHOWN = 20
 
 
+class _Upload(NamedTuple):
+    ticket: str  # all that the browser holds
+    name: str
+    content: IO[bytes]  # in a file with no name, which not even a killed server leaves behind
+
+
 class ImportSection:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._uploads: dict[str, Path] = {}  # the browser holds the ticket, never the path
+        self._uploads: dict[str, _Upload] = {}  # each admin's latest
 
     def lay_out(self, frame: Frame, tab: gr.Tab, upload: gr.UploadButton) -> Panel:
         actions: list[Action] = [self.confirm, self.cancel, self.undo_import]
@@ -39,13 +47,18 @@ class ImportSection:
     def _preview(self, state: State, file: str) -> State:
         ticket, path = secrets.token_hex(), Path(file)
         try:
-            user_of(state).as_admin()
+            admin = user_of(state).as_admin()
+            self._discard(admin)
             source = Source(path, load_inventory(self._database.settings))
             items = list(islice(source, _ROWS_PREVIEWED))
+            content = TemporaryFile(dir=self._database.settings.home)  # noqa: SIM115
+            with path.open("rb") as uploaded:
+                shutil.copyfileobj(uploaded, content)
+            self._uploads[admin] = _Upload(ticket, path.name, content)
         except TsunagiError as error:
-            path.unlink(missing_ok=True)
             return {"error": error.message}
-        self._uploads[ticket] = path
+        finally:
+            path.unlink(missing_ok=True)  # Gradio's copy, which any visitor could fetch
         rejections = [item.message for item in items if isinstance(item, TsunagiError)]
         rows = [
             [item.pair.first, item.connective, item.pair.second, item.origin]
@@ -66,22 +79,33 @@ class ImportSection:
 
     def confirm(self, state: State, _fields: Fields) -> Iterator[State]:
         admin = user_of(state).as_admin()
-        path = self._uploads.pop(state.get("ticket", ""), None)
-        if path is None or not path.exists():
+        if (upload := self._take(admin, state)) is None:
             yield {"error": Message("Upload the file again.", "もう一度アップロードしてください。")}
             return
-        try:
+        with upload.content, TemporaryDirectory(dir=self._database.settings.home) as folder:
+            path = Path(folder, upload.name)
+            upload.content.seek(0)
+            with path.open("wb") as copy:
+                shutil.copyfileobj(upload.content, copy)
             report = yield from with_progress(
                 lambda advance: import_labels(self._database, path, admin, on_progress=advance), 1
             )
-        finally:
-            path.unlink(missing_ok=True)  # or a purged pair would live on in Gradio's copy
         yield {"report": report.summary, "rejections": report.rejections}
 
     def cancel(self, state: State, _fields: Fields) -> State:
-        if path := self._uploads.pop(state.get("ticket", ""), None):
-            path.unlink(missing_ok=True)
+        if upload := self._take(user_of(state).name, state):
+            upload.content.close()
         return {}
+
+    def _take(self, admin: str, state: State) -> _Upload | None:
+        """None if a later upload, or a restart, has ended the one that the page shows."""
+        upload = self._uploads.get(admin)
+        is_shown = upload and upload.ticket == state.get("ticket")
+        return self._uploads.pop(admin, None) if is_shown else None
+
+    def _discard(self, admin: str) -> None:
+        if upload := self._uploads.pop(admin, None):
+            upload.content.close()
 
     def undo_import(self, state: State, fields: Fields) -> State:
         user_of(state).as_admin()
