@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connective import TsunagiError
-from connective.checking import MISSING_ABOVE, check, joints_of, want_of_one
+from connective.checking import Thresholds, check, joints_of, want_of_one
 from connective.drafts import Draft, revised
 from connective.inventory import shipped_inventory
 from connective.manuscript import Manuscript
@@ -140,7 +140,7 @@ def test_a_joint_points_at_its_connective(parts, is_markdown):
 
 
 def test_a_word_is_flagged_from_its_third_use_running(predictor, monkeypatch):
-    monkeypatch.setattr("connective.checking.UNLIKELY_BELOW", 0)
+    monkeypatch.setitem(predictor.version.notes, "thresholds", {"unlikely_below": 0})
     text = "皿を売っている。" + "".join(f"また、{noun}も置いてある。" for noun in "本傘靴")
     assert [joint.run for joint in joints_of(Manuscript(text), shipped_inventory())] == [1, 2, 3]
     [finding] = check(predictor, Manuscript(text))
@@ -155,7 +155,10 @@ def test_a_joint_wants_one_only_if_none_is_unlikely_and_the_relation_is_clear(pr
     )
     torn = replace(clear, probabilities={"しかし": 0.5, "また": 0.5})
     cases = (clear, 0.1), (clear, 0.9), (clear, None), (torn, 0.1)
-    assert [want_of_one(replace(p, no_connective=none)) > MISSING_ABOVE for p, none in cases] == [
+    assert [
+        want_of_one(replace(p, no_connective=none)) > Thresholds().missing_above
+        for p, none in cases
+    ] == [
         True,
         False,
         False,
