@@ -6,8 +6,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from connective.aozora import aozora_paragraphs, is_aozora
 from connective.errors import TsunagiError
-from connective.files import format_of, read_lines
+from connective.files import TextFile, format_of
 from connective.tables import read_rows
 
 # Stands where something was left out (a heading, code), so that no pair is made across it.
@@ -18,10 +19,6 @@ _FORMATS = (".txt", *_MARKDOWN, *_JSON)
 _MARKDOWN_CHUNK_LINES = 2000
 _BEYOND_COMMONMARK = re.compile(r"^:::.*|<r[tp]>[^<]*</r[tp]>")  # call-out fences, ruby
 
-_AOZORA_MARKUP = re.compile(r"［＃[^］]*］|《[^》]*》|｜")
-_AOZORA_CHARACTER = re.compile(r"※［＃[^］]*?(?:([12])-(\d+)-(\d+)|U\+([0-9A-F]{4,5}))[^］]*］")
-_AOZORA_SIGN = re.compile(r"【テキスト中に現れる記号について】|［＃|[一-鿿]《[ぁ-ゖ]+》|^底本：")
-_RULE = re.compile(r"-{20,}")
 _SENTENCE_END = tuple("。．｡！？!?」』）)")
 _WRAPPED_FROM = 20  # characters; a shorter line with no closing mark is a heading
 
@@ -71,12 +68,14 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
             paragraphs = filter(None, map(str.strip, row["text"].splitlines()))
             yield Document(document, str(row.get("source") or source), paragraphs)
     elif format_of(path) in _MARKDOWN:
-        yield Document(name, source, _markdown_paragraphs(read_lines(path)))
+        yield Document(name, source, _markdown_paragraphs(iter(TextFile(path))))
     else:
-        lines = (line.rstrip() for line in read_lines(path))
+        lines = (line.rstrip() for line in TextFile(path))
         head = list(islice(lines, 60))
-        read = _aozora_paragraphs if any(map(_AOZORA_SIGN.search, head)) else _plain_paragraphs
-        yield Document(name, source, read(chain(head, lines)))
+        if is_aozora(head):
+            yield Document(name, source, aozora_paragraphs(chain(head, lines), head))
+        else:
+            yield Document(name, source, _plain_paragraphs(chain(head, lines)))
 
 
 def _plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
@@ -93,29 +92,6 @@ def _plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
                 held = []
     if held:
         yield "".join(held)
-
-
-def _aozora_paragraphs(lines: Iterable[str]) -> Iterator[str]:
-    in_legend = False
-    for number, line in enumerate(lines):
-        if line.startswith("底本："):
-            return
-        if _RULE.fullmatch(line) and (in_legend or number < 20):
-            in_legend = not in_legend
-            yield BREAK
-        elif "見出し］" in line:
-            yield BREAK
-        elif line and not in_legend:
-            yield _AOZORA_MARKUP.sub("", _AOZORA_CHARACTER.sub(_rare_character, line)).strip()
-
-
-def _rare_character(note: re.Match[str]) -> str:
-    """The character that an editor's note gives by its JIS X 0213 position or its code point."""
-    plane, row, cell, code_point = note.groups()
-    if code_point:
-        return chr(int(code_point, 16))
-    position = bytes(min(0xA0 + int(number), 0xFF) for number in (row, cell))
-    return (b"\x8f" * (plane == "2") + position).decode("euc_jis_2004", "replace")
 
 
 def _markdown_paragraphs(lines: Iterator[str]) -> Iterator[str]:

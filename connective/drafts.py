@@ -1,24 +1,19 @@
 """A writer's file: its text, and the same file again with some changes."""
 
 import codecs
-import io
-import zipfile
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from connective.errors import TsunagiError
-from connective.files import encoding_of
+from connective.files import encoding_of, past_limit
 from connective.manuscript import Edit, Manuscript
-from connective.word_files import WordText
+from connective.word_files import opened_word
 
 MAX_FILE_BYTES = 50 << 20
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _OTHER_FORMATS = (".doc", ".pdf", ".rtf", ".odt", ".xlsx", ".pptx")
-_DAMAGED = zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError, SyntaxError
 
 
 def revised(text: str, edits: Iterable[Edit]) -> str:
@@ -39,15 +34,19 @@ class Draft:
                 f"Can't check {path.name}: save it as plain text, Markdown or .docx.",
                 f"{path.name} は読めません。テキスト、Markdown、.docx で保存してください。",
             )
-        _check_size(path.name, path.stat().st_size)
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise past_limit(path.name, "50 MiB", "50 MiB")
         return cls(path.name, path.read_bytes())
 
     @cached_property
     def manuscript(self) -> Manuscript:
-        word = WordText(self._document()) if self._suffix == ".docx" else None
-        text = word.text if word else self.content.decode(self._encoding, "replace")
+        if self._suffix == ".docx":
+            with opened_word(self.content, self.name) as word:
+                text, blocks = word.text, word.blocks
+        else:
+            text, blocks = self.content.decode(self._encoding), None
         try:
-            return Manuscript(text, self._suffix in _MARKDOWN, word.blocks if word else None)
+            return Manuscript(text, self._suffix in _MARKDOWN, blocks)
         except TsunagiError as error:
             raise error.at(self.name) from error
 
@@ -55,19 +54,23 @@ class Draft:
         """In the file's own encoding and line ends or, for Word, with its formatting."""
         if self._suffix != ".docx":
             return self._spliced(edits)
-        document = self._document()
-        word = WordText(document)
-        for edit in sorted(edits, reverse=True):
-            word.apply(edit)
-        document.save(saved := io.BytesIO())
-        return saved.getvalue()
+        with opened_word(self.content, self.name) as word:
+            for edit in sorted(edits, reverse=True):
+                word.apply(edit)
+            return word.saved()
 
     def _spliced(self, edits: Iterable[Edit]) -> bytes:
         """Encoded anew, a character with two codes (髙 in CP932) might come back as the other."""
         text, content = self.manuscript.text, bytearray(self.content)
         for edit in sorted(edits, reverse=True):
-            start, end = (len(text[:at].encode(self._encoding, "replace")) for at in edit[:2])
-            content[start:end] = edit.text.encode(self._encoding, "replace")
+            start, end = (len(text[:at].encode(self._encoding)) for at in edit[:2])
+            try:
+                content[start:end] = edit.text.encode(self._encoding)
+            except UnicodeEncodeError as error:
+                raise TsunagiError(
+                    f"{self.name} is in {self._encoding}, which can't hold {edit.text}.",
+                    f"{self.name} の文字コード {self._encoding} では「{edit.text}」を書けません。",
+                ) from error
         return bytes(content)
 
     @property
@@ -76,27 +79,6 @@ class Draft:
 
     @cached_property
     def _encoding(self) -> str:
-        encoding = encoding_of(io.BytesIO(self.content), Path(self.name))
+        encoding = encoding_of(self.content, self.name)
         order = "_be" if self.content.startswith(codecs.BOM_UTF16_BE) else "_le"
         return encoding + order * (encoding == "utf_16")  # or each piece would get its own BOM
-
-    def _document(self) -> Any:
-        import docx
-
-        try:
-            with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
-                _check_size(self.name, sum(part.file_size for part in archive.infolist()) // 4)
-            return docx.Document(io.BytesIO(self.content))
-        except _DAMAGED as error:
-            raise TsunagiError(
-                f"Can't read {self.name} as a Word document: {error}.",
-                f"{self.name} を Word 文書として読めません: {error}",
-            ) from error
-
-
-def _check_size(name: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise TsunagiError(
-            f"{name} is past the limit of 50 MB, or of 200 MB unpacked.",
-            f"{name} は上限（50 MB、展開後 200 MB）を超えています。",
-        )

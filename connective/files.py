@@ -16,10 +16,19 @@ from filelock import FileLock, Timeout
 
 from connective.errors import TsunagiError
 
+MAX_FILE_BYTES = 2 << 30
+MAX_UNPACKED_BYTES = 1 << 30
+MAX_LINES = 10_000_000
 MAX_LINE_CHARACTERS = 20_000_000
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
-_SAMPLE_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 20
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+def past_limit(name: str, en: str, ja: str) -> TsunagiError:
+    return TsunagiError(
+        f"{name} is past the limit of {en}.", f"{name} は上限（{ja}）を超えています。"
+    )
 
 
 def format_of(path: Path) -> str:
@@ -28,36 +37,69 @@ def format_of(path: Path) -> str:
     return Path(path.stem).suffix.lower() if suffix in _DECOMPRESSORS else suffix
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """Stream a text file's lines, with their line ends as written."""
+class TextFile:
+    """A text file's lines, with their ends as written, for any number of passes.
+
+    The file is read whole and closed at once: its encoding shows only in all of its bytes, and
+    Windows can't remove or replace a file that is open.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._name, self._content = path.name, read_bytes(path)
+        self._encoding = encoding_of(self._content, path.name)
+
+    def __iter__(self) -> Iterator[str]:
+        text = io.TextIOWrapper(io.BytesIO(self._content), self._encoding, newline="")
+        while line := text.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise _long_line(self._name)
+            yield line.removeprefix("\ufeff")
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzip or xz."""
+    unpack = _DECOMPRESSORS.get(path.suffix.lower())
     try:
-        with _DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as binary:
-            text = io.TextIOWrapper(binary, encoding_of(binary, path), newline="")
-            while line := text.readline(MAX_LINE_CHARACTERS):
-                if len(line) == MAX_LINE_CHARACTERS:
-                    raise TsunagiError(
-                        f"{path.name} has a line past the limit of {len(line):,} characters."
-                    )
-                yield line.removeprefix("\ufeff")
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, UnicodeError) as error:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise past_limit(path.name, "2 GiB", "2 GiB")
+        with (unpack or open)(path, "rb") as binary:
+            _measure(binary, path.name, is_packed=bool(unpack))
+            binary.seek(0)
+            content: bytes = binary.read()
+            return content
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise TsunagiError(
             f"Can't read {path}: {cause}.", f"{path} を読めません: {cause}"
         ) from error
 
 
-def encoding_of(binary: IO[bytes], path: Path) -> str:
-    sample = binary.read(_SAMPLE_BYTES)
-    binary.seek(0)
-    if len(sample) == _SAMPLE_BYTES:
-        # An even offset beside an ASCII line end or quote splits no character in any of the four.
-        end = max(sample.rfind(b"\n"), sample.rfind(b'"'), 0)
-        sample = sample[: end + end % 2]
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+def _measure(binary: IO[bytes], name: str, is_packed: bool) -> None:
+    """A pass that keeps nothing, so that a file past a limit is refused in little memory."""
+    size = lines = unbroken = 0
+    while block := binary.read(_BLOCK_BYTES):
+        size += len(block)
+        ends = block.count(b"\n") or block.count(b"\r")
+        lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
+        if is_packed and size > MAX_UNPACKED_BYTES:
+            raise past_limit(name, "1 GiB unpacked", "展開後 1 GiB")
+        if lines > MAX_LINES:
+            raise past_limit(name, f"{MAX_LINES:,} lines", f"{MAX_LINES:,}行")
+        if unbroken > 4 * MAX_LINE_CHARACTERS:  # no character takes more than four bytes
+            raise _long_line(name)
+
+
+def _long_line(name: str) -> TsunagiError:
+    most = f"{MAX_LINE_CHARACTERS:,}"
+    return past_limit(name, f"{most} characters in a line", f"1行{most}文字")
+
+
+def encoding_of(content: bytes, name: str) -> str:
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if match is None:
         raise TsunagiError(
-            f"{path.name} isn't text in UTF-8, UTF-16, CP932 or EUC-JP.",
-            f"{path.name} は UTF-8、UTF-16、CP932、EUC-JP のテキストではありません。",
+            f"{name} isn't text in UTF-8, UTF-16, CP932 or EUC-JP.",
+            f"{name} は UTF-8、UTF-16、CP932、EUC-JP のテキストではありません。",
         )
     return match.encoding
 

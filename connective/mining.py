@@ -36,13 +36,15 @@ def mine(
     for document in documents:
         extra = {"source": document.source, "document": document.name}
         for before, first, second, after in _joints(document, rules):
+            if not _is_storable(second):
+                continue
             label, rest = _read_label(second, known, rules)
             if label not in wanted and not (label == NO_CONNECTIVE and rules.no_connective):
                 continue
             if not (_is_usable(first, rules) and _is_usable(rest, rules)):
                 continue
             around = {"before": before, "after": after} if rules.context else {}
-            shown = {key: text for key, text in around.items() if _is_context(text)}
+            shown = {key: text for key, text in around.items() if _is_storable(text)}
             pair = Pair(first, rest, label, extra | shown | {"origin": "mined"})
             fingerprint = int(pair.key[:16], 16)
             if label == NO_CONNECTIVE and (
@@ -65,7 +67,7 @@ def _joints(document: Document, rules: MiningRules) -> Iterator[tuple[str, ...]]
                 yield window
 
 
-def _is_context(sentence: str) -> bool:
+def _is_storable(sentence: str) -> bool:
     return 0 < len(sentence) <= MAX_CHARACTERS and is_whole(sentence)
 
 

@@ -1,28 +1,31 @@
 """Pairs of sentences: their identity, their permanent split, and files of them."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from connective.candidates import parse_candidates
-from connective.errors import TsunagiError
+from connective.errors import Message, TsunagiError
 from connective.inventory import Inventory
 from connective.opening import find_opening
 from connective.tables import Columns, Row, read_rows
-from connective.text import check_sentences, fold, normalise
+from connective.text import check_sentences, check_storable, fold, normalise
 
 Split = Literal["train", "dev", "test"]
 
 PAIR_COLUMNS: Columns = {
     "first": ("s1", "sentence1", "文1", "前文", "前の文"),
     "second": ("s2", "sentence2", "文2", "後文", "後の文"),
-    "connective": ("label", "接続詞", "ラベル"),
+    "connective": ("label", "labels", "接続詞", "ラベル"),
     "source": (),
     "document": (),
     "candidates": ("候補", "選択肢"),
 }
+_LABEL = Message("The label", "ラベル")
+_LISTED_WORD = re.compile(r"""[^\s、,，;；|\[\]'"]+""")
 
 
 def digest(text: str) -> int:
@@ -78,6 +81,30 @@ def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None
     return opening.rest, opening.connective
 
 
+def listed_words(value: object) -> list[str]:
+    """A list's words, or a cell's: だが、でも, or ['だが', 'でも'] as pandas writes a list."""
+    listed = value if isinstance(value, list) else _LISTED_WORD.findall(str(value or ""))
+    return [str(word) for word in listed if word]
+
+
+def label_words(value: object) -> list[str]:
+    """The words of a label, the best first. Annotation tools give a list, even of one."""
+    if isinstance(value, dict) and "choices" in value:  # Label Studio
+        value = value["choices"]
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = listed_words(value)
+    words = []
+    for word in value if isinstance(value, list) else [value]:
+        if isinstance(word, list | dict):
+            raise TsunagiError(
+                "The label must be a word or a list of words.",
+                "ラベルは語か、語のリストにしてください。",
+            )
+        check_storable(written := "" if word is None else str(word), _LABEL)
+        words.append(fold(written).strip("、。"))
+    return list(filter(None, words))
+
+
 def parse_pair(row: Row | TsunagiError) -> Pair:
     if isinstance(row, TsunagiError):
         raise row
@@ -85,10 +112,12 @@ def parse_pair(row: Row | TsunagiError) -> Pair:
         if row.get(name) is None:
             raise TsunagiError(f'There is no "{name}".', f'"{name}" がありません。')
     check_sentences(row["first"], row["second"], each_japanese=False)
-    label = fold("" if row.get("connective") is None else str(row["connective"])).strip("、。")
+    label, *others = label_words(row.get("connective")) or [""]
     extra = {
         key: value for key, value in row.items() if key not in ("first", "second", "connective")
     }
+    if others:
+        extra["also_fits"] = [*others, *listed_words(extra.get("also_fits"))]
     return Pair(row["first"], row["second"], label or None, extra)
 
 

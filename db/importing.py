@@ -1,7 +1,7 @@
 """Pairs and labels in. A file is one transaction, and importing it twice adds nothing."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -22,7 +22,7 @@ from db.sources import Source
 
 Item = tuple[str, Pair, Label | None]  # with the pair's key
 
-_CHUNK = 1000
+_CHUNK = 900  # an older SQLite takes 999 parameters in a statement
 _REJECTIONS_KEPT = 100
 _CACHE_KIB = 200_000  # the index of keys is written at random, and should stay in memory
 
@@ -32,6 +32,7 @@ class ImportReport:
     added: int = 0
     unlabelled: int = 0  # of those added
     duplicates: int = 0
+    replaced: int = 0  # by a later row of the same file
     superseded: int = 0  # in the pair's history already, and changed since
     outdated: int = 0  # older than the same person's stored label, so added to the history only
     rejected: int = 0
@@ -42,6 +43,9 @@ class ImportReport:
     def summary(self) -> Message:
         en = f"{self.added:,} added, {self.duplicates:,} already stored, {self.rejected:,} rejected"
         ja = f"追加 {self.added:,} 件、登録済み {self.duplicates:,} 件、不備 {self.rejected:,} 件"
+        if self.replaced:
+            en += f", {self.replaced:,} replaced by a later row of the file"
+            ja += f"、同じファイルの後の行で置き換えられたもの {self.replaced:,} 件"
         if self.superseded:
             en += f", {self.superseded:,} stored before and changed since (the change stands)"
             ja += f"、登録後に変更されたもの {self.superseded:,} 件（変更後のまま）"
@@ -62,10 +66,14 @@ def import_labels(
     actor: str = "",
     on_rejection: Callable[[Message], None] = lambda _: None,
     on_progress: Callable[[int], None] = lambda _: None,
+    columns: Mapping[str, str] | None = None,
 ) -> ImportReport:
-    """The file is read to its end first, so that others wait only while its rows are written."""
+    """The file is read to its end first, so that others wait only while its rows are written.
+
+    `columns` gives the file's header for a key, where it isn't one that is known.
+    """
     settings, report, actor = database.settings, ImportReport(), actor or local_user()
-    source = Source(path, load_inventory(settings))
+    source = Source(path, load_inventory(settings), columns or {})
     items, chunks = _good_rows(source, report, on_rejection), 0
     with TemporaryFile(dir=settings.home) as spool:
         while chunk := list(islice(items, _CHUNK)):
@@ -114,6 +122,10 @@ def _store(
         if history.import_id != number or (same and same.import_id != number):
             repeats.add((history.id, same.id if same else 0))
         if label and not same:
+            if not is_new and history.import_id == number and not history.standing():
+                report.added -= 1  # an earlier row gave the pair with no label
+                report.unlabelled -= 1
+                report.replaced += 1
             _add(ledger, history, label, number, report)
         elif is_new or (history.import_id is None and not history.standing()):
             history.import_id = number  # which puts a pair whose label was deleted in the queue
@@ -136,8 +148,12 @@ def _add(ledger: Ledger, history: History, label: Label, number: int, report: Im
         history.steps.append(step)
         report.outdated += 1
     else:
+        earlier = history.in_seat(seat_of(label)) if seated else None
         history.add(ledger.step(history, "import", label))
-        report.added += 1
+        if earlier and earlier.import_id == number:
+            report.replaced += 1
+        else:
+            report.added += 1
 
 
 def _may_be_theirs(label: Label, old: Label) -> bool:

@@ -1,32 +1,65 @@
 """Read one row of a user's file as a label, or as a pair that waits for one."""
 
-import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from connective.errors import TsunagiError
 from connective.inventory import Connective, Inventory, parse_connective
+from connective.json_rows import parse_json
 from connective.opening import find_opening
-from connective.pairs import PAIR_COLUMNS, Pair, parse_pair, take_off_opening
+from connective.pairs import PAIR_COLUMNS, Pair, listed_words, parse_pair, take_off_opening
 from connective.tables import Columns, Row
 from db.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.schema import timestamp
+from db.tool_rows import REJECTED
 
 LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra"], ()) | PAIR_COLUMNS
 _TEXT_KEYS = ("note", "annotator", "typed", "model", "model_said")
+# 2026/1/5 9:00, which is how Excel in Japanese saves a time in CSV.
+_EXCEL_TIME = re.compile(r"(\d{4})/(\d\d?)/(\d\d?)(?: (\d\d?):(\d\d)(?::(\d\d))?)?")
 _FLAGS = ("blind", "adjudicated")
 _OUR_KEYS = {*LABEL_KEYS, "split"}
+
+
+def parse_columns(written: str) -> dict[str, str]:
+    """`first=premise,second=hypothesis` as each key's header."""
+    entries = [entry.partition("=") for entry in written.split(",") if entry.strip()]
+    named = {name.strip(): header.strip() for name, _, header in entries}
+    if not all(named.values()) or len(set(named.values())) < len(entries):
+        raise TsunagiError(
+            "Give each key one header of its own: --columns first=premise,second=hypothesis.",
+            "キーごとに別の列名を指定してください: --columns first=premise,second=hypothesis",
+        )
+    return named
+
+
+def columns_with(named: Mapping[str, str]) -> Columns:
+    """`named` gives the file's header for a key, which no other header then stands for."""
+    for name in named:
+        if name not in LABEL_COLUMNS:
+            known = ", ".join(dict.fromkeys([*PAIR_COLUMNS, *LABEL_COLUMNS]))
+            raise TsunagiError(
+                f"{name!r} isn't a key of a label. The keys are {known}.",
+                f"{name!r} はラベルのキーではありません。使えるキー: {known}",
+            )
+    others = {name: aliases for name, aliases in LABEL_COLUMNS.items() if name not in named}
+    displaced: Columns = {f"imported_{name}": (name,) for name in named}
+    return others | displaced | {name: (header,) for name, header in named.items()}
+
+
+def is_exported(row: Row) -> bool:
+    return bool(row.get("labelled_at") and row.get("origin") in ORIGINS and row.get("split"))
 
 
 def unpack_cells(row: Row) -> Row:
     """A table's row with the JSON that export put into cells opened again."""
     row = dict(row)
     for name, kind in ("definitions", list), ("also_fits", list), ("extra", dict):
-        with suppress(ValueError, RecursionError):
-            if name in row and isinstance(value := json.loads(row[name]), kind):
-                row[name] = value
+        if name in row and isinstance(value := parse_json(row[name]), kind):
+            row[name] = value
     if isinstance(row.get("extra"), dict):
         extra = row.pop("extra")
         row |= {key: value for key, value in extra.items() if key not in row}
@@ -36,7 +69,10 @@ def unpack_cells(row: Row) -> Row:
 def definitions_in(row: Row) -> list[Connective]:
     definitions = row.get("definitions") or []
     if not isinstance(definitions, list) or not all(isinstance(d, dict) for d in definitions):
-        raise TsunagiError('"definitions" must be a list of objects.')
+        raise TsunagiError(
+            '"definitions" must be a list of objects.',
+            '"definitions" はオブジェクトのリストにしてください。',
+        )
     return [parse_connective(definition) for definition in definitions]
 
 
@@ -49,18 +85,12 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     text["annotator"] = text.get("annotator", "").strip()
     origin, second, connective = own.get("origin"), pair.second, pair.connective
 
-    # An exported row has lost its connective already. Elsewhere only a clear case is taken off.
-    is_exported = own.get("labelled_at") and origin in ORIGINS and own.get("split")
-    opening = None if is_exported else find_opening(second, inventory)
-    if opening and (
-        opening.has_comma
-        or opening.connective == connective
-        or inventory[opening.connective].bare == "always"
-    ):
-        text["typed"] = text.get("typed") or second
-        second = take_off_opening(second, inventory)[0]
+    if _opens_with_its_connective(row, pair, inventory):
+        # Kept with the pair as well as the label, since a later label will have no `typed`.
+        extra["imported_second"], text["typed"] = second, text.get("typed") or second
+        second, opening = take_off_opening(second, inventory)
         if connective is None:
-            connective, origin, text["annotator"] = opening.connective, MINED, ""
+            connective, origin, text["annotator"] = opening, MINED, ""
 
     # These names are ours. What another program meant by them is kept under another name.
     pair = Pair(pair.first, second, None, extra)
@@ -84,6 +114,17 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     ).checked(inventory)
 
 
+def _opens_with_its_connective(row: Row, pair: Pair, inventory: Inventory) -> bool:
+    """Under another label, an opening such as これにより is part of the sentence."""
+    # An exported row has lost its connective already.
+    if is_exported(row) or REJECTED in row or not (opening := find_opening(pair.second, inventory)):
+        return False
+    written = inventory[opening.connective]
+    if pair.connective is None:
+        return opening.has_comma or written.bare == "always"
+    return pair.connective in inventory and inventory[pair.connective].headword == written.headword
+
+
 def _flag(value: Any, name: str) -> bool:
     written = str(value or False).strip().lower()
     if written not in ("true", "false", "1", "0"):
@@ -93,16 +134,14 @@ def _flag(value: Any, name: str) -> bool:
     return written in ("true", "1")
 
 
-def listed_words(value: Any) -> list[str]:
-    listed = value if isinstance(value, list) else re.split(r"[、,，;；|\s]+", str(value or ""))
-    return [str(word) for word in listed if word]
-
-
 def _time(value: Any) -> str:
     if not value:
         return ""
     try:
-        moment = datetime.fromisoformat(str(value).strip())
+        written = str(value).strip()
+        if excel := _EXCEL_TIME.fullmatch(written):
+            written = "{}-{:0>2}-{:0>2}T{:0>2}:{:0>2}:{:0>2}".format(*excel.groups("0"))
+        moment = datetime.fromisoformat(written)
         return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
     except (ValueError, OverflowError) as error:
         raise TsunagiError(

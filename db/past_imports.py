@@ -8,7 +8,7 @@ from db.database import Database
 from db.ledger import changing
 from db.schema import EventRow, ImportRow, PairRow, RepeatRow
 
-_CHUNK = 1000
+_CHUNK = 900  # an older SQLite takes 999 parameters in a statement
 _IN_BULK = {"synchronize_session": False}
 
 

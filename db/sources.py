@@ -1,53 +1,69 @@
 """What a file holds for the store: labels and pairs from a table, or pairs mined from text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 
+from connective.delimited import HEADER_WITHIN
 from connective.documents import read_documents
-from connective.errors import TsunagiError
-from connective.files import format_of
-from connective.inventory import Connective, Inventory
+from connective.errors import Message, TsunagiError
+from connective.files import format_of, past_limit
+from connective.inventory import NO_CONNECTIVE, Connective, Inventory
 from connective.mining import MiningRules, mine
-from connective.pairs import Pair
-from connective.tables import NoHeaderError, Row, is_json, read_rows
+from connective.pairs import Pair, label_words
+from connective.tables import Headers, MissingColumnError, NoHeaderError, Row, is_json, read_rows
 from db.label import Label
-from db.label_rows import LABEL_COLUMNS, definitions_in, parse_row, unpack_cells
+from db.label_rows import columns_with, definitions_in, is_exported, parse_row, unpack_cells
+from db.tool_rows import plain_rows
 
-MAX_FILE_BYTES = 2 << 30
 MAX_ROWS = 5_000_000
-_REQUIRED = ["first", "second"]
+_ADVICE = Message(
+    " Name others with tsunagi import --columns first=NAME,second=NAME.",
+    "ほかの列名は tsunagi import --columns first=列名,second=列名 で指定できます。",
+)
+
+Rows = Iterator[tuple[int, Row | TsunagiError]]
 
 
 @dataclass
 class Source:
     path: Path
     inventory: Inventory  # grows by the connectives that the file's good rows define
+    named: Mapping[str, str] = field(default_factory=dict)  # the file's header for a key of ours
     defined: list[Connective] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._columns = columns_with(self.named)
+        self._headers = Headers(self._columns)
+        self._required = list(dict.fromkeys(["first", "second", *self.named]))
 
     def __iter__(self) -> Iterator[Label | Pair | TsunagiError]:
         """A bad row comes as its error, with its line."""
-        name = self.path.name
-        if self.path.is_file() and self.path.stat().st_size > MAX_FILE_BYTES:
-            raise TsunagiError(
-                f"{name} is past the limit of 2 GiB. Split it.",
-                f"{name} は上限の 2 GiB を超えています。分割してください。",
-            )
-        is_text = self._is_text()
-        in_cells = not is_text and not is_json(self.path)
-        rows = self._mined() if is_text else read_rows(self.path, LABEL_COLUMNS, _REQUIRED)
+        try:
+            rows = self._table() or self._mined()
+        except MissingColumnError as error:
+            raise TsunagiError(*map(str.__add__, error.message, _ADVICE)) from error
         for count, (line, row) in enumerate(rows):
             if count == MAX_ROWS:
-                raise TsunagiError(
-                    f"{name} is past the limit of {MAX_ROWS:,} rows. Split it.",
-                    f"{name} は上限の{MAX_ROWS:,}行を超えています。分割してください。",
-                )
+                raise past_limit(self.path.name, f"{MAX_ROWS:,} rows", f"{MAX_ROWS:,}行")
             try:
-                if isinstance(row, TsunagiError):
-                    raise row
-                yield self._parse(unpack_cells(row) if in_cells else row)
+                judgements = self._plain(row)
             except TsunagiError as error:
-                yield error.at(f"{name}:{line}")
+                yield error.at(f"{self.path.name}:{line}")
+                continue
+            for judgement in judgements:
+                try:
+                    yield self._parse(judgement)
+                except TsunagiError as error:
+                    yield error.at(f"{self.path.name}:{line}")
+
+    def _plain(self, row: Row | TsunagiError) -> list[Row]:
+        if isinstance(row, TsunagiError):
+            raise row
+        # An export may carry a tool's keys along, and they say nothing about its labels.
+        return [row] if is_exported(row) else plain_rows(row, self._headers)
 
     def _parse(self, row: Row) -> Label | Pair:
         new = [c for c in definitions_in(row) if c.word not in self.inventory]
@@ -57,28 +73,58 @@ class Source:
         self.defined += new
         return parsed
 
-    def _is_text(self) -> bool:
-        """A .txt is a table if it has a known header, and JSONL is text if it opens with "text"."""
+    def _table(self) -> Rows | None:
+        """None for running text: a .txt with no known header, or JSONL of unlabelled "text"."""
         kind = format_of(self.path)
         if self.path.is_dir() or kind in (".md", ".markdown"):
-            return True
-        if kind in (".txt", ".jsonl", ".ndjson"):
-            try:
-                _, row = next(read_rows(self.path, LABEL_COLUMNS, _REQUIRED), (0, {}))
-            except NoHeaderError:
-                return True
-            return isinstance(row, dict) and "text" in row and "first" not in row
-        return False
+            return None
+        rows = read_rows(self.path, self._columns, self._required)
+        try:
+            head = list(islice(rows, HEADER_WITHIN))
+        except NoHeaderError:
+            if kind == ".txt" and not self.named:
+                return None
+            raise
+        if not is_json(self.path):
+            cells = chain(head, rows)
+            return ((n, unpack_cells(row) if isinstance(row, dict) else row) for n, row in cells)
+        objects = [row for _, row in head if isinstance(row, dict)]
+        if kind != ".json" and not self.named and self._are_documents(objects):
+            return None
+        self._check_keys(objects)
+        return chain(head, rows)
 
-    def _mined(self) -> Iterator[tuple[int, Row | TsunagiError]]:
-        rules, count = MiningRules(context=True), 0
+    def _are_documents(self, objects: list[Row]) -> bool:
+        if not objects or "text" not in objects[0] or "first" in objects[0]:
+            return False
+        for row in objects:
+            if row.keys() & {"Comments", "_view_id", "accept"}:  # doccano's, and Prodigy's
+                return False
+            with suppress(TsunagiError):  # a corpus may have labels of its own, such as topics
+                words = label_words(row.get("connective"))
+                if any(word in self.inventory or word == NO_CONNECTIVE for word in words):
+                    return False
+        return True
+
+    def _check_keys(self, objects: list[Row]) -> None:
+        """JSON has no header. A key that all its first rows lack is one error, not one a row."""
+        keys: set[str] = set()
+        for row in objects:
+            try:
+                keys.update(*self._plain(row))
+            except TsunagiError:  # the row is a tool's, and will be reported in its turn
+                return
+        if objects and (missing := [name for name in self._required if name not in keys]):
+            raise self._headers.lacking(missing, self._required, self.path)
+
+    def _mined(self) -> Rows:
+        rules = MiningRules(context=True)
         pairs = mine(read_documents([self.path]), self.inventory, self.inventory, rules)
-        for count, pair in enumerate(pairs, 1):
-            yield count, pair.as_row()
-        if not count:
-            raise TsunagiError(
-                f"{self.path.name} has no columns named first and second, and as running text it "
-                "has no sentence that opens with a connective after another in its paragraph.",
-                f"{self.path.name} に列 first、second がありません。文章として読んでも、"
-                "段落の途中に接続詞で始まる文が見つかりません。",
+        if (first := next(pairs, None)) is None:
+            en, ja = self._headers.lacking(self._required, self._required, self.path).message
+            raise NoHeaderError(
+                f"{en} As running text, it has no sentence that opens with a connective after "
+                "another in its paragraph.",
+                f"{ja}文章として読んでも、段落の途中に接続詞で始まる文が見つかりません。",
             )
+        return enumerate((pair.as_row() for pair in chain([first], pairs)), 1)

@@ -2,6 +2,7 @@ import json
 import lzma
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,6 +60,25 @@ def test_aozora_markup_legend_and_colophon_are_left_out(tmp_path):
     assert mined(written(tmp_path / "a.txt", "\r\n".join(lines), "cp932")) == [
         (FIRST, "しかし", SECOND)
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("絵画《睡蓮》と大作《ひまわり》を見た。", "絵画《睡蓮》と大作《ひまわり》を見た。"),
+        ("大作《ひまわり》｜展示［＃「展示」に傍点］。", "大作《ひまわり》｜展示。"),
+        ("明日試合《しあい》の後で《睡蓮》を見た。", "明日試合の後で《睡蓮》を見た。"),
+        ("｜本気《マジ》で絵画《睡蓮》を見た。", "本気で絵画《睡蓮》を見た。"),
+        (
+            "｜本気《まじ》※［＃始め二重山括弧、1-1-52］あ※［＃終わり二重山括弧、1-1-53］",
+            "本気《あ》",
+        ),
+        ("雨［＃「※［＃「木」、1-85-54］」に傍点］※［＃「木」、1-99-99］だ。", "雨※だ。"),
+    ],
+)
+def test_ruby_and_notes_are_left_out_and_titles_stay(tmp_path, text, read):
+    [document] = read_documents([written(tmp_path / "a.txt", text)])
+    assert list(document.paragraphs) == [read]
 
 
 def test_markdown_gives_its_prose_alone(tmp_path):

@@ -1,13 +1,13 @@
 import pytest
 
 from connective.errors import TsunagiError
+from connective.files import MAX_FILE_BYTES
 from connective.inventory import load_inventory
 from connective.pairs import Pair
 from db.importing import import_labels
 from db.label import Label
 from db.past_imports import past_imports, undo_import
 from db.queue import Queue
-from db.sources import MAX_FILE_BYTES
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def imported(store, tmp_path):
     "row",
     [
         "雨だ。,しかし、試合は続いた。,しかし,2026-01-05",
-        "雨だ。,しかし試合は続いた。,だが,",
+        "雨だ。,しかし試合は続いた。,しかし,",
         '雨だ。, "試合は続いた。", しかし,',
     ],
 )
@@ -70,7 +70,7 @@ def test_running_text_is_mined_with_the_sentences_around(imported, store):
 @pytest.mark.parametrize(
     ("lines", "suffix", "cause"),
     [
-        (["前\t後", "雨だ\t寒い"], ".txt", "no columns named first and second"),
+        (["前\t後", "雨だ\t寒い"], ".txt", "no column named first or second.*As running text"),
         (["前文\t後", "雨だ\t寒い"], ".txt", "no column named second"),
         (["first,second", "雨だ,寒い", '"晴れだ,暑い'], ".csv", "labels.csv:3"),
     ],

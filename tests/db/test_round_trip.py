@@ -19,7 +19,7 @@ from db.store import LabelStore
 from tests.toys import write_pairs
 
 AWKWARD = st.lists(
-    st.sampled_from([*"=+-@\t\r\n'\",; \x0b\u2028髙😀", "_x000D_", "1e3"]), max_size=4
+    st.sampled_from([*"=＝+-@\t\r\n'\",; \x0b\u2028髙😀", "_x000D_", "1e3"]), max_size=4
 ).map("".join)
 SENTENCES = st.builds("{}猫だ{}".format, AWKWARD, AWKWARD)
 LABELS = st.builds(

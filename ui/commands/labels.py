@@ -27,11 +27,18 @@ def import_(
     pairs: Annotated[
         Path, Argument(help="Pairs (.jsonl, .json, .csv, .tsv, .xlsx), or text to mine.")
     ],
+    columns: Annotated[
+        str, Option(help="The file's own headers, as in first=premise,second=hypothesis.")
+    ] = "",
 ) -> None:
     """Add pairs, labelled or not. Exits with 1 if a row was rejected; the rest are kept."""
     from db.importing import import_labels
+    from db.label_rows import parse_columns
 
-    report = import_labels(open_database(), pairs, on_rejection=lambda cause: note(cause.en))
+    named = parse_columns(columns)
+    report = import_labels(
+        open_database(), pairs, on_rejection=lambda cause: note(cause.en), columns=named
+    )
     print(report.summary.en)
     if report.rejected:
         raise typer.Exit(1)
