@@ -2,8 +2,8 @@
 
 python -m benchmarks.checking DATA
 
-The thresholds come from held-out pairs of DATA/pairs/train.jsonl.xz and DATA/corpus, and are then
-measured on the dev- files.
+The thresholds come from held-out pairs of DATA/pairs/train*.jsonl.xz and DATA/corpus, and are then
+measured on the dev- files. They belong in the notes of the model's tsunagi.json.
 """
 
 import sys
@@ -23,7 +23,7 @@ from pretrain.selection import in_hash_order
 
 INVENTORY = shipped_inventory()
 PAPER = INVENTORY.select("paper")
-_TRAINING_PAIRS, _BARE_JOINTS = 1600, 800
+_TRAINING_PAIRS, _BARE_JOINTS = 1600, 600
 _FALSE_ALARMS = 0.035  # leaves room under 5% for other kinds of text
 _FALSE_ALARMS_WHERE_BARE = 0.015  # most joints are bare, so this must be lower
 
@@ -43,12 +43,13 @@ def main(data: Path) -> None:
     usual = usual_shares(predictor)
 
     def predict(pairs: Iterable[Pair]) -> list[Prediction]:
-        return list(predictor.predict_many(pairs, "extended"))
+        return list(predictor.predict_many(pairs, "extended", "natural"))
 
     def own_lift(prediction: Prediction) -> float:
         return lift(str(prediction.pair.connective), prediction, usual)
 
-    joined = (p for p in read_pairs(data / "pairs/train.jsonl.xz") if p.connective in PAPER)
+    files = sorted(data.glob("pairs/train*.jsonl.xz"))
+    joined = (p for file in files for p in read_pairs(file) if p.connective in PAPER)
     lifts = [own_lift(p) for p in predict(held_out(joined, "dev")[:_TRAINING_PAIRS])]
     unlikely = np.quantile(lifts, _FALSE_ALARMS).round(2)
 
@@ -60,7 +61,7 @@ def main(data: Path) -> None:
         for split in ("dev", "test")
     )
     missing = np.quantile(wants, 1 - _FALSE_ALARMS_WHERE_BARE).round(2)
-    print(f"UNLIKELY_BELOW = {unlikely}, MISSING_ABOVE = {missing}")
+    print(f'"thresholds": {{"unlikely_below": {unlikely}, "missing_above": {missing}}}')
     print(f"{np.mean(further > missing):.1%} of {len(further)} further bare joints flagged")
 
     for name in "dev-natural", "dev-modern":

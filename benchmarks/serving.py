@@ -17,6 +17,7 @@ from playwright.sync_api import Page
 from benchmarks.installation import URL, Installation, browsing, new_installation
 from connective.pairs import Pair, read_pairs
 
+_EVERYDAY = Path(__file__).parents[1] / "pretrain/data/everyday.csv"
 _TYPISTS, _ASKS_EACH = 20, 15
 _BETWEEN_PAUSES = 1.0, 3.0  # seconds that a typist takes over a phrase
 
@@ -57,15 +58,20 @@ def start(tsunagi: Installation, pairs: list[Pair]) -> None:
         with tsunagi.serving():
             listening = time.monotonic() - started
             _open(page)
+            shown = time.monotonic() - started
             _type(page, pairs[0])
-            print(f"listening at {listening:.1f} s, bars at {time.monotonic() - started:.1f} s")
+            bars = time.monotonic() - started
+            print(f"listening at {listening:.1f} s, page at {shown:.1f} s, bars at {bars:.1f} s")
 
 
 def typing(tsunagi: Installation, pairs: list[Pair]) -> None:
     with tsunagi.serving() as server, browsing() as page:
         _open(page)
-        waits = [_type(page, pair) for pair in pairs[:40]]
-        print(f"from the last key to the bars, the pause included: {median(waits):.0f} ms")
+        _type(page, pairs[40])
+        page.wait_for_timeout(2000)
+        for name, typed in ("everyday", list(read_pairs(_EVERYDAY))[:40]), ("corpus", pairs[:40]):
+            wait = median(_type(page, pair) for pair in typed)
+            print(f"{name} pairs, from the last key to the bars with the pause: {wait:.0f} ms")
         print(f"resident: {psutil.Process(server.pid).memory_info().rss / 1e6:.0f} MB")
 
 
@@ -115,7 +121,7 @@ def checking(_tsunagi: Installation, pairs: list[Pair]) -> None:
     predictor = Predictor.load("default")
     paragraphs = (f"{pair.first}{pair.connective}、{pair.second}\n" for pair in pairs * 2)
     text = "".join(paragraphs)
-    for size in 10_000, 100_000:
+    for size in 3_000, 30_000:
         started = time.monotonic()
         list(check(predictor, Manuscript(text[:size], False)))
         print(f"{size:,} characters: {time.monotonic() - started:.1f} s")

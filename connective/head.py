@@ -38,6 +38,11 @@ class Head:
         scaled = {name: getattr(self, name) / temperature for name in ("trust", "weight", "bias")}
         return replace(self, words=self.words, **scaled)
 
+    def towards(self, other: "Head", share: float) -> "Head":
+        names = "trust", "weight", "bias"
+        mixed = {name: getattr(self, name).lerp(getattr(other, name), share) for name in names}
+        return replace(self, words=self.words, **mixed)
+
     def tensors(self) -> dict[str, Tensor]:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 

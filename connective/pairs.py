@@ -26,6 +26,12 @@ PAIR_COLUMNS: Columns = {
 }
 _LABEL = Message("The label", "ラベル")
 _LISTED_WORD = re.compile(r"""[^\s、,，;；|\[\]'"]+""")
+_REFUSALS = {
+    "answer": ("reject", "ignore"),
+    "status": ("rejected", "discarded"),
+    "was_cancelled": ("true",),
+    "last_action": ("rejected", "skipped"),
+}
 
 
 def digest(text: str) -> int:
@@ -105,6 +111,12 @@ def label_words(value: object) -> list[str]:
     return list(filter(None, words))
 
 
+def refusals_in(row: Row) -> list[str]:
+    """The keys by which an annotation tool says that its user turned the row's label down."""
+    marked = (key for key in _REFUSALS if key in row)
+    return [key for key in marked if str(row[key]).strip().lower() in _REFUSALS[key]]
+
+
 def parse_pair(row: Row | TsunagiError) -> Pair:
     if isinstance(row, TsunagiError):
         raise row
@@ -131,6 +143,8 @@ def read_pairs(
     """
     required = ["first", "second", "connective"] if labelled else ["first", "second"]
     for line, row in read_rows(path, PAIR_COLUMNS, required):
+        if labelled and isinstance(row, dict) and refusals_in(row):
+            continue
         try:
             pair = parse_pair(row)
             if labelled and pair.connective is None:

@@ -16,7 +16,7 @@ Certainty = Literal["word", "group", "unsure"]
 _SURE_OF_WORD = 0.5
 _SURE_OF_GROUP = 0.6
 # Most joints in real text have no connective, so only a chance outside these tells anything.
-_USUAL_NO_CONNECTIVE = 0.5, 0.99
+_USUAL_NO_CONNECTIVE = 0.5, 0.985
 
 
 @dataclass(frozen=True)

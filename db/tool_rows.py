@@ -3,18 +3,12 @@
 from typing import Any
 
 from connective.errors import TsunagiError
-from connective.pairs import label_words
+from connective.pairs import label_words, refusals_in
 from connective.sentences import split_sentences
 from connective.tables import Headers, Row
 
 # The label that a tool's user turned down or skipped. A row with this key gives no label.
 REJECTED = "rejected_connective"
-_REFUSALS = {
-    "answer": ("reject", "ignore"),
-    "status": ("rejected", "discarded"),
-    "was_cancelled": ("true",),
-    "last_action": ("rejected", "skipped"),
-}
 
 
 def plain_rows(row: Row, headers: Headers) -> list[Row]:
@@ -41,7 +35,7 @@ def _label_studio(task: Row, headers: Headers) -> list[Row]:
                     'The annotation has several sets of choices. Name one of them "label".',
                     '選択肢の組が複数あります。そのうち一つの名前を "label" にしてください。',
                 )
-        if results and not _refusals(annotation):
+        if results and not refusals_in(annotation):
             who = annotation.get("completed_by")
             who = who.get("email") or who.get("id") if isinstance(who, dict) else who
             vote = {"annotator": who, "labelled_at": annotation.get("updated_at")}
@@ -75,16 +69,11 @@ def _from_one_text(row: Row) -> Row:
 
 
 def _without_refused_label(row: Row) -> Row:
-    if not (marks := _refusals(row)):
+    if not (marks := refusals_in(row)):
         return row
     # The marks are renamed, or they would disown the label that the pair is given here later.
     kept = {f"imported_{key}" if key in marks else key: row[key] for key in row}
     return kept | {"connective": None, REJECTED: "、".join(label_words(row.get("connective")))}
-
-
-def _refusals(row: Row) -> list[str]:
-    marked = (key for key in _REFUSALS if key in row)
-    return [key for key in marked if str(row[key]).strip().lower() in _REFUSALS[key]]
 
 
 def _objects(row: Row, key: str) -> list[Row]:

@@ -38,6 +38,7 @@ _HEAD_STEPS = 400
 _EVERYDAY_REPEATS = 4
 _EVERYDAY_ALSO_FITS = 0.6  # beside 1 for the best choice
 _PAIRS_TO_TRUST = 30
+_NEW_SHARE = 0.65  # a mix of the earlier head and the new one beats both (WiSE-FT)
 _TEACHER_SHARE = 0.75
 _GROUP_WEIGHT = 0.5
 _ADAPTER_RATE = 5e-4
@@ -105,6 +106,8 @@ class Builder:
                     f"Fitting, leeway {leeway}", done, steps
                 ),
             )
+            if earlier:
+                head = start.head.towards(head, _NEW_SHARE)
             return replace(start, head=replace(head, bias=head.bias + caution))
 
         best = min(map(fit, _LEEWAYS), key=lambda s: _log_loss(s, even, self.data.even))

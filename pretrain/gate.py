@@ -68,7 +68,7 @@ def judge(
     # Labels that nearly all say one word can't show where it is wrong, and nor can those held out.
     share, column = taught.targets.mean(0).max(0)
     word = root.head.words[column]
-    before, after = (_intrusion(word, scorer, probes) for scorer in (root, candidate))
+    before, after = (_intrusion(word, scorer, scope, probes) for scorer in (root, candidate))
     if share > _NEARLY_ALL and after > before + _INTRUSION_ALLOWED:
         objections.append(
             Message(
@@ -141,9 +141,9 @@ def _probe_accuracy(scorer: Scorer, probes: Tensor) -> float:
     return float((summed.argmax(1) == torch.tensor(truth)).float().mean())
 
 
-def _intrusion(word: str, scorer: Scorer, probes: Tensor) -> float:
+def _intrusion(word: str, scorer: Scorer, scope: Tensor, probes: Tensor) -> float:
     """The share of the other groups' probe pairs on which `word` is the top bar."""
-    words, kinds = scorer.head.words, kinds_of(scorer).argmax(1)
+    words, kinds = scorer.head.words, kinds_of(scorer, scope).argmax(1)
     truth = scorer.head.indices([str(pair.connective) for pair in probe_pairs()])
     is_candidate = torch.tensor([other != NO_CONNECTIVE for other in words])
     tops = _logits(scorer, probes, is_candidate).argmax(1)
@@ -158,7 +158,7 @@ def _follow_the_text(scorer: Scorer, lessons: Lessons, scope: Tensor) -> bool:
     """
     generator = torch.Generator().manual_seed(0)
     lessons = lessons[torch.randperm(len(lessons), generator=generator)[:_SHUFFLED_LABELS]]
-    kinds = kinds_of(scorer)
+    kinds = kinds_of(scorer, scope)
     answered = _logits(scorer, lessons.vectors, scope).softmax(1) @ kinds
     labelled = lessons.targets @ kinds
     if (answered * labelled).sum(1).mean() >= 0.5:

@@ -14,6 +14,7 @@ from pretrain.training_labels import votes_of
 
 _ALSO_FITS = 0.25  # beside 1 for the best choice
 _PRIOR_LABELS = 100  # the model's own frequencies count as this many labels
+_TUNED_GROUPS_WORTH = 1000
 
 
 @dataclass(frozen=True)
@@ -64,27 +65,37 @@ def _tempered(scorer: Scorer) -> Tensor:
     return of_none.index_copy(0, scorer.head.indices(scorer.inventory.words), of_words)
 
 
-def kinds_of(scorer: Scorer) -> Tensor:
-    """[words, kinds]: each word's group in the paper or, if it has none, its relation."""
+def kinds_of(scorer: Scorer, scope: Tensor) -> Tensor:
+    """[words, kinds]: each word's relation or, if `scope` is the paper's 21, its group there."""
+    words, inventory = scorer.head.words, scorer.inventory
+    offered = [inventory[w] for w, on in zip(words, scope, strict=True) if on and w in inventory]
+    in_paper = all(connective.group for connective in offered)
     kinds = [
-        scorer.inventory[word].group or scorer.inventory[word].relation
-        if word in scorer.inventory
+        (in_paper and inventory[word].group) or inventory[word].relation
+        if word in inventory
         else word
-        for word in scorer.head.words
+        for word in words
     ]
     return torch.tensor([[float(kind == k) for k in dict.fromkeys(kinds)] for kind in kinds])
 
 
+def groups_worth(scorer: Scorer) -> float:
+    """How many labels it takes to outweigh what the model knows of the groups."""
+    return _TUNED_GROUPS_WORTH if scorer.head.weight.any() else _PRIOR_LABELS
+
+
 def updated_frequency(targets: Tensor, scorer: Scorer, scope: Tensor) -> Tensor:
-    """The model's frequencies mixed with the labels'.
+    """The model's frequencies mixed with the labels': quickly within a group, and slowly across.
 
     People label joints that want a connective, so the share of those with none stays as it was.
     """
-    old = scorer.head.frequency
+    old, kinds = scorer.head.frequency, kinds_of(scorer, scope)
     changing = scope & torch.tensor([word != NO_CONNECTIVE for word in scorer.head.words])
-    total = old[changing].sum()
-    counts = targets.sum(0) + _PRIOR_LABELS * old / total
-    return torch.where(changing, counts / counts[changing].sum() * total, old)
+    shares, labelled = old * changing / old[changing].sum(), targets.sum(0) * changing
+    within = labelled + _PRIOR_LABELS * shares
+    across = labelled + groups_worth(scorer) * shares
+    mixed = within / (kinds @ (within @ kinds)) * (kinds @ (across @ kinds)) / across.sum()
+    return torch.where(changing, mixed * old[changing].sum(), old)
 
 
 def log_prior_in(targets: Tensor, scorer: Scorer, scope: Tensor) -> Tensor:
@@ -93,7 +104,7 @@ def log_prior_in(targets: Tensor, scorer: Scorer, scope: Tensor) -> Tensor:
     The mix of groups among the labels is an accident of what was typed, so the offset explains it
     away. A preference within a group is a style, and is left for the head to learn.
     """
-    kinds, frequency = kinds_of(scorer), _tempered(scorer).exp() * scope
+    kinds, frequency = kinds_of(scorer, scope), _tempered(scorer).exp() * scope
     labelled = kinds @ (targets.sum(0) @ kinds + 1)
     expected = kinds @ (frequency @ kinds)
     return torch.where(scope, (frequency / expected * labelled).log(), -torch.inf)

@@ -27,6 +27,7 @@ from pretrain.gate import changed_answers, judge, too_few
 from pretrain.head_fitting import fit_head
 from pretrain.lessons import (
     Lessons,
+    groups_worth,
     kinds_of,
     log_prior_in,
     logits_in,
@@ -43,7 +44,6 @@ from pretrain.verdict import Corrections, Verdict
 _LEEWAY = 0.15
 _BIAS_LEEWAY = 0.3
 _STEPS = 200
-_GROUPS_WORTH = 100  # labels
 _LABELS_TO_OVERRULE = 3  # a word's register
 
 
@@ -159,7 +159,7 @@ def _keeping_the_groups(
 
     Without it a few labels for one word would raise it above every group, not just within its own.
     """
-    kinds, log_prior = kinds_of(start), logits_in(torch.zeros(()), start, scope)
+    kinds, log_prior = kinds_of(start, scope), logits_in(torch.zeros(()), start, scope)
 
     def groups(scores: Tensor) -> Tensor:
         return (scores + log_prior).softmax(1) @ kinds
@@ -168,6 +168,6 @@ def _keeping_the_groups(
 
     def divergence(scores: Tensor, rows: Tensor) -> Tensor:
         lost = kl_div(groups(scores).clamp(min=1e-12).log(), before[rows], reduction="batchmean")
-        return lost * _GROUPS_WORTH / len(taught)
+        return lost * groups_worth(start) / len(taught)
 
     return divergence

@@ -47,3 +47,14 @@ def test_a_bad_file_names_the_place_and_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_text(content, encoding="utf-8")
     with pytest.raises(TsunagiError, match=cause):
         list(read_pairs(tmp_path / name))
+
+
+def test_a_label_that_its_tool_rejected_is_not_measured_or_trained_on(tmp_path):
+    rows = (
+        f'{{"first": "雨だ", "second": "寒い", "label": "また", "answer": "{a}"}}\n'
+        for a in ("accept", "reject")
+    )
+    (tmp_path / "a.jsonl").write_text("".join(rows), encoding="utf-8")
+    assert [p.extra["answer"] for p in read_pairs(tmp_path / "a.jsonl", labelled=True)] == [
+        "accept"
+    ]

@@ -160,5 +160,5 @@ def test_the_cost_of_changing_groups_holds_one_word_back(predictor, monkeypatch)
         return learned.probabilities(others, root.inventory, "tempered")[:, column].sum()
 
     restrained = share_outside_its_group()
-    monkeypatch.setattr("pretrain.retrain._GROUPS_WORTH", 0)
+    monkeypatch.setattr("pretrain.retrain.groups_worth", lambda _: 0)
     assert restrained < 0.9 * share_outside_its_group()
