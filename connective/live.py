@@ -42,6 +42,7 @@ class LiveModel:
         self._coming: tuple[object, Future[Predictor]] | None = None  # by the activation's stamp
         self._predictor: Predictor | None = None
         self._has_settled = threading.Event()  # there is a predictor, or there won't be one
+        self._probes_kept_by = ""
         self._wanted, self._stands_in = self.chosen, False
         if pinned:
             self._registry.folder_of(self._wanted)  # a version that doesn't exist is refused now
@@ -102,9 +103,12 @@ class LiveModel:
         return self._load(name)
 
     def keep_vector(self, pair: Pair) -> None:
-        """For Retrain, which then needn't encode the pair again."""
-        if self._predictor:
-            self._predictor.vectors.kept([pair])
+        """For Retrain, which then needn't encode the pair, or the gate's probe pairs."""
+        if predictor := self._predictor:
+            predictor.vectors.kept([pair])
+            if self._probes_kept_by != predictor.encoder.identity:
+                self._probes_kept_by = predictor.encoder.identity
+                threading.Thread(target=lambda: predictor.probe_vectors).start()
 
     def activate(self, name: str) -> None:
         """Load first: a version that can't be loaded never goes live, and the page never waits."""
