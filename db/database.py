@@ -1,13 +1,26 @@
 """Open the database, bring it up to date, and hand out transactions."""
 
+import os
 import shutil
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, MetaData, create_engine, event, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    MetaData,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
@@ -15,6 +28,7 @@ from connective.errors import TsunagiError
 from connective.files import replacing
 from connective.settings import Settings
 from connective.tables import to_json
+from db import sqlite_files
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 LATEST = max(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
@@ -23,29 +37,21 @@ _WAIT_FOR_WRITER_MS = 600_000  # longer than the largest import takes
 _WRITERS_LOCK = 0x7473756E  # any number that is ours among PostgreSQL's advisory locks
 _AS_GOOD_AS_FULL_BYTES = 1 << 20
 _COPIED_TOGETHER = 2000
+_ALEMBIC = threading.Lock()  # it keeps the migration in hand in globals
 
 
 class Database:
     def __init__(self, settings: Settings, file: Path | None = None, schema: str = LATEST) -> None:
         """The database that `settings` name or, for backups, a SQLite `file`."""
         self.settings = settings
+        self._stand_in: TemporaryDirectory[str] | None = None  # holds a read-only database's copy
         settings.home.mkdir(parents=True, exist_ok=True)
-        try:
-            self._engine = create_engine(
-                _url_of(settings, file), json_serializer=to_json, max_overflow=-1
-            )
-        except ImportError as error:
-            raise TsunagiError(
-                f"Can't use TSUNAGI_DATABASE_URL: {error}. For PostgreSQL, install psycopg[binary]."
-            ) from error
-        except (ArgumentError, ValueError) as error:
-            raise TsunagiError(f"Can't use TSUNAGI_DATABASE_URL: {error}.") from error
+        self._engine = _engine_of(settings, file)
         self.name, self.is_sqlite = self._engine.url.database, self._engine.name == "sqlite"
-        if self.is_sqlite:
-            event.listen(self._engine, "connect", _configure_sqlite)
-        event.listen(self._engine, "begin", _begin_sqlite if self.is_sqlite else _begin_postgresql)
-        if self._schema() != schema:
-            self._migrate(schema, back_up=file is None)
+        if file is None:
+            self._open(schema)
+        elif self._schema() != schema:
+            self._migrate(schema)
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -56,6 +62,11 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """One transaction, with no other writer. When the block ends, its changes are on disk."""
+        if self._stand_in:
+            raise TsunagiError(
+                f"Can't change the database {self.name}: it or its folder is read-only.",
+                f"{self.name} かそのフォルダーが読み取り専用のため、変更できません。",
+            )
         engine = self._engine.execution_options(writes=True)
         with self._explained(), Session(engine, expire_on_commit=False) as session, session.begin():
             yield session
@@ -70,18 +81,29 @@ class Database:
     def copy_to(self, file: Path) -> None:
         """Everything as it stands at one moment, as a SQLite file, while others go on writing."""
         with replacing(file) as draft:
-            if self.is_sqlite:
-                self.outside_a_transaction("VACUUM INTO ?", str(draft))
-                return
-            with (
-                closing(Database(self.settings, draft, str(self._schema()))) as copy,
-                self.reading() as source,
-                copy.writing() as target,
-            ):
-                replace_tables(source, target, but={"alembic_version"})
+            try:
+                self._copy_into(draft)
+            except TsunagiError as error:
+                en, ja = error.message
+                raise TsunagiError(
+                    f"{file} was not written. {en}", f"{file} は作成していません。{ja}"
+                ) from error
+            finally:
+                sqlite_files.remove_journals(draft)
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _copy_into(self, file: Path) -> None:
+        if self.is_sqlite:
+            self.outside_a_transaction("VACUUM INTO ?", str(file))
+            return
+        with (
+            closing(Database(self.settings, file, str(self._schema()))) as copy,
+            self.reading() as source,
+            copy.writing() as target,
+        ):
+            replace_tables(source, target, but={"alembic_version"})
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -104,26 +126,99 @@ class Database:
                 return session.scalar(text("SELECT version_num FROM alembic_version"))
         return None
 
-    def _migrate(self, schema: str, back_up: bool) -> None:
+    def _open(self, schema: str) -> None:
+        """The store itself, which other processes may be opening too."""
+        if self.is_sqlite:
+            self._open_file(Path(str(self.name)), schema)
+        else:
+            self._check_encoding()
+        if self._schema() == schema:
+            return
+        if not os.access(self.settings.home, os.W_OK):
+            self._read_from_a_copy(self.copy_to, schema)  # there is nowhere to back it up first
+            return
+        with FileLock(self.settings.home / "migration.lock", is_singleton=True):
+            if (found := self._known_schema()) not in (None, schema):
+                self.copy_to(self.settings.new_backup(f"schema-{found}"))
+            if self.is_sqlite:  # a backup that was copied into place has no log
+                self.outside_a_transaction("PRAGMA journal_mode = WAL")
+            self._migrate(schema)
+
+    def _open_file(self, file: Path, schema: str) -> None:
+        if not file.exists():
+            self._create(file, schema)
+        # Before connecting: SQLite takes such a file for a new one, and deletes its log.
+        if file.stat().st_size < sqlite_files.HEADER_BYTES:
+            raise _emptied(file)
+        if not sqlite_files.is_writable(file):
+            self._read_from_a_copy(lambda copy: sqlite_files.copy_read_only(file, copy), schema)
+        else:
+            with self.reading() as session:
+                if not inspect(session.connection()).get_table_names():
+                    raise _emptied(file)
+
+    def _create(self, file: Path, schema: str) -> None:
+        """It takes its name once it is whole, so an empty file under that name is always damage."""
+        if not file.parent.is_dir():
+            raise TsunagiError(
+                f"Can't make the database {file}: its folder doesn't exist.",
+                f"データベース {file} を作れません。フォルダーがありません。",
+            )
+        with FileLock(file.with_name("migration.lock"), is_singleton=True):
+            if file.exists():
+                return
+            draft = file.with_name(f".new-{file.name}")
+            draft.unlink(missing_ok=True)
+            for gone in draft, file:  # SQLite would apply an old log to the new file
+                sqlite_files.remove_journals(gone)
+            with closing(Database(self.settings, draft, schema)) as new:
+                new.outside_a_transaction("PRAGMA journal_mode = WAL")
+            draft.replace(file)
+
+    def _read_from_a_copy(self, copy_to: Callable[[Path], None], schema: str) -> None:
+        """Even reading takes a log beside the file, and perhaps a migration."""
+        folder = TemporaryDirectory(prefix="tsunagi-", ignore_cleanup_errors=True)
+        copy_to(copy := Path(folder.name, "copy.db"))
+        self.close()
+        self._engine, self.is_sqlite = _engine_of(self.settings, copy), True
+        if (found := self._schema()) is None:
+            raise _emptied(Path(str(self.name)))
+        if found != schema:
+            self._migrate(schema)
+        self._stand_in = folder
+
+    def _check_encoding(self) -> None:
+        with self.reading() as session:
+            encoding = session.scalar(text("SHOW server_encoding"))
+        if encoding != "UTF8":
+            self.close()
+            raise TsunagiError(
+                f"The database {self.name} is in {encoding}, not UTF-8. "
+                "Make one with: createdb --encoding UTF8 --template template0 NAME",
+                f"データベース {self.name} の文字コードが UTF-8 ではなく {encoding} です。"
+                "createdb --encoding UTF8 --template template0 NAME で作成してください。",
+            )
+
+    def _known_schema(self) -> str | None:
+        if (found := self._schema()) is not None and found > LATEST:
+            raise TsunagiError(
+                f"The database {self.name} is from a newer Tsunagi (schema {found}). "
+                "Upgrade to open it; it has not been changed.",
+                f"データベース {self.name} は新しい版の Tsunagi のものです（スキーマ {found}）。"
+                "更新してから開いてください。内容は変更していません。",
+            )
+        return found
+
+    def _migrate(self, schema: str) -> None:
         # Alembic is slow to import, and is seldom needed.
         from alembic import command
         from alembic.config import Config
 
-        with FileLock(self.settings.home / "migration.lock", is_singleton=True):
-            found = self._schema()
-            if found is not None and found > LATEST:
-                raise TsunagiError(
-                    f"The database {self.name} is from a newer Tsunagi (schema {found}). "
-                    "Upgrade to open it; it has not been changed."
-                )
-            if back_up and found not in (None, schema):
-                self.copy_to(self.settings.new_backup(f"schema-{found}"))
-            if self.is_sqlite:
-                self.outside_a_transaction("PRAGMA journal_mode = WAL")
-            with self.writing() as session:
-                config = Config(attributes={"connection": session.connection()})
-                config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-                command.upgrade(config, schema)
+        self._known_schema()
+        with _ALEMBIC, self.writing() as session:
+            config = Config(attributes={"connection": session.connection()})
+            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(config, schema)
 
 
 def replace_tables(source: Session, target: Session, but: set[str]) -> None:
@@ -138,6 +233,42 @@ def replace_tables(source: Session, target: Session, but: set[str]) -> None:
         rows = source.execute(table.select().execution_options(yield_per=_COPIED_TOGETHER))
         for chunk in rows.mappings().partitions():
             target.execute(ours.tables[table.name].insert(), list(map(dict, chunk)))
+
+
+def _emptied(file: Path) -> TsunagiError:
+    return TsunagiError(
+        f"The database {file} is empty, so it has been damaged. "
+        "Run tsunagi restore with a backup, or delete the file to start with no labels.",
+        f"データベース {file} が空になっており、壊れています。"
+        "tsunagi restore でバックアップから戻すか、ファイルを削除して新しく始めてください。",
+    )
+
+
+def _engine_of(settings: Settings, file: Path | None) -> Engine:
+    try:
+        url = _url_of(settings, file)
+        is_sqlite = url.get_backend_name() == "sqlite"
+        # A server may drop a connection that waits in the pool, or restart.
+        for_a_server = {"pool_pre_ping": True, "connect_args": {"client_encoding": "utf8"}}
+        engine = create_engine(
+            url, json_serializer=to_json, max_overflow=-1, **({} if is_sqlite else for_a_server)
+        )
+    except ImportError as error:
+        raise TsunagiError(
+            f"Can't use TSUNAGI_DATABASE_URL: {error}. For PostgreSQL, install psycopg[binary]."
+        ) from error
+    except (ArgumentError, TypeError, ValueError) as error:
+        raise TsunagiError(f"Can't use TSUNAGI_DATABASE_URL: {error}.") from error
+
+    def connect_only(_dialect: Any, _record: Any, arguments: Any, options: Any) -> Any:
+        return sqlite_files.connect(Path(arguments[0]), "rw", **options)
+
+    if is_sqlite:
+        event.listen(engine, "connect", _configure_sqlite)
+        if file is None:
+            event.listen(engine, "do_connect", connect_only)
+    event.listen(engine, "begin", _begin_sqlite if is_sqlite else _begin_postgresql)
+    return engine
 
 
 def _url_of(settings: Settings, file: Path | None) -> URL:
