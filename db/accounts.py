@@ -44,13 +44,10 @@ class Accounts:
     def user(self, logged_in_as: str | None) -> User:
         """Read anew for each request, so that a removed account stops working at once."""
         users = {user.name: user for user in self.all()}
-        if logged_in_as is None and not users:
+        if not logged_in_as and not users:
             return User(local_user(), is_admin=True, has_account=False)
-        if logged_in_as is None:
-            raise TsunagiError(
-                "Log in first. If the page offers no login, restart Tsunagi: it has accounts now.",
-                "ログインしてください。ログイン画面が出ない場合は、Tsunagi を再起動してください。",
-            )
+        if not logged_in_as:
+            raise TsunagiError("Log in first.", "ログインしてください。")
         if logged_in_as not in users:
             raise TsunagiError("Your account has been removed.", "アカウントが削除されています。")
         return users[logged_in_as]
@@ -84,12 +81,21 @@ class Accounts:
                 raise TsunagiError(f"{name} is the only admin. Add another first.")
             session.delete(row)
 
-    def verify(self, name: str, password: str) -> bool:
+    def hash_of(self, name: str) -> str | None:
         with self._database.reading() as session:
-            row = session.get(UserRow, name)
+            row = session.get(UserRow, name) if _NAME.fullmatch(name) else None
+            return row.password_hash if row else None
+
+    def verify(self, name: str, password: str) -> str | None:
+        """The stored hash, if the password is right."""
+        given = password.encode(errors="surrogatepass")
+        if (stored := self.hash_of(name)) is None:
+            self._hasher.hash(given)  # as slow as a wrong password, so that names stay secret
+            return None
         with suppress(VerificationError):
-            return row is not None and self._hasher.verify(row.password_hash, password)
-        return False
+            self._hasher.verify(stored, given)
+            return stored
+        return None
 
     def _hash(self, password: str) -> str:
         check_storable(password, Message("The password", "パスワード"))

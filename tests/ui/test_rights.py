@@ -7,8 +7,10 @@ import uuid
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
+from httpx import HTTPStatusError
 from playwright.sync_api import sync_playwright
 
+from connective.errors import TsunagiError
 from connective.pairs import Pair
 from connective.registry import Registry
 from db.accounts import Accounts
@@ -71,7 +73,7 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     boss, hana, nobody = visit("boss"), visit("hana"), visit()
     config, before = hana.get("/config").json(), list(store.current(votes=True))
     assert before[0].label.pair.first not in json.dumps(config, ensure_ascii=False)
-    forged = {"user": {"name": "boss", "is_admin": True}}
+    forged = {"user": {"name": "boss", "is_admin": True}, "saves": [{"entry": 1}]}
     for panel, actions in FOR_ADMINS.items():
         for action in actions:
             assert "Only an admin" in press(hana, config, panel, action, forged), (panel, action)
@@ -95,19 +97,24 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     with pytest.raises(AppError, match="Only an admin"):
         client.predict("犬だ", "猫だ", "でも", annotator="boss", api_name="/label")
     Accounts(store.database).remove("hana")
-    with pytest.raises(AppError, match="has been removed"):
+    Accounts(store.database).add("hana", PASSWORD)
+    with pytest.raises(HTTPStatusError, match="401"):
         client.predict("犬だ", "猫だ", api_name="/predict")
-    Accounts(store.database).remove("boss")
-    assert nobody.get("/export/labels.jsonl").status == 403
-    assert not nobody.post("/login", form={"username": "boss", "password": "wrong one"}).ok
+    assert press(hana, config, "annotate", "start") == 401
+    Accounts(store.database).set_password("boss", "another one")
+    assert boss.get("/export/labels.jsonl").status == 403
+
+    for name in "hana", "boss":
+        Accounts(store.database).remove(name)
+    assert (nobody.get("/export/labels.jsonl").status, nobody.get("/config").status) == (403, 401)
+    guess = {"username": "boss", "password": "wrong one"}
+    assert [nobody.post("/login", form=guess).status for _ in range(5)] == [401] * 5
+    assert any(nobody.post("/login", form=guess).status == 429 for _ in range(5))
 
 
-def test_the_page_loads_no_model_from_a_path(tiny, settings, tmp_path):
-    from connective import TsunagiError
-    from connective.live import LiveModel
-
+def test_the_page_loads_no_model_from_a_path(live, tmp_path):
     with pytest.raises(TsunagiError, match="no model version"):
-        LiveModel(settings, tiny).load(str(tmp_path))
+        live.load(str(tmp_path))
 
 
 def test_the_network_needs_accounts_or_a_flag(tsunagi):

@@ -27,14 +27,14 @@ def add(
     accounts.add(name, _ask_password(), admin)
     print(f"Added the {'admin' if admin else 'annotator'} {name}.")
     if len(accounts.all()) == 1:
-        note("If the page is running, restart it: it needs a login from now on.")
+        note("The page asks for a login from now on, even if it is running.")
 
 
 @commands.command()
 def password(name: str) -> None:
-    """Give an account a new password."""
+    """Give an account a new password, and end its logins."""
     _accounts().set_password(name, _ask_password())
-    print(f"{name} has a new password.")
+    print(f"{name} has a new password, and must log in again.")
 
 
 @commands.command()

@@ -26,8 +26,11 @@ def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
         add_api(model, store)
         frame = Frame(Accounts(store.database))
         with gr.Row(elem_id="masthead"):
-            Panel("masthead", frame).redraw_on(page.load)
+            masthead = Panel("masthead", frame)
             frame.language.switch.render()
+        logged_in = gr.Button(elem_id="logged-in", visible="hidden")  # static/login.js presses it
+        masthead.draw_on_load(page)
+        masthead.redraw_on(logged_in.click)
         arrival = lay_out_arrival(model, store.database.settings, frame, page)
         with gr.Tabs() as tabs:
             for part in (kind(model, store) for kind in _TABS):

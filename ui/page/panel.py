@@ -99,8 +99,15 @@ class Panel:
 
     def redraw_after(self, other: "Panel") -> None:
         """Once any of its actions has run."""
+        self._redraw_once_run(other.acted)
+
+    def draw_on_load(self, page: gr.Blocks) -> None:
+        """Twice: the visitor's language comes meanwhile, and its drawing may be overtaken."""
+        self._redraw_once_run(self._listen([page.load], self._redraw))
+
+    def _redraw_once_run(self, listener: Any) -> None:
         inputs = [self.html, self._frame.language.switch]
-        other.acted.then(self._redraw, inputs, self.html, concurrency_id=self._queue, **_QUIET)
+        listener.then(self._redraw, inputs, self.html, concurrency_id=self._queue, **_QUIET)
 
     def _redraw_if_drawn(self, request: gr.Request, value: State, language: str) -> Any:
         return gr.skip() if value["html"] is None else self._redraw(request, value, language)
