@@ -212,15 +212,21 @@ _OWN_COLUMNS = ("word", "relation", "gloss_ja", "gloss_en")
 
 
 def add_connectives(settings: Settings, additions: Iterable[Connective]) -> None:
-    """Add to the user's file. A word that is there already takes its new definition."""
+    """Add to the user's file. A definition that is there may be repeated, but never replaced."""
     with _editing_own(settings) as own:
         for connective in additions:
-            if connective.word in shipped_inventory():
+            word = connective.word
+            if word not in own and word in shipped_inventory():
                 raise TsunagiError(
-                    f"{connective.word} is already in the inventory.",
-                    f"「{connective.word}」はすでに登録されています。",
+                    f"{word} is already in the inventory.", f"「{word}」はすでに登録されています。"
                 )
-            own[connective.word] = connective
+            if own.setdefault(word, connective) != connective:
+                raise TsunagiError(
+                    f"{word} is already defined, in {own[word].relation}. To change it, edit "
+                    f"{settings.own_connectives}, or remove it and add it again.",
+                    f"「{word}」は「{own[word].relation}」として定義済みです。変更するには "
+                    f"{settings.own_connectives} を編集するか、外してから追加し直してください。",
+                )
         _check_room(list(own.values()))
 
 
@@ -233,7 +239,11 @@ def restore_connectives(settings: Settings, stored: Iterable[Connective]) -> Non
 
 def remove_connective(settings: Settings, word: str) -> None:
     with _editing_own(settings) as own:
-        own.pop(word, None)
+        if own.pop(word, None) is None:
+            raise TsunagiError(
+                f"{word[:40]!r} isn't one of your own connectives.",
+                f"「{word[:40]}」は自分の接続詞ではありません。",
+            )
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Labels out, as JSONL, CSV or XLSX. importing.py reads each of them back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,13 +10,15 @@ from connective.errors import TsunagiError
 from connective.files import replacing
 from connective.inventory import Inventory, definition_of, load_inventory
 from connective.tables import TABLE_WRITERS, Row, to_json
+from db.disputes import DISPUTE_KEYS, dispute_keys
 from db.history import Entry
-from db.label import LABEL_KEYS
+from db.label import LABEL_KEYS, Label
 from db.store import LabelStore
 
 FORMATS = (".jsonl", *TABLE_WRITERS)
 # A table has fixed columns. Any other keys travel in `extra`, as JSON, which keeps their types.
 _COLUMNS = ["first", "second", *LABEL_KEYS, "split", "source", "document", "extra"]
+_COLUMNS += DISPUTE_KEYS
 _OPENING_ROWS = 2000
 
 
@@ -33,9 +35,10 @@ def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: 
 
     def rows() -> Iterator[Row]:
         nonlocal written
-        for entry in store.current(votes=votes, split=split):
+        for entry, tied in store.current_with_ties(votes=votes, split=split):
             written += 1
-            yield as_row(entry, inventory)
+            rivals = [] if votes else [vote for vote in tied if vote != entry.label]
+            yield as_row(entry, inventory, rivals) | (dispute_keys(rivals) if tied else {})
 
     if suffix == ".jsonl":
         with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
@@ -45,14 +48,16 @@ def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: 
     return written
 
 
-def as_row(entry: Entry, inventory: Inventory) -> Row:
+def as_row(entry: Entry, inventory: Inventory, rivals: Sequence[Label] = ()) -> Row:
+    """It also defines the user's own connectives of `rivals`, the votes that travel in it."""
     label = entry.label
     assert label is not None
     row: Row = {"first": label.pair.first, "second": label.pair.second}
     row |= {name: getattr(label, name) for name in LABEL_KEYS}
+    used = {stored["word"]: stored for each in (label, *rivals) for stored in each.definitions}
     row["definitions"] = [
-        definition_of(inventory[stored["word"]]) if stored["word"] in inventory else stored
-        for stored in label.definitions
+        definition_of(inventory[word]) if word in inventory else stored
+        for word, stored in used.items()
     ]
     row["split"] = entry.split
     return row | {key: value for key, value in label.pair.extra.items() if key not in row}
@@ -90,6 +95,9 @@ def _as_cells(row: Row) -> list[str]:
         k: row.pop(k) for k in ("source", "document") if isinstance(row.get(k), str) and row[k]
     }
     cells["also_fits"] = "、".join(cells["also_fits"])
-    for name, value in ("definitions", cells["definitions"]), ("extra", row):
-        cells[name] = to_json(value) if value else None
+    if row.get("disputed") is True:
+        cells |= {name: row.pop(name, None) for name in DISPUTE_KEYS}
+    cells["extra"] = row
+    for name in "definitions", "tied_with", "extra":
+        cells[name] = to_json(cells[name]) if cells.get(name) else None
     return ["" if cells.get(name) is None else str(cells[name]) for name in _COLUMNS]

@@ -31,6 +31,11 @@ class Entry:
     import_id: int | None = None
     is_repeat: bool = False  # returned by a save that changed nothing, so there is none to undo
 
+    @property
+    def to_undo(self) -> int | None:
+        """What an Undo after this save takes back. A repeat's number is the earlier save's."""
+        return None if self.is_repeat else self.id
+
 
 class Summary(NamedTuple):
     """The columns that schema.PairRow keeps."""
@@ -40,6 +45,7 @@ class Summary(NamedTuple):
     origin: str | None
     queue_level: int | None
     agreement: str | None
+    searched_labels: str
 
 
 def seat_of(label: Label) -> tuple[str, str]:
@@ -48,10 +54,12 @@ def seat_of(label: Label) -> tuple[str, str]:
     return (MINED, "") if label.origin == MINED else ("vote", label.annotator)
 
 
+def has_same_words(one: Label, other: Label) -> bool:
+    return one.connective == other.connective and set(one.also_fits) == set(other.also_fits)
+
+
 def says_the_same(one: Label, other: Label) -> bool:
-    return (one.connective, one.note) == (other.connective, other.note) and (
-        set(one.also_fits) == set(other.also_fits)
-    )
+    return one.note == other.note and has_same_words(one, other)
 
 
 @dataclass(slots=True)
@@ -105,7 +113,7 @@ class History:
         step = self.current()
         if step is None or step.label is None:
             # A typed pair whose label was deleted isn't wanted any more; an imported one still is.
-            return Summary(None, None, None, None if self.import_id is None else 0, None)
+            return Summary(None, None, None, None if self.import_id is None else 0, None, "")
         label, words = step.label, [vote.connective for _, vote in self.votes()]
         agreement = ADJUDICATED if label.adjudicated else DISPUTED if len({*words}) > 1 else AGREED
         return Summary(
@@ -114,6 +122,7 @@ class History:
             label.origin,
             _SETTLED if label.adjudicated else len(words),
             agreement if len(words) > 1 else None,
+            " ".join(standing.searched for _, standing in self.standing()),
         )
 
     def restored_as(self, step: Entry) -> Entry:

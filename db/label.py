@@ -10,6 +10,7 @@ from connective.pairs import Pair
 from connective.prediction import Prediction
 from connective.tables import Row
 from connective.text import check_storable
+from db.schema import searchable
 
 MINED = "mined"
 ORIGINS = ("typed", "queue", "imported", MINED)
@@ -38,6 +39,8 @@ class Label:
     definitions: list[Row] = field(default_factory=list)
     blind: bool = False  # given before the model's answer and the author's word were shown
     adjudicated: bool = False  # an admin's ruling, which outranks the votes
+    # Only on its way in from an export, whose one row for a disputed pair holds the other votes.
+    tied_with: tuple["Label", ...] = ()
 
     @classmethod
     def of(cls, prediction: Prediction, connective: str) -> "Label":
@@ -59,6 +62,10 @@ class Label:
     def words(self) -> list[str]:
         return [self.connective, *self.also_fits]
 
+    @property
+    def searched(self) -> str:
+        return searchable(self.connective, self.note, self.annotator)
+
     def checked(self, inventory: Inventory) -> "Label":
         """The label in its stored form. Whatever passes here can be exported."""
         best, *others = dict.fromkeys(map(inventory.label_for, self.words))
@@ -72,15 +79,21 @@ class Label:
         check_storable(self.annotator, _NAME, MAX_NAME_CHARACTERS)
         check_storable(self.model + self.model_said, _MODEL)
         check_extra(self.pair)
-        own = [w for w in (best, *others) if w in inventory and w not in shipped_inventory()]
+        own = [word for word in (best, *others) if _is_own(word, inventory)]
         definitions = [definition_of(inventory[word]) for word in own]
         if (best, others, definitions) == (self.connective, self.also_fits, self.definitions):
             return self
         return replace(self, connective=best, also_fits=others, definitions=definitions)
 
 
-LABEL_KEYS = [field.name for field in fields(Label) if field.name != "pair"]
+LABEL_KEYS = [field.name for field in fields(Label) if field.name not in ("pair", "tied_with")]
 _as_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def _is_own(word: str, inventory: Inventory) -> bool:
+    """A word that has been shipped since the user defined it is still theirs."""
+    shipped = shipped_inventory()
+    return word in inventory and (word not in shipped or inventory[word] is not shipped[word])
 
 
 def check_extra(pair: Pair) -> None:

@@ -12,6 +12,7 @@ from connective.json_rows import parse_json
 from connective.opening import find_opening
 from connective.pairs import PAIR_COLUMNS, Pair, listed_words, parse_pair, take_off_opening
 from connective.tables import Columns, Row
+from db.disputes import split_dispute
 from db.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.schema import timestamp
 from db.tool_rows import REJECTED
@@ -78,6 +79,7 @@ def definitions_in(row: Row) -> list[Connective]:
 
 def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     """A row with no label is a pair for the queue, unless its writer's connective is still on."""
+    row, rivals = split_dispute(row, lambda vote: parse_row(vote, inventory))
     pair = parse_pair(row)
     own = {name: value for name, value in pair.extra.items() if name in _OUR_KEYS}
     extra = {name: value for name, value in pair.extra.items() if name not in _OUR_KEYS}
@@ -110,6 +112,7 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
         labelled_at=_time(own.get("labelled_at")),
         origin=str(origin) if origin in ORIGINS else "imported",
         model_probability=_probability(own.get("model_probability")),
+        tied_with=rivals,
         **details,
     ).checked(inventory)
 

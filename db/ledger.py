@@ -13,13 +13,13 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from connective.errors import TsunagiError
 from connective.pairs import Pair
 from connective.tables import to_json
-from db.history import Entry, History, Summary
+from db.history import Entry, History, Summary, seat_of
 from db.label import LABEL_KEYS, Label
-from db.schema import CounterRow, EventRow, PairRow, timestamp
+from db.schema import CounterRow, EventRow, PairRow, searchable, timestamp
 
 _STEP_KEYS = ("id", "pair_id", "action", "actor", "recorded_at", "retired_by", "import_id")
 _STEP_COLUMNS = [getattr(EventRow, name) for name in (*_STEP_KEYS, *LABEL_KEYS)]
-_PAIR_KEYS = ("id", "key", "first", "second", "split", "extra", "import_id")
+_PAIR_KEYS = ("id", "key", "first", "second", "split", "extra", "import_id", "searched_text")
 _values_of, _step_values_of = attrgetter(*LABEL_KEYS), attrgetter(*_STEP_KEYS)
 _TIME, *_LISTS = map(LABEL_KEYS.index, ("labelled_at", "also_fits", "definitions"))
 _NO_LABEL = (None, *_values_of(Label(Pair("", ""), "", origin=""))[1:])
@@ -100,12 +100,22 @@ class Ledger:
             yield self._held[key], history is None
 
     def step(self, history: History, action: str, label: Label | None) -> Entry:
-        """A step that is yet to be added to `history`."""
+        """A step that is yet to be added to `history`. Votes tied with it are added at once."""
+        if label and label.tied_with:
+            self._add_rivals(history, action, label)
+            label = replace(label, tied_with=())
         if label and not label.labelled_at and self._import_id is None:
             pair = replace(history.pair, connective=label.connective)
             label = replace(label, pair=pair, labelled_at=self._now)
         whose = self._next("label_events"), history.id, history.split
         return Entry(*whose, action, self._actor, self._now, label, None, self._import_id)
+
+    def _add_rivals(self, history: History, action: str, label: Label) -> None:
+        """Only for people new to the pair, so that an old file can't bring back what they said."""
+        taken = {seat_of(label), *(seat_of(step.label) for step in history.steps if step.label)}
+        for rival in label.tied_with:
+            if seat_of(rival) not in taken:
+                history.add(self.step(history, action, rival))
 
     def _hold_among(
         self, column: InstrumentedAttribute[Any], values: Iterable[Any]
@@ -129,7 +139,8 @@ class Ledger:
             pair, before, summary = history.pair, self._as_read.get(history.id), history.summary()
             if before is None:
                 text = history.key, pair.first, pair.second, history.split, _as_json(pair.extra)
-                new_pairs.append((history.id, *text, history.import_id, *summary))
+                searched = searchable(pair.first, pair.second)
+                new_pairs.append((history.id, *text, history.import_id, searched, *summary))
             else:
                 row = {"id": history.id, "extra": pair.extra, "import_id": history.import_id}
                 pairs.append(row | summary._asdict())
@@ -140,7 +151,7 @@ class Ledger:
                 elif step.retired_by != before[step.id]:
                     steps.append({"id": step.id, "retired_by": step.retired_by})
         self._insert(PairRow.__tablename__, (*_PAIR_KEYS, *Summary._fields), new_pairs)
-        self._insert(EventRow.__tablename__, (*_STEP_KEYS, *LABEL_KEYS), new_steps)
+        self._insert(EventRow.__tablename__, (*_STEP_KEYS, *LABEL_KEYS, "searched"), new_steps)
         counters = [{"name": name, "last": last} for name, last in self._last.items()]
         for table, rows in (PairRow, pairs), (EventRow, steps), (CounterRow, counters):
             if rows:
@@ -153,7 +164,7 @@ class Ledger:
         values[_TIME] = values[_TIME] or self._now
         for index in _LISTS:
             values[index] = _as_json(values[index])
-        return (*_step_values_of(step), *values)
+        return (*_step_values_of(step), *values, step.label.searched if step.label else "")
 
     def _insert(self, table: str, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
         """Straight to the driver: SQLAlchemy's handling of each value took a fifth of an import."""

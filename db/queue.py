@@ -17,8 +17,8 @@ from db.database import Database
 from db.label import MINED
 from db.ledger import among, read_histories
 from db.policy import read_policy
-from db.schema import EventRow, HandoutRow, PairRow, ShortlistRow
-from db.store import IS_VOTE, STANDS
+from db.schema import STANDS, EventRow, HandoutRow, PairRow, ShortlistRow
+from db.store import IS_VOTE
 
 HELD_SECONDS = 30 * 60
 
@@ -51,6 +51,9 @@ class Queue:
 
     def skip(self, annotator: str, pair_id: int) -> None:
         self._change(annotator, HandoutRow.pair_id == pair_id, held_until=None)
+
+    def let_go(self, annotator: str) -> None:
+        self._change(annotator, HandoutRow.held_until > 0, held_until=0)
 
     def forget_skips(self, annotator: str) -> None:
         self._change(annotator, HandoutRow.held_until.is_(None), held_until=0)

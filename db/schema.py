@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Any
+from unicodedata import normalize
 
 from sqlalchemy import JSON, Double, ForeignKey, Index, Text, false, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -10,6 +11,11 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 def timestamp(moment: datetime | None = None) -> str:
     """UTC in ISO 8601 at a fixed width, so that text order is time order."""
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def searchable(*texts: str) -> str:
+    """Without width and case. It is stored, as no SQL does this alike on both databases."""
+    return normalize("NFKC", " ".join(texts)).casefold()
 
 
 def _to_a_pair() -> ForeignKey:
@@ -42,6 +48,7 @@ class PairRow(Table):
     split: Mapped[str]
     extra: Mapped[dict[str, Any]]
     import_id: Mapped[int | None]
+    searched_text: Mapped[str] = mapped_column(server_default="")  # both sentences, `searchable`
 
     # The rest sums up the pair's history (see history.py), so that a million are quick to count.
     current_id: Mapped[int | None]  # no foreign key: two that form a cycle hinder migrations
@@ -49,6 +56,7 @@ class PairRow(Table):
     origin: Mapped[str | None]
     queue_level: Mapped[int | None]  # how many people have labelled it; None: not for the queue
     agreement: Mapped[str | None]  # with two votes or more: agreed, disputed or adjudicated
+    searched_labels: Mapped[str] = mapped_column(server_default="")  # every one that stands
 
 
 class EventRow(Table):
@@ -81,6 +89,10 @@ class EventRow(Table):
     definitions: Mapped[list[Any]]  # of the user's own connectives that the label names
     blind: Mapped[bool] = mapped_column(server_default=false())
     adjudicated: Mapped[bool] = mapped_column(server_default=false())
+    searched: Mapped[str] = mapped_column(server_default="")  # see `Label.searched`
+
+
+STANDS = EventRow.retired_by.is_(None) & EventRow.connective.is_not(None)
 
 
 class ImportRow(Table):

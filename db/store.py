@@ -1,36 +1,28 @@
 """The label store. Saving, editing, deleting and undoing all add to a pair's history."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Select, Text, cast, func, or_, select
+from sqlalchemy import Select, Text, cast, func, select
+from sqlalchemy.orm import Session
 
 from connective.errors import TsunagiError
-from connective.inventory import load_inventory
+from connective.inventory import load_inventory, remove_connective
 from connective.pairs import Pair
 from connective.text import check_sentences
 from db.database import Database
-from db.history import DISPUTED, Entry, History, says_the_same, seat_of
+from db.history import ADJUDICATED, DISPUTED, Entry, History, has_same_words, seat_of
 from db.label import MINED, Label, local_user
 from db.ledger import Ledger, among, changing, entry_of, read_histories, select_entries
-from db.schema import CounterRow, EventRow, PairRow
+from db.schema import STANDS, CounterRow, EventRow, PairRow
 
-STANDS = EventRow.retired_by.is_(None) & EventRow.connective.is_not(None)
 # From an index alone. A deletion has no origin.
 IS_VOTE = (
     EventRow.retired_by.is_(None) & EventRow.origin.not_in([MINED, ""]) & ~EventRow.adjudicated
 )
 _STREAMED_TOGETHER = 1000
-
-
-@dataclass(frozen=True)
-class Filter:
-    text: str = ""
-    connective: str = ""
-    origin: str = ""
-    annotator: str = ""  # this person's own labels, in place of the pairs' current ones
 
 
 class LabelStore:
@@ -67,19 +59,25 @@ class LabelStore:
         note: str,
         actor: str = "",
         is_admin: bool = True,
+        shown: int | None = None,
     ) -> Entry:
-        """Where others have labelled the pair too, an admin's edit is a ruling."""
+        """Change the label whose step is `shown`, by default the current one or the actor's own.
+
+        A note alone leaves it whose it was. Where others have labelled the pair too, an admin's
+        other words are a ruling, unless it is the admin's own vote that was shown.
+        """
         actor = actor or local_user()
         with self.database.writing() as session, changing(session, actor) as ledger:
             history = ledger.of_id(pair_id)
-            changeable = _changeable(history, actor, is_admin)
-            shown = history.current() if is_admin else changeable[0]
-            assert shown and shown.label
+            changeable = _changeable(history, actor, is_admin, [shown] if shown else [])
+            step = history.current() if is_admin and not shown else changeable[0]
+            assert step and step.label
             outranks = history.standing(
                 lambda old: old.adjudicated or (old.origin != MINED and old.annotator != actor)
             )
+            is_own_vote = bool(shown) and seat_of(step.label) == ("vote", actor)
             edited = replace(
-                shown.label,
+                step.label,
                 connective=connective,
                 also_fits=list(also_fits),
                 note=note,
@@ -87,23 +85,31 @@ class LabelStore:
                 labelled_at="",
                 origin="typed",  # a person's own, even if the one shown was mined
                 blind=False,
-                adjudicated=is_admin and bool(outranks),
+                adjudicated=is_admin and bool(outranks) and not is_own_vote,
             )
-            return _seat(ledger, history, self._checked(edited), "edit")
+            edited = self._checked(edited)
+            if has_same_words(edited, step.label):
+                return _with_note(ledger, history, step, note)
+            return _seat(ledger, history, edited, "edit")
 
     def adjudicate(self, pair_id: int, connective: str, admin: str) -> Entry:
         """The votes stay, for agreement and for export."""
         with self.database.writing() as session, changing(session, admin) as ledger:
             history = ledger.of_id(pair_id)
             ruling = Label(history.pair, connective, annotator=admin, adjudicated=True)
-            return _seat(ledger, history, self._checked(ruling), "edit")
+            ruling, ruled = self._checked(ruling), history.in_seat((ADJUDICATED, ""))
+            if ruled and ruled.label and ruled.label.connective == ruling.connective:
+                return replace(ruled, is_repeat=True)
+            return history.add(ledger.step(history, "edit", ruling))
 
-    def delete(self, pair_id: int, actor: str = "", is_admin: bool = True) -> Entry:
-        """An admin leaves the pair with no label at all."""
+    def delete(
+        self, pair_id: int, actor: str = "", is_admin: bool = True, shown: Collection[int] = ()
+    ) -> Entry:
+        """The labels whose steps are `shown`. Without them, all that the actor may change."""
         actor = actor or local_user()
         with self.database.writing() as session, changing(session, actor) as ledger:
             history = ledger.of_id(pair_id)
-            changeable = _changeable(history, actor, is_admin)
+            changeable = _changeable(history, actor, is_admin, shown)
             return history.add(ledger.step(history, "delete", None), changeable)
 
     def undo(self, entry_id: int, actor: str = "", is_admin: bool = True) -> Entry:
@@ -135,37 +141,36 @@ class LabelStore:
 
     def current(self, *, votes: bool = False, split: str = "") -> Iterator[Entry]:
         """Stream each pair's current label, or all that stand, from one snapshot, oldest first."""
-        query = _labels(Filter()).order_by(PairRow.id)
-        if votes:
-            query = _with_standing().order_by(PairRow.id, EventRow.id)
-        if split:
-            query = query.where(PairRow.split == split)
         with self.database.reading() as session:
-            streamed = query.execution_options(yield_per=_STREAMED_TOGETHER)
-            yield from map(entry_of, session.connection().execute(streamed))
+            for entries in _streamed(session, votes, split):
+                yield from entries
+
+    def current_with_ties(
+        self, *, votes: bool = False, split: str = ""
+    ) -> Iterator[tuple[Entry, list[Label]]]:
+        """As `current`, each with its pair's `tied_votes` from the same snapshot."""
+        with self.database.reading() as session:
+            disputed = _disputed(session)
+            for entries in _streamed(session, votes, split):
+                tied = _tied_votes(session, disputed & {entry.pair_id for entry in entries})
+                yield from ((entry, tied.get(entry.pair_id, [])) for entry in entries)
 
     def newest(self, limit: int) -> list[Entry]:
         """Current labels, oldest first. Past `limit`, mined ones are the first to be left out."""
-        query = _labels(Filter()).order_by(PairRow.id.desc())
+        query = _with_current().order_by(PairRow.id.desc())
         entries = self._entries(query.where(PairRow.origin != MINED).limit(limit))
         entries += self._entries(query.where(PairRow.origin == MINED).limit(limit - len(entries)))
         return sorted(entries, key=lambda entry: entry.pair_id)
 
     def of_pairs(self, pair_ids: Sequence[int]) -> list[Label]:
         """The current labels of those that have one."""
-        query, parts = _labels(Filter()).order_by(PairRow.id), among(PairRow.id, pair_ids)
+        query, parts = _with_current().order_by(PairRow.id), among(PairRow.id, pair_ids)
         return [e.label for part in parts for e in self._entries(query.where(part)) if e.label]
 
     def tied_votes(self, pair_ids: Iterable[int]) -> dict[int, list[Label]]:
         """For those whose leading words are tied, with no ruling: every vote for these words."""
         with self.database.reading() as session:
-            disputed = session.scalars(select(PairRow.id).where(PairRow.agreement == DISPUTED))
-            return {
-                history.id: tied
-                for part in among(PairRow.id, set(disputed).intersection(pair_ids))
-                for history in read_histories(session, part)
-                if (tied := history.tied_votes())
-            }
+            return _tied_votes(session, _disputed(session).intersection(pair_ids))
 
     def history(self, pair_id: int) -> list[Entry]:
         with self.database.reading() as session:
@@ -188,28 +193,26 @@ class LabelStore:
             splits[split] += count * (connective != without)
         return splits
 
-    def page(self, wanted: Filter, offset: int, size: int) -> list[Entry]:
-        """Newest pair first."""
-        return self._entries(_labels(wanted).order_by(PairRow.id.desc()).offset(offset).limit(size))
-
-    def counts(self, wanted: Filter | None = None) -> dict[str, int]:
-        """Labels for each connective, commonest first."""
-        wanted, counts = wanted or Filter(), Counter[str]()
-        if wanted.text.strip() or wanted.annotator:
-            query = _labels(wanted).with_only_columns(EventRow.connective, func.count())
-            with self.database.reading() as session:
-                for word, count in session.execute(query.group_by(EventRow.connective)):
-                    counts[str(word)] = count
-        else:
-            for word, origin, _, count in self._tally():
-                if wanted.connective in ("", word) and wanted.origin in ("", origin):
-                    counts[word] += count
+    def counts(self, connective: str = "", origin: str = "") -> dict[str, int]:
+        """Current labels for each connective, commonest first."""
+        counts = Counter[str]()
+        for word, its_origin, _, count in self._tally():
+            if connective in ("", word) and origin in ("", its_origin):
+                counts[word] += count
         return dict(counts.most_common())
 
-    def uses_of_own(self, word: str) -> int:
-        """How many standing labels name one of the user's own connectives."""
+    def remove_own_connective(self, word: str) -> None:
+        """Refused while labels use it."""
         likely = _with_standing().where(cast(EventRow.definitions, Text) != "[]")
-        return sum(word in entry.label.words for entry in self._entries(likely) if entry.label)
+        with self.database.writing() as session:  # so that no label comes in meanwhile
+            labels = (entry_of(row).label for row in session.execute(likely))
+            uses = sum(word in label.words for label in labels if label)
+            if uses:
+                raise TsunagiError(
+                    f"Change the labels that use {word} first. There are {uses:,}.",
+                    f"先に、「{word}」を使っているラベル{uses:,}件を変更してください。",
+                )
+            remove_connective(self.database.settings, word)
 
     def last_step(self) -> int:
         with self.database.reading() as session:
@@ -241,36 +244,58 @@ def _with_standing() -> Select[Any]:
     return select_entries().join(EventRow, EventRow.pair_id == PairRow.id).where(STANDS)
 
 
-def _labels(wanted: Filter) -> Select[Any]:
-    if wanted.annotator:
-        query = _with_standing().where(EventRow.annotator == wanted.annotator)
-    else:
-        query = select_entries().join(EventRow, EventRow.id == PairRow.current_id)
-    searched = PairRow.first, PairRow.second, EventRow.connective, EventRow.note, EventRow.annotator
-    for word in wanted.text.split()[:20]:
-        query = query.where(or_(*(column.contains(word, autoescape=True) for column in searched)))
-    if wanted.connective:
-        query = query.where(EventRow.connective == wanted.connective)
-    if wanted.origin:
-        query = query.where(EventRow.origin == wanted.origin)
-    return query
+def _with_current() -> Select[Any]:
+    return select_entries().join(EventRow, EventRow.id == PairRow.current_id)
+
+
+def _streamed(session: Session, votes: bool, split: str) -> Iterator[list[Entry]]:
+    query = _with_current().order_by(PairRow.id)
+    if votes:
+        query = _with_standing().order_by(PairRow.id, EventRow.id)
+    if split:
+        query = query.where(PairRow.split == split)
+    rows = session.connection().execute(query.execution_options(yield_per=_STREAMED_TOGETHER))
+    return (list(map(entry_of, some)) for some in rows.partitions())
+
+
+def _disputed(session: Session) -> set[int]:
+    return set(session.scalars(select(PairRow.id).where(PairRow.agreement == DISPUTED)))
+
+
+def _tied_votes(session: Session, pair_ids: Iterable[int]) -> dict[int, list[Label]]:
+    histories = (h for part in among(PairRow.id, pair_ids) for h in read_histories(session, part))
+    return {history.id: tied for history in histories if (tied := history.tied_votes())}
 
 
 def _seat(ledger: Ledger, history: History, label: Label, action: str) -> Entry:
     seated = history.in_seat(seat_of(label))
-    if seated and seated.label and says_the_same(seated.label, label):
-        return replace(seated, is_repeat=True)
+    if seated and seated.label and has_same_words(seated.label, label):
+        return _with_note(ledger, history, seated, label.note)
     return history.add(ledger.step(history, action, label))
 
 
-def _changeable(history: History, actor: str, is_admin: bool) -> list[Entry]:
+def _with_note(ledger: Ledger, history: History, step: Entry, note: str) -> Entry:
+    """The judgement is the same, so who gave it, when and how all stay."""
+    assert step.label
+    if step.label.note == note:
+        return replace(step, is_repeat=True)
+    return history.add(ledger.step(history, "edit", replace(step.label, note=note)))
+
+
+def _changeable(
+    history: History, actor: str, is_admin: bool, shown: Collection[int]
+) -> list[Entry]:
+    standing = [(s, label) for s, label in history.standing() if not shown or s.id in shown]
     if not history.standing():
         raise TsunagiError("This label has been deleted.", "このラベルは削除されています。")
-    if is_admin:
-        return [step for step, _ in history.standing()]
-    if own := history.in_seat(("vote", actor)):
-        return [own]
-    raise _not_yours()
+    if len(standing) < len(shown):
+        raise TsunagiError(
+            "This label has changed since it was shown.", "表示した後にラベルが変更されています。"
+        )
+    changeable = [s for s, label in standing if is_admin or seat_of(label) == ("vote", actor)]
+    if not changeable or len(changeable) < len(shown):
+        raise _not_yours()
+    return changeable
 
 
 def _not_yours() -> TsunagiError:

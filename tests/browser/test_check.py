@@ -1,5 +1,8 @@
 from playwright.sync_api import expect
 
+from connective.pairs import Pair
+from db.label import Label
+
 TEXT = "皿は安い。例えば、鍵は高い。\r\n<b>メモ</b>\r\n机は安い。だから、本は高い。\r\n"
 
 
@@ -40,6 +43,19 @@ def test_accept_dismiss_and_take_the_text_away(serve, visit, store, tmp_path):
     page.locator("#reopen").click()
     expect(page.locator(".joint.unlikely")).to_have_text("だから")
     assert store.counts() == {}
+
+    # Undo leaves what was there before, whether or not the decision repeated it.
+    for word in "だから", "でも":
+        earlier = store.save(Label(Pair("机は安い。", "本は高い。"), word, ["また"], "メモ")).label
+        page.locator("#dismiss").click()
+        expect(page.locator(".joint.dismissed")).to_have_count(1)
+        assert [(e.label.words, e.label.note) for e in store.current()] == [
+            (["だから", "また"], "メモ")
+        ]
+        page.locator("#joint-1").click()
+        page.locator("#reopen").click()
+        expect(page.locator(".joint.unlikely")).to_have_text("だから")
+        assert [entry.label for entry in store.current()] == [earlier]
 
     page.locator("#manuscript textarea").fill(
         "```\n皿は安い。例えば、鍵は高い。\n```\n\n机は安い。しかし、本は高い。"

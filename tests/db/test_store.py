@@ -13,8 +13,6 @@ from connective.pairs import Pair
 from db.database import Database
 from db.label import Label
 from db.schema import Table
-from db.store import Filter
-from tests.toys import toy_pairs
 
 PAIR = Pair("ｲﾇが好き．", "猫は100%嫌い")
 
@@ -81,15 +79,6 @@ def test_an_unknown_connective_is_refused(store):
     with pytest.raises(TsunagiError, match="'しかーし' isn't a known"):
         store.save(Label(PAIR, "しかし", ["しかーし"]))
     assert connectives(store) == []
-
-
-def test_search_takes_wildcards_as_text(store):
-    for pair in toy_pairs(6):
-        store.save(Label(pair, pair.connective))
-    store.save(Label(PAIR, "なし"))
-    assert store.counts(Filter(text="%")) == store.counts(Filter(connective="なし")) == {"なし": 1}
-    assert store.counts(Filter(text="' OR 1=1 --")) == {}
-    assert [len(store.page(Filter(), offset, 5)) for offset in (0, 5)] == [5, 2]
 
 
 def test_a_label_reported_as_saved_survives_a_kill(store, python):

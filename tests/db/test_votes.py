@@ -1,8 +1,11 @@
+import json
 import random
+from dataclasses import replace
 
 import pytest
 
 from connective.errors import TsunagiError
+from connective.inventory import Connective, add_connectives
 from connective.pairs import Pair
 from connective.settings import Settings
 from db.database import Database
@@ -12,7 +15,8 @@ from db.label import Label
 from db.ledger import read_histories
 from db.review import disputes, labels_by_annotator, shared_votes
 from db.schema import PairRow
-from db.store import Filter, LabelStore
+from db.search import Filter, count_matches
+from db.store import LabelStore
 from tests.toys import toy_pairs
 
 PAIR = Pair("犬が好き。", "猫は嫌い。")
@@ -78,7 +82,10 @@ def test_an_annotator_changes_only_their_own(store):
     store.edit(theirs.pair_id, "また", [], "", "b", is_admin=False)
     assert shared_votes(store.database) == [{"a": "しかし", "b": "また"}]
     store.delete(theirs.pair_id, "b", is_admin=False)
-    assert (current(store), store.counts(Filter(annotator="b"))) == (["しかし"], {})
+    assert (current(store), count_matches(store.database, Filter(annotator="b"))) == (
+        ["しかし"],
+        {},
+    )
 
 
 def test_undoing_an_admins_deletion_brings_every_vote_back(store):
@@ -104,6 +111,71 @@ def test_every_vote_survives_export_and_import(store, tmp_path, suffix):
         e.label for e in store.current(votes=True)
     ]
     assert current(other) == ["だが"]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("votes", [False, True])
+def test_a_tie_is_marked_in_an_export_and_imports_as_a_tie(store, tmp_path, suffix, votes):
+    def exported(source):
+        export_labels(source, file := tmp_path / "seen.jsonl", votes=votes)
+        return list(map(json.loads, file.read_text(encoding="utf-8").splitlines()))
+
+    add_connectives(store.database.settings, [Connective("てか", "雑談")])
+    store.save(Label(PAIR, "てか", ["だが"], "メモ", "a", origin="queue", blind=True))
+    vote(store, b="でも")
+    store.save(Label(Pair("雨だ。", "寒い。", extra={"disputed": "by them"}), "また"))
+    assert [row["disputed"] for row in exported(store)] == [*[True] * (1 + votes), "by them"]
+
+    other = LabelStore(Database(Settings(home=tmp_path / "other", database_url=None)))
+    count = export_labels(store, file := tmp_path / f"a{suffix}", votes=votes)
+    assert import_labels(other.database, file).added == count
+    assert (exported(other), other.tied_votes([1])) == (exported(store), store.tied_votes([1]))
+    assert [import_labels(s.database, file).duplicates for s in (store, other)] == [count] * 2
+    store.adjudicate(1, "でも", "boss")
+    assert "disputed" not in exported(store)[0]
+
+
+@pytest.mark.parametrize("tied_with", ["[", [1], [{}], [{"connective": "また", "origin": "mined"}]])
+def test_a_row_with_a_broken_tie_is_rejected(store, tmp_path, tied_with):
+    vote(store, a="しかし", b="でも")
+    export_labels(store, file := tmp_path / "a.jsonl")
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | {"tied_with": tied_with}))
+    assert "list of votes" in import_labels(store.database, file).rejections[0].en
+
+
+def test_a_note_changes_nothing_else_whoever_adds_it_and_wherever(store):
+    blind = store.save(Label(PAIR, "しかし", ["だが"], annotator="a", origin="queue", blind=True))
+    vote(store, b="でも")
+    for note, add in {
+        "one": lambda: store.edit(1, "しかし", ["だが"], "one", "boss", shown=blind.id),
+        "two": lambda: store.edit(1, "しかし", ["だが"], "two", "a", is_admin=False),
+        "three": lambda: store.save(Label(PAIR, "しかし", ["だが"], "three", "a")),
+    }.items():
+        assert add().label == replace(blind.label, note=note)
+        assert (current(store), disputes(store.database, 0, 5)[0]) == (["でも"], 1)
+        assert store.edit(1, "しかし", ["だが"], note, "a", is_admin=False).is_repeat
+    changed = store.edit(1, "また", [], "", "a", is_admin=False).label
+    assert (changed.blind, changed.origin) == (False, "typed")
+
+
+def test_an_admins_other_word_is_a_ruling_except_on_their_own_vote(store):
+    theirs, own = vote(store, a="しかし", boss="でも")
+    assert not store.edit(1, "また", [], "", "boss", shown=own.id).label.adjudicated
+    assert store.edit(1, "だが", ["でも"], "", "boss", shown=theirs.id).label.adjudicated
+    assert shared_votes(store.database) == [{"a": "しかし", "boss": "また"}]
+    assert store.adjudicate(1, "だが", "boss").to_undo is None
+    assert next(store.current()).label.words == ["だが", "でも"]
+
+
+def test_only_the_labels_that_were_shown_are_deleted(store):
+    a, b, _ = vote(store, a="しかし", b="でも", c="また")
+    with pytest.raises(TsunagiError, match="Only an admin"):
+        store.delete(1, "a", is_admin=False, shown=[a.id, b.id])
+    store.delete(1, "boss", shown=[a.id])
+    vote(store, b="だが")
+    with pytest.raises(TsunagiError, match="changed since it was shown"):
+        store.delete(1, "boss", shown=[b.id])
+    assert labels_by_annotator(store.database) == {"b": 1, "c": 1}
 
 
 def test_the_splits_share_out_the_labels(store):

@@ -1,6 +1,5 @@
 """`connectives`: the inventory, and the user's additions to it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +7,12 @@ import typer
 
 from connective.inventory import add_connectives, load_inventory, parse_connective, read_connectives
 from connective.settings import Settings
+from connective.text import fold
 from ui.commands import options
+from ui.commands.labels import open_database
 from ui.commands.terminal import show, table
 
-commands = typer.Typer(help="List the connectives, or add your own.")
+commands = typer.Typer(help="List the connectives, or add and remove your own.")
 
 
 @commands.command("list")
@@ -31,11 +32,18 @@ def add(
 ) -> None:
     """Add a connective of your own."""
     connective = parse_connective({"word": word, "relation": relation, "gloss_ja": gloss})
-    known = load_inventory(Settings())
-    if connective.word in known and not gloss:
-        connective = replace(known[connective.word], relation=connective.relation)
     add_connectives(Settings(), [connective])
     print(f"Added {connective.word} to {connective.relation}.")
+
+
+@commands.command()
+def remove(word: str) -> None:
+    """Remove a connective of your own that no label uses."""
+    from db.store import LabelStore
+
+    word = fold(word).strip("、。")
+    LabelStore(open_database()).remove_own_connective(word)
+    print(f"Removed {word}.")
 
 
 @commands.command("import")

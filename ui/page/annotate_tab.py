@@ -35,9 +35,20 @@ class AnnotateTab:
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         actions = [self.choose, self.switch_fit, self.skip, self.undo, self.see_skipped]
-        actions += [self.set_policy, self.purge]
+        actions += [self.start, self.set_policy, self.purge]
         panel = Panel("annotate", frame, self._view, actions, instant=True, starts_blank=True)
-        panel.on([tab.select], self._next)
+        panel.on([tab.select], self._open)
+
+    def _open(self, state: State) -> State:
+        """An admin may have come for the settings, so is handed nothing until they ask."""
+        if not user_of(state).is_admin:
+            return self._next(state)
+        if state.get("pair"):
+            self._queue.let_go(user_of(state).name)
+        return {}
+
+    def start(self, state: State, _fields: Fields) -> State:
+        return self._next(state)
 
     def _next(self, state: State, **told: Any) -> State:
         pair_id = self._scout.next_for(user_of(state).name)
@@ -61,7 +72,8 @@ class AnnotateTab:
             blind=task.is_blind,
         )
         entry = save_label(self._model, self._store, label, task.pair_id)
-        last = {"entry": entry.id, "pair": task.pair_id, "word": label.connective}
+        last: State = {"pair": task.pair_id, "word": label.connective}
+        last |= {"is_repeat": True} if entry.is_repeat else {"entry": entry.id}
         return self._next(state, last=last | {"model": said, "author": task.pair.connective})
 
     def switch_fit(self, state: State, fields: Fields) -> State:
@@ -91,7 +103,8 @@ class AnnotateTab:
         people, every = (_whole_number(fields[name]) for name in ("people", "every"))
         strategy, is_blind = cast(Strategy, fields["strategy"]), fields["mode"] == "blind"
         set_policy(self._database, Policy(strategy, is_blind, people, every, fields["guidelines"]))
-        return self._next(state, notice=Message("Saved.", "保存しました。"))
+        saved = Message("Saved.", "保存しました。")
+        return self._next(state, notice=saved) if "pair" in state else {"notice": saved}
 
     def purge(self, state: State, _fields: Fields) -> State:
         user_of(state).as_admin()
@@ -100,8 +113,8 @@ class AnnotateTab:
     def _view(self, state: State) -> dict[str, Any]:
         task = self._queue.task(state.get("pair") or 0, user_of(state).name)
         inventory = load_inventory(self._database.settings)
-        paper = inventory.select("paper")
-        if task and task.is_blind:
+        paper, policy = inventory.select("paper"), read_policy(self._database)
+        if task and policy.blind:  # even for a pair that they have seen, so the keys never move
             task = replace(task, pair=_without_answers(task.pair, inventory), bars={})
         offered = [word for word in task.bars if word in inventory] if task else []
         in_fixed_order = sorted(paper.words, key=lambda w: paper.groups.index(paper.group_of(w)))
@@ -109,7 +122,7 @@ class AnnotateTab:
             "task": task,
             "keys": dict(zip(offered or in_fixed_order, _KEYS, strict=False)),
             "inventory": inventory,
-            "policy": read_policy(self._database),
+            "policy": policy,
             "progress": self._queue.progress(user_of(state).name),
         }
 

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -107,17 +107,33 @@ class CheckTab:
                 model_said=said,
                 model_probability=round(probability, 4),
             )
-            entries = entries | {number: save_label(self._model, self._store, label).id}
+            entry = save_label(self._model, self._store, self._with_details(label, state))
+            # A text may hold the same pair twice. Its label then stays until both are undone.
+            if not entry.is_repeat or entry.id in entries.values():
+                entries = entries | {number: entry.id}
         decisions = state["decisions"] | {number: word}
         waiting = (n for n in range(int(number), len(state["findings"])) if str(n) not in decisions)
         return state | {"decisions": decisions, "entries": entries, "open": next(waiting, None)}
 
+    def _with_details(self, label: Label, state: State) -> Label:
+        """This tab asks only for the best word, so what else was said of the pair stays."""
+        user = user_of(state)
+        found = self._store.find(label.pair, user.name, or_current=not user.has_account)
+        if not (found and (earlier := found.label)):
+            return label
+        note = earlier.note if earlier.annotator == user.name else ""
+        return replace(label, also_fits=earlier.also_fits, note=note)
+
     def reopen(self, state: State, fields: Fields) -> State:
-        number = fields["finding"]
-        if entry := state["entries"].get(number):
-            self._store.undo(entry, user_of(state).name, user_of(state).is_admin)
-        kept = ("decisions", "entries")
-        return state | {key: {n: v for n, v in state[key].items() if n != number} for key in kept}
+        number, entry = fields["finding"], state["entries"].get(fields["finding"])
+        for key in "decisions", "entries":
+            state = state | {key: {n: value for n, value in state[key].items() if n != number}}
+        if entry and entry not in state["entries"].values():
+            try:
+                self._store.undo(entry, user_of(state).name, user_of(state).is_admin)
+            except TsunagiError as error:  # the change to the text is taken back all the same
+                return state | {"error": error.message}
+        return state
 
     def switch_saving(self, state: State, _fields: Fields) -> State:
         return state | {"saving": not state["saving"]}

@@ -1,22 +1,26 @@
 """The Data tab: browse, edit and move labels, and add connectives."""
 
+from collections import Counter
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
 import gradio as gr
 
-from connective.errors import Message, TsunagiError
+from connective.errors import Message
 from connective.inventory import (
     add_connectives,
     load_inventory,
     parse_connective,
-    remove_connective,
 )
 from connective.live import LiveModel
+from db.accounts import User
 from db.exporting import FORMATS
+from db.history import Entry, History
 from db.label_rows import listed_words
 from db.purging import purge
-from db.store import Filter, LabelStore
+from db.search import UNLABELLED, Filter, count_matches, page_of_matches
+from db.store import LabelStore
 from ui import phrases
 from ui.page.frame import Frame
 from ui.page.import_section import ImportSection
@@ -65,17 +69,26 @@ class DataTab:
         return _browsing(state) | {"page": int(fields["page"])}
 
     def edit(self, state: State, fields: Fields) -> State:
-        """Open a label's form or, with no pair named, close it."""
-        return _browsing(state) | {"editing": int(fields.get("pair", 0))}
+        """Open a label's form or, with no label named, close it."""
+        return _browsing(state) | {"editing": int(fields.get("entry", 0))}
 
     def save(self, state: State, fields: Fields) -> State:
         also_fits = listed_words(fields["also_fits"])
         judgement = fields["connective"], also_fits, fields["note"]
-        entry = self._store.edit(int(fields["pair"]), *judgement, *_actor(state))
-        return _browsing(state) | {"notice": Message("Saved.", "保存しました。"), "entry": entry.id}
+        entry = self._store.edit(
+            int(fields["pair"]), *judgement, *_actor(state), int(fields["entry"])
+        )
+        saved = Message("Saved.", "保存しました。")
+        if entry.label and entry.label.adjudicated:
+            saved = Message(
+                "Saved as a ruling. The votes stay.", "判定として保存しました。票は残ります。"
+            )
+        return _browsing(state) | {"notice": saved, "entry": entry.to_undo}
 
     def delete(self, state: State, fields: Fields) -> State:
-        entry = self._store.delete(int(fields["pair"]), *_actor(state))
+        """Only labels that were on the screen, so never one that has come in since."""
+        shown = list(map(int, fields["entry"].split(",")))
+        entry = self._store.delete(int(fields["pair"]), *_actor(state), shown)
         return _browsing(state) | {
             "notice": Message("Deleted.", "削除しました。"),
             "entry": entry.id,
@@ -100,12 +113,7 @@ class DataTab:
     def drop_connective(self, state: State, fields: Fields) -> State:
         user_of(state).as_admin()
         word = fields["word"]
-        if uses := self._store.uses_of_own(word):
-            raise TsunagiError(
-                f"Change the labels that use {word} first. There are {uses:,}.",
-                f"先に、「{word}」を使っているラベル{uses:,}件を変更してください。",
-            )
-        remove_connective(self._settings, word)
+        self._store.remove_own_connective(word)
         return _browsing(state) | {
             "notice": Message(f"Removed {word}.", f"「{word}」を外しました。")
         }
@@ -114,25 +122,44 @@ class DataTab:
         user = user_of(state)
         visible = Filter(annotator="" if user.is_admin else user.name)
         wanted = Filter(**state.get("filter", {}) | {"annotator": visible.annotator})
-        all_counts = self._store.counts(visible)
-        counts = all_counts if wanted == visible else self._store.counts(wanted)
+        all_counts = self._counts(visible)
+        counts = all_counts if wanted == visible else self._counts(wanted)
         total = sum(counts.values())
+        unlabelled = 0
+        if user.is_admin and wanted.text.strip() and wanted.origin != UNLABELLED:
+            unlabelled = sum(self._counts(replace(wanted, origin=UNLABELLED)).values())
         pages = max(1, ceil(total / _PAGE_SIZE))
         page = min(max(1, state.get("page", 1)), pages)
+        offset = (page - 1) * _PAGE_SIZE
+        histories = page_of_matches(self._store.database, wanted, offset, _PAGE_SIZE, total)
         inventory = load_inventory(self._settings)
         return {
             "wanted": wanted,
             "filter_words": dict.fromkeys(filter(None, [*all_counts, wanted.connective])),
             "has_labels": bool(all_counts),
-            "counts": counts,
+            "counts": {word: count for word, count in counts.items() if word},
+            "unlabelled": unlabelled,
             "total": total,
             "page": page,
             "pages": pages,
-            "entries": self._store.page(wanted, (page - 1) * _PAGE_SIZE, _PAGE_SIZE * bool(total)),
+            "pairs": [(history, _labels_for(user, history)) for history in histories],
             "formats": FORMATS,
             "inventory": inventory,
             "own": inventory.own,
         }
+
+    def _counts(self, wanted: Filter) -> dict[str, int]:
+        """Commonest first. An index answers alone, unless words or a person are asked for."""
+        if wanted.text.strip() or wanted.annotator or wanted.origin == UNLABELLED:
+            return dict(Counter(count_matches(self._store.database, wanted)).most_common())
+        return self._store.counts(wanted.connective, wanted.origin)
+
+
+def _labels_for(user: User, history: History) -> list[Entry]:
+    """An admin sees all that stand, the current one first. Others see only their own."""
+    visible = history.standing(lambda label: user.is_admin or label.annotator == user.name)
+    current = history.current()
+    return sorted((entry for entry, _ in visible), key=lambda entry: entry is not current)
 
 
 def _actor(state: State) -> tuple[str, bool]:

@@ -37,7 +37,7 @@ class ReviewTab:
         entry = self._store.adjudicate(pair_id, fields["word"], admin)
         notice = Message(f"Ruled: {fields['word']}.", f"「{fields['word']}」に決めました。")
         ruled = [*state.get("ruled", []), pair_id]
-        return state | {"notice": notice, "entry": entry.id, "ruled": ruled}
+        return state | {"notice": notice, "entry": entry.to_undo, "ruled": ruled}
 
     def undo(self, state: State, fields: Fields) -> State:
         step = self._store.undo(int(fields["entry"]), user_of(state).as_admin())
