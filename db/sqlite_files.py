@@ -17,7 +17,8 @@ def connect(file: Path, mode: str, **options: Any) -> sqlite3.Connection:
     """With the mode "rw" or "ro". Unlike the default, neither makes an empty file of a lost one."""
     path = file.absolute().as_posix()
     uri = f"file://{'' if path.startswith('/') else '/'}{quote(os.fsencode(path))}?mode={mode}"
-    connection: sqlite3.Connection = sqlite3.connect(uri, **options | {"uri": True})
+    options["uri"] = True
+    connection: sqlite3.Connection = sqlite3.connect(uri, **options)
     return connection
 
 
