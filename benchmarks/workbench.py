@@ -65,6 +65,7 @@ def _label_by_key(tsunagi: Installation) -> None:
             page.locator(shown).wait_for()
             print(f"{tab} opens in {time.monotonic() - started:.2f} s")
         page.get_by_role("tab", name="Annotate").click()
+        page.locator("#start").click()
         waits = []
         for _ in range(30):
             page.wait_for_timeout(1000)

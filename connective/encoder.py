@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from connective.devices import GPU_LOCK, report_fallback
 from connective.encoding import (
     BaseEncoder,
     EncoderSpec,
@@ -30,7 +31,7 @@ class Encoder(BaseEncoder):
         adapter: dict[str, Tensor] | None = None,
         device: str = "cpu",
     ) -> None:
-        self.precision, self._lock = precision, threading.Lock()
+        self.precision, self._lock = precision, threading.RLock() if device == "cpu" else GPU_LOCK
         self.dtype = fastest_dtype() if (precision, device) == ("auto", "cpu") else torch.float32
         self.arithmetic = f"{'fp32' if self.dtype == torch.float32 else 'bf16'} on {device}"
         tokenizer, self.model = load_pretrained(spec.base, spec.revision, self.dtype)
@@ -49,11 +50,19 @@ class Encoder(BaseEncoder):
         for name in {key.rpartition(".")[0] for key in adapter or {}}:
             weight = self.model.base_model.get_submodule(name).weight
             weight.data = adapted(weight.data, name, adapter or {})
-        self.model.to(device)
+        with self._lock:
+            self.model.to(device)
 
     def _encode(self, batch: Sequence[ModelInput]) -> Tensor:
         with self._lock, torch.no_grad():  # the hook in `forward` is on a shared model
-            return self.forward(batch)
+            try:
+                return self.forward(batch)
+            except RuntimeError as error:  # another program may have filled the GPU since
+                if self.model.device.type == "cpu":
+                    raise
+                report_fallback(self.model.device, error)
+                self.model.to("cpu")
+                return self.forward(batch)
 
     def forward(self, batch: Sequence[ModelInput]) -> Tensor:
         """With gradients, for training."""
@@ -92,5 +101,6 @@ class Encoder(BaseEncoder):
 
     def decoder_rows(self, tokens: list[int]) -> tuple[Tensor, Tensor]:
         weight, bias = self._decoder.weight, self._decoder.bias
-        biases = torch.zeros(len(tokens)) if bias is None else bias[tokens]
-        return weight[tokens].detach().float().cpu(), biases.detach().float().cpu()
+        with self._lock:
+            biases = torch.zeros(len(tokens)) if bias is None else bias[tokens]
+            return weight[tokens].detach().float().cpu(), biases.detach().float().cpu()

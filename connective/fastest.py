@@ -2,9 +2,9 @@
 
 import logging
 
-import torch
 from torch import Tensor
 
+from connective.devices import best_device, report_fallback
 from connective.download import download
 from connective.encoding import BaseEncoder, EncoderSpec, Precision
 from connective.quick.checkpoint import find_checkpoint
@@ -14,20 +14,23 @@ from connective.registry import Base
 _log = logging.getLogger(__name__)
 
 
-def best_device() -> str:
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    return accelerator.type if accelerator else "cpu"
-
-
 def load_encoder(
     spec: EncoderSpec, precision: Precision, adapter: dict[str, Tensor]
 ) -> BaseEncoder:
     """`auto` takes a GPU if there is one, else the quick encoder if it suits the model."""
     download(Base(spec.base, spec.revision))
-    device = best_device() if precision == "auto" else "cpu"
-    if (precision, device) == ("auto", "cpu") and (quick := quick_encoder(spec, adapter)):
-        return quick
+    if precision == "auto" and (device := best_device()) != "cpu":
+        try:
+            return _general_encoder(spec, precision, adapter, device)
+        except (RuntimeError, AssertionError) as error:  # it is full, or lacks an operator
+            report_fallback(device, error)
+    quick = quick_encoder(spec, adapter) if precision == "auto" else None
+    return quick or _general_encoder(spec, precision, adapter, "cpu")
 
+
+def _general_encoder(
+    spec: EncoderSpec, precision: Precision, adapter: dict[str, Tensor], device: str
+) -> BaseEncoder:
     from connective.encoder import Encoder  # importing transformers takes seconds
 
     return Encoder(spec, precision, adapter, device)

@@ -14,6 +14,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("tsunagi", appauthor=False))
     database_url: str | None = None
+    device: str = "auto"
     # Names that the page answers to beside its own address, such as a proxy's.
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
 

@@ -22,7 +22,7 @@ from connective.registry import Registry
 from connective.settings import Settings
 from connective.tables import to_json
 from db import backup_files
-from db.database import Database, replace_tables
+from db.database import Database, replace_tables, sqlite_file_of
 from db.schema import CounterRow, OptionRow
 
 _OWN_CONNECTIVES = "own_connectives"  # they live in a file, and travel in a backup's options
@@ -103,10 +103,11 @@ def _replace_contents(backup: Database, database: Database) -> None:
 
 def _set_aside(settings: Settings) -> Path:
     """Back the present contents up or, if their file is too damaged for that, move it away."""
-    kept, file = settings.new_backup("before-restore"), settings.database_file
-    if not settings.database_url and file.exists() and _damage_in(file):
-        for part in file.parent.glob(f"{file.name}*"):
-            part.rename(str(kept) + part.name.removeprefix(file.name))
+    kept, file = settings.new_backup("before-restore"), sqlite_file_of(settings)
+    if file and file.exists() and _damage_in(file):
+        for suffix in "", "-wal", "-shm", "-journal":
+            if (part := Path(f"{file}{suffix}")).exists():
+                shutil.move(part, f"{kept}{suffix}")
         if settings.models.exists():
             shutil.copytree(settings.models, kept.with_suffix(".models"))
     else:

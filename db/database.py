@@ -271,6 +271,15 @@ def _engine_of(settings: Settings, file: Path | None) -> Engine:
     return engine
 
 
+def sqlite_file_of(settings: Settings) -> Path | None:
+    """None for a database that is no file, or whose address can't be read."""
+    try:
+        url = _url_of(settings, None)
+    except (ArgumentError, ValueError):
+        return None
+    return Path(url.database) if url.get_backend_name() == "sqlite" and url.database else None
+
+
 def _url_of(settings: Settings, file: Path | None) -> URL:
     if file or not settings.database_url:
         return URL.create("sqlite", database=str(file or settings.database_file))

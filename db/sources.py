@@ -66,8 +66,11 @@ class Source:
         return [row] if is_exported(row) else plain_rows(row, self._headers)
 
     def _parse(self, row: Row) -> Label | Pair:
-        new = [c for c in definitions_in(row) if c.word not in self.inventory]
-        inventory = Inventory([*self.inventory, *new]) if new else self.inventory
+        own = [*self.inventory.own]  # a word that has been shipped since keeps its definition too
+        new = [c for c in definitions_in(row) if all(c.word != other.word for other in own)]
+        inventory = self.inventory
+        if new:
+            inventory = Inventory({c.word: c for c in (*inventory, *new)}.values(), own=own + new)
         parsed = parse_row(row, inventory)
         self.inventory = inventory
         self.defined += new

@@ -7,10 +7,11 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from connective.devices import best_device
 from connective.encoder import Encoder
 from connective.encoding import BaseEncoder, EncoderSpec
 from connective.errors import TsunagiError
-from connective.fastest import best_device, load_encoder
+from connective.fastest import load_encoder
 from connective.head import Head, untuned_head, with_words
 from connective.inventory import NO_CONNECTIVE
 from connective.lexicon import Lexicon

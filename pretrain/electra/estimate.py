@@ -5,6 +5,7 @@ from functools import cache
 
 import torch
 
+from connective.devices import GPU_LOCK
 from pretrain.electra.networks import Networks
 from pretrain.electra.objectives import Objective
 from pretrain.electra.recipe import Recipe
@@ -13,7 +14,8 @@ from pretrain.electra.tokenizer import FIRST_WORD
 
 
 def estimated_seconds(recipe: Recipe) -> float:
-    return recipe.steps * recipe.operations_per_step / _operations_per_second()
+    with GPU_LOCK:
+        return recipe.steps * recipe.operations_per_step / _operations_per_second()
 
 
 @cache

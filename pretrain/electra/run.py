@@ -1,5 +1,6 @@
 """A pretraining run on Accelerate, from text to a Hugging Face folder. The same call resumes it."""
 
+import os
 import shutil
 import time
 from collections import Counter
@@ -12,6 +13,7 @@ import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
+from connective.devices import best_device
 from connective.encoding import fastest_dtype
 from connective.errors import TsunagiError
 from connective.files import working_in
@@ -31,14 +33,17 @@ _LONGEST_WINDOW = 100  # steps that one point averages
 
 
 def accelerator() -> Accelerator:
-    if torch.cuda.is_available():
+    device = torch.device(best_device())
+    if device.type == "cuda":
+        if device.index is not None:
+            os.environ["ACCELERATE_TORCH_DEVICE"] = str(device)
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         has_bf16 = fastest_dtype() == torch.bfloat16
     # The other processes wait while the first packs the corpus.
     patience = InitProcessGroupKwargs(timeout=timedelta(days=1), backend=None)
     return Accelerator(
-        cpu=not torch.accelerator.is_available(),  # or processes on CPUs would each train alone
+        cpu=device.type == "cpu",  # or processes on CPUs would each train alone
         mixed_precision="bf16" if has_bf16 else "no",
         kwargs_handlers=[patience],
     )

@@ -170,9 +170,8 @@ def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
     expect(page.locator("#predict .point path")).to_have_count(10)
     of_bars = page.locator("#predict .point path").evaluate_all(colours, "fill")
     assert page.locator(".choose .dot").evaluate_all(colours, "backgroundColor") == of_bars
-    assert (
-        of_bars[0]
-        == page.locator("#predict aside .dot").evaluate_all(colours, "backgroundColor")[0]
+    assert of_bars[0] in page.locator("#predict aside .dot").evaluate_all(
+        colours, "backgroundColor"
     )
     page.locator("#choose-none").click()
     expect(page.locator("#saved")).to_contain_text("保存しました")

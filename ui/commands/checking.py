@@ -22,6 +22,7 @@ def check(
     as_json: options.Json = False,
     model: options.Model = None,
     precision: options.Precision = "auto",
+    _device: options.Device = None,
 ) -> None:
     """Find connectives that misfit, are missing or repeat. Exits with 1 if there are any."""
     try:

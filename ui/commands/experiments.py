@@ -12,6 +12,7 @@ from connective.errors import TsunagiError
 from connective.pairs import read_pairs
 from connective.registry import UNTUNED, UNTUNED_BASE, Registry
 from connective.settings import Settings
+from ui.commands import options
 from ui.commands.terminal import note, show, stages, table
 
 commands = typer.Typer()
@@ -44,6 +45,7 @@ def build(
     everyday: Annotated[
         Path | None, Option(help="Short pairs with also_fits, that say what should be on top.")
     ] = None,
+    _device: options.Device = None,
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
 ) -> None:
     """Build a tuned model, as the shipped ones are built."""
@@ -86,6 +88,7 @@ def supervised(
     size: Annotated[int, Option(min=42, help="Balanced pairs: half train and half test.")] = 2100,
     epochs: Annotated[int, Option(min=1)] = 100,
     minutes: Annotated[float | None, Option(min=0, help="A limit on the fine-tuned arm.")] = None,
+    _device: options.Device = None,
     curve_to: Annotated[int, Option(min=0, help="Training pairs at the curve's end.")] = 4200,
 ) -> None:
     """Reproduce the paper's section 5.3, and plot accuracy against training pairs."""

@@ -33,6 +33,7 @@ def predict(
     candidates: options.Candidates = None,
     prior: options.Prior = "tempered",
     precision: options.Precision = "auto",
+    _device: options.Device = None,
     template: options.Template = None,
 ) -> None:
     """Show how likely each connective is between two sentences."""
@@ -74,6 +75,7 @@ def evaluate(
     candidates: options.Candidates = None,
     prior: options.Prior = "tempered",
     precision: options.Precision = "auto",
+    _device: options.Device = None,
     template: options.Template = None,
 ) -> None:
     """Measure a model on labelled pairs."""

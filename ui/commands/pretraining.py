@@ -19,6 +19,7 @@ from pretrain.electra.recipe import (
     TokenizerKind,
 )
 from pretrain.electra.record import LOSSES, Figures, stall
+from ui.commands.options import Device
 from ui.commands.terminal import note, show, stages, table
 from ui.phrases import duration
 
@@ -63,6 +64,7 @@ def pretrain(
     ] = None,
     seed: Size = None,
     checkpoint_seconds: Annotated[float, Option(min=0, help="Between checkpoints.")] = 60,
+    _device: Device = None,
 ) -> None:
     """Pretrain a model from scratch, from text to a Hugging Face folder."""
     recipe = _overridden(preset, locals())
@@ -119,6 +121,7 @@ def study(
     seeds: Annotated[int, Option(min=1, help="Fine-tunings of each model.")] = 3,
     epochs: Annotated[int, Option(min=1, help="Of each fine-tuning.")] = 3,
     examples: Annotated[int, Option(min=2, help="The most that a task trains or tests on.")] = 4000,
+    _device: Device = None,
 ) -> None:
     """Compare the five objectives at equal compute, and write the paper's tables and figures."""
     recipe, grid = _overridden(preset, locals()), None

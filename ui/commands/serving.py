@@ -13,6 +13,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 7860,
     model: options.Model = None,
+    _device: options.Device = None,
     no_login: Annotated[
         bool, typer.Option("--no-login", help="Serve beyond this machine without accounts.")
     ] = False,

@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 
 @commands.command()
-def retrain(model: options.Model = None) -> None:
+def retrain(model: options.Model = None, _device: options.Device = None) -> None:
     """Learn from the stored labels, and make the new version live."""
     from db.database import Database
     from db.store import LabelStore

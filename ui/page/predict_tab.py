@@ -124,7 +124,9 @@ class PredictTab:
     def choose(self, state: State, fields: Fields) -> State:
         earlier = self._label(state)
         also_fits = earlier.also_fits if earlier and fields["word"] != SOMETHING_ELSE else []
-        return self._save(state, fields["word"], also_fits, fields.get("note", "").strip())
+        # The note of その他 is the user's own word for it, and goes with it. Any other stays.
+        note = earlier.note if earlier and earlier.connective != SOMETHING_ELSE else ""
+        return self._save(state, fields["word"], also_fits, fields.get("note", note).strip())
 
     def add_fit(self, state: State, fields: Fields) -> State:
         if (label := self._label(state)) is None:
