@@ -44,16 +44,17 @@ def refusal(python: tuple[int, ...], system: str, machine: str, release: str) ->
 def set_up(requirements: Path) -> None:
     pinned = b"".join(file.read_bytes() for file in sorted(ROOT.glob("requirements*.txt")))
     stamp, unfinished = VENV / f"installed-{requirements.name}", VENV / "installing"
-    is_whole = PYTHON.exists() and any(VENV.glob("installed-*")) and not unfinished.exists()
-    if is_whole and stamp.exists() and stamp.read_bytes() == pinned:
+    if PYTHON.exists() and stamp.exists() and stamp.read_bytes() == pinned:
         return
     print("Installing into .venv. This takes a few minutes, once.", file=sys.stderr)
-    if not is_whole:  # pip that was killed may have left half a package, and won't notice
+    # A first installation that was killed may have left half a package, which pip won't notice.
+    # An environment that works is never cleared, as it may hold packages of the user's own.
+    if unfinished.exists() or not has_pip():
         venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
-    unfinished.touch()
+        unfinished.touch()
     install_cpu_torch(pinned.decode())
     has_failed = pip("-r", str(requirements), "-e", str(ROOT))
-    unfinished.unlink()
+    unfinished.unlink(missing_ok=True)
     if has_failed:
         sys.exit("The installation failed; pip's reason is above.")
     stamp.write_bytes(pinned)
@@ -69,6 +70,11 @@ def install_cpu_torch(pinned: str) -> None:
                 "Taking PyPI's torch, with 3 GB of CUDA, as the CPU build can't be reached.",
                 file=sys.stderr,
             )
+
+
+def has_pip() -> bool:
+    command = [str(PYTHON), "-m", "pip", "--version"]
+    return PYTHON.exists() and subprocess.run(command, capture_output=True).returncode == 0
 
 
 def pip(*arguments: str) -> int:

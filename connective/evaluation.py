@@ -1,7 +1,7 @@
 """How good a model is on labelled pairs: the paper's tables, and what they leave out."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -197,14 +197,17 @@ def evaluate(
     on_progress: "OnProgress | None" = None,
     candidates: Candidates = None,
     beside: Sequence["Predictor"] = (),
+    also_taught: Collection[str] = (),
 ) -> Evaluation:
     """Leaves out pairs whose label isn't offered, and those that the model was taught.
 
     Those taught to the models `beside` it go too, so that all are measured on the same pairs.
+    `also_taught` holds the keys of pairs that a model learned without keeping a record.
     """
     known, for_all = predictor.scorer().inventory, parse_candidates(candidates)
     usual = known.select(inventory)
-    memories = [memory for model in (predictor, *beside) if (memory := model.version.memory)]
+    memories = (model.version.memory for model in (predictor, *beside))
+    taught_keys = set(also_taught).union(*(memory.rows for memory in memories if memory))
     kept: list[Pair] = []
     skipped: Counter[str] = Counter()
     words: dict[str, None] = {}
@@ -212,7 +215,7 @@ def evaluate(
     for pair in pairs:
         offered = pair.candidates or for_all or usual.words
         keys = (Pair(pair.first, second).key for second in (pair.second, bare(pair.second, known)))
-        if memories and any(key in memory.rows for key in keys for memory in memories):
+        if taught_keys and not taught_keys.isdisjoint(keys):
             taught += 1
         elif pair.connective in offered:
             kept.append(pair)

@@ -1,4 +1,4 @@
-"""Read a pasted exercise: two sentences around a blank, and perhaps options after them.
+"""Read a pasted exercise: two sentences around a blank, and perhaps its options.
 
 問3　雨が降った。（　　）、試合は続いた。　1 だから　2 しかし　3 また
 雨が降った。（だから・しかし）、試合は続いた。
@@ -9,34 +9,30 @@ from typing import NamedTuple
 
 from connective.candidates import Candidates, parse_candidates
 from connective.errors import TsunagiError
-from connective.inventory import shipped_inventory
+from connective.exercise_options import find_options
 from connective.pairs import Pair
 from connective.sentences import split_sentences
 from connective.text import MAX_CHARACTERS, check_sentences
+from connective.words import tag
 
-_MARK = r"[0-9０-９]{1,2}|[A-Za-zＡ-Ｚａ-ｚ]|[アイウエオカ]"
-_CIRCLED = "[①-⑳⑴-⒇❶-❿Ⓐ-ⓩ㋐-㋕]"
+_MARK = r"[0-9０-９]{1,2}|[A-Za-zＡ-Ｚａ-ｚ]|[アイウエオカあいうえお]|[①-⑳⑴-⒇❶-❿Ⓐ-ⓩ㋐-㋕]"
 _OPEN, _CLOSE = r"[（(［\[【〔｛{]", r"[）)］\]】〕｝}]"
 _SPACE = r"[^\S\n]"
+_SPEAKER = r"(?:[^\s。：:「」（(]{1,6}[：:]|[^\s。「」（(]{0,6}(?=「))"
 # Only where a sentence starts: the instructions above an exercise have a blank of their own.
 _BLANK = re.compile(
-    rf"(?:(?<=[。．.！!？?」』\n])|^){_SPACE}*+"
-    rf"(?:{_OPEN}(?P<inside>[^（()）［\[\]］【】〔〕｛{{}}｝\n]{{0,120}}){_CLOSE}|[_＿]{{2,}}|[□○〇◯]+)"
-    rf"{_SPACE}*+(?P<comma>[、，,､]?)"
+    rf"(?<=[。．.！!？?」』\n]){_SPACE}*+(?:{_SPEAKER}{_SPACE}*+「?)?"
+    rf"(?P<blank>{_OPEN}(?P<inside>[^（()）［\[\]］【】〔〕｛{{}}｝\n]{{0,120}}){_CLOSE}"
+    rf"|[_＿]{{2,}}|[□○〇◯]+){_SPACE}*+(?P<comma>[、，,､]?)"
+    r"(?!に入|には|にあて|に当て|の中|\s*$)"  # （　）に入る言葉を選びなさい
 )
-_NOTHING = re.compile(rf"[\s_＿?？・…]*(?:{_MARK}|{_CIRCLED}|[あいうえお])?[\s_＿]*")
-_OPTION_MARK = re.compile(
-    rf"{_CIRCLED}|{_OPEN}(?:{_MARK}){_CLOSE}|[0-9０-９][.．)）:：、]?"
-    rf"|(?<![A-Za-zァ-ヶ])(?:{_MARK})(?:[.．)）:：、\s]|(?=[ぁ-ゖ一-鿿]))"
+_NOTHING = re.compile(rf"[\s_＿?？・…]*+(?P<mark>{_MARK})?[\s_＿]*")
+_LEAD_IN = re.compile(
+    rf"^(?:(?:問題?|[QＱ])\s*[0-9０-９]+[.．:：)）]?|[①-⑳]|{_OPEN}(?:{_MARK}){_CLOSE}"
+    rf"|[0-9０-９]{{1,2}}(?:[.．)）](?![0-9０-９])|\s))?\s*(?:[^\s\d。：:「」]{{1,6}}[：:])?\s*"
 )
-_OPTIONS_HEADING = re.compile(r"^\W*(?:選択肢|語群|候補)")
-_QUESTION_NUMBER = re.compile(
-    rf"^(?:(?:問題?|[QＱ])\s*[0-9０-９]+[.．:：)）]?|{_CIRCLED}|{_OPEN}(?:{_MARK}){_CLOSE}"
-    r"|[0-9０-９]{1,2}(?:[.．)）](?![0-9０-９])|\s))\s*"
-)
-_INSTRUCTIONS = ("に入", "には", "にあて", "に当て", "の中")  # （　）に入る言葉を選びなさい
-_BRACKETS = re.compile(f"{_OPEN}|{_CLOSE}")
-_FIRST_OPTION = re.compile(rf"\s+(?=[①❶]|{_OPEN}?[1１aAａＡア][.．)）\s])")
+_QUOTED = re.compile(r"(?:^|(?<=」))[^\s。「」]{0,6}「([^「」]+)」$")
+_WRAPPED_FROM = 20  # characters
 
 
 class Exercise(NamedTuple):
@@ -57,53 +53,64 @@ def read_exercise(first: str, second: str = "") -> Exercise | None:
     """None for a plain pair. The text may be in one box, or run on into the second."""
     if not (isinstance(first, str) and isinstance(second, str)):
         return None
-    text = f"{first.strip()}\n{second.strip()}".strip()
-    if len(text) > 2 * MAX_CHARACTERS:
+    first, second = first.strip(), second.strip()
+    text = f"{first}\n{second}".strip()
+    if not first or len(text) > 2 * MAX_CHARACTERS or not (blank := _blank_in(text, first)):
         return None
-    # Between two full boxes, a blank is at the joint and has its comma: ○○さん is a name.
-    blanks, joint = _blanks(text), len(first.strip()) + 1
-    if second.strip() and not _blanks(first.strip()):
-        blanks = [(b, words) for b, words in blanks if b["comma"] and b.start() <= joint]
-    if not blanks:
+    rest = text[blank.end() :]
+    beside = find_options(rest)
+    options = find_options(blank["inside"] or "") or beside
+    line = rest[: beside.start if beside else None].strip()
+    after = split_sentences("".join(_until_unwrapped(line.splitlines())))
+    if not after:
         return None
-    if len(blanks) > 1:
-        raise TsunagiError(
-            f"This has {len(blanks)} blanks. Paste one question at a time.",
-            f"空欄が{len(blanks)}個あります。一問ずつ貼り付けてください。",
-        )
-    [(blank, options)] = blanks
-    before = split_sentences(text[: blank.start()].strip().splitlines()[-1])[-1]
-    line, _, below = text[blank.end() :].strip().partition("\n")
-    after, *beside = split_sentences(line)
-    after, *unstopped = _FIRST_OPTION.split(after, maxsplit=1)
-    options = options or _options(" ".join([*unstopped, *beside, below]))
-    return Exercise(_QUESTION_NUMBER.sub("", before), after, options)
+    spoken = after[0].partition("」")[0] if "「" in blank[0] else after[0]
+    return Exercise(
+        _sentence_before(text[: blank.start()]),
+        spoken.rstrip("（(［[【 \u3000"),
+        options.words if options else (),
+    )
 
 
-def _blanks(text: str) -> list[tuple[re.Match[str], tuple[str, ...]]]:
-    """Each blank between two sentences, with the options written inside it."""
-    found = []
+def _blank_in(text: str, first_box: str) -> re.Match[str] | None:
+    sure, possible = [], []
     for blank in _BLANK.finditer(text):
-        inside, rest = blank["inside"] or "", text[blank.end() :].lstrip()
-        if not (text[: blank.start()].strip() and rest):
-            continue
-        if not _NOTHING.fullmatch(inside):
-            if options := _options(inside):
-                found.append((blank, options))
-            continue
-        # A bare (1) or [2] numbers a question or an option, or cites a source.
-        is_a_number = inside and inside == inside.strip("_＿ \u3000") and not blank["comma"]
-        if not is_a_number and not rest.startswith(_INSTRUCTIONS):
-            found.append((blank, ()))
-    return found
+        inside = blank["inside"] or ""
+        if not (nothing := _NOTHING.fullmatch(inside)):
+            sure += [blank] * bool(find_options(inside))
+        elif blank.start() > len(first_box) + 1:
+            continue  # inside the second box, which then holds a plain sentence
+        elif blank["comma"] or inside != (nothing["mark"] or ""):
+            sure.append(blank)
+        elif text == first_box or find_options(text[blank.end() :]):
+            # Elsewhere it is a name (○○さん), code (__init__), or a number or citation: (1), [2].
+            possible += [blank] * (text[blank.start() - 1] != "\n" or not nothing["mark"])
+    if len(sure) > 1:
+        raise TsunagiError(
+            f"This has {len(sure)} blanks. Paste one question at a time.",
+            f"空欄が{len(sure)}個あります。一問ずつ貼り付けてください。",
+        )
+    return next(iter(sure or possible), None)
 
 
-def _options(text: str) -> tuple[str, ...]:
-    """Nothing, unless it is a list of short words and one of them is a known connective."""
-    unmarked = _BRACKETS.sub(" ", _OPTION_MARK.sub(" ", _OPTIONS_HEADING.sub("", text)))
-    try:
-        words = parse_candidates(re.sub("[:：]", " ", unmarked))
-    except TsunagiError:
-        return ()
-    is_list = len(words) > 1 and max(map(len, words)) <= 12
-    return words if is_list and any(word in shipped_inventory() for word in words) else ()
+def _sentence_before(text: str) -> str:
+    *above, line = text.strip().splitlines()
+    while above and _is_wrapped(above[-1]):
+        line = above.pop().strip() + line.strip()
+    line = _LEAD_IN.sub("", line.strip())
+    if quoted := _QUOTED.search(line):
+        line = quoted[1]
+    return _LEAD_IN.sub("", next(reversed(split_sentences(line)), ""))
+
+
+def _until_unwrapped(lines: list[str]) -> list[str]:
+    ends = (number for number, line in enumerate(lines, 1) if not _is_wrapped(line))
+    return [line.strip() for line in lines[: next(ends, None)]]
+
+
+def _is_wrapped(line: str) -> bool:
+    """Whether it breaks off in mid-sentence, as lines copied from a PDF do."""
+    line = line.strip()
+    if not line or line.endswith((*"。．.！!？?」』", "なさい", "ください")):
+        return False
+    return len(line) >= _WRAPPED_FROM or line.endswith("、") or tag(line)[-1].pos == "助詞"

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from connective.errors import TsunagiError
 from connective.files import replacing
 from connective.pairs import Pair
 from connective.text import normalise
-from connective.words import tag
+from connective.words import Word, tag
 
 _FILE = "memory.safetensors"
 _FEATURES = 1024  # a sample this large gives the cosine to about 0.01, at 2 KB a label
@@ -32,13 +32,15 @@ _LABEL_SHARE = 0.9  # of the answer, for a pair that is recalled in full
 # Cosines at which recall begins, and at which it is full.
 _WORDING = 0.55, 0.65
 _MEANING = 0.62, 0.72
+# 雨です → 雪です keeps a cosine over 0.95, where 有料です → 無料です falls under 0.85.
+_FOR_ANOTHER_PREDICATE = 0.24
 _NEGATIONS = ("ない", "無い", "ぬ", "ん", "まい")
 
 
 @dataclass(frozen=True)
 class Memory:
     keys: NDArray[np.uint8]  # [labels, 32]: each pair's key, as bytes
-    predicates: NDArray[np.uint32]  # [labels]: see `_predicates`
+    predicates: NDArray[np.uint32]  # [labels, 2]: see `_predicates`
     vectors: NDArray[np.float16]  # [labels, features], standardised and of unit length
     ngrams: NDArray[np.float16]  # [labels, buckets], of unit length
     targets: NDArray[np.float16]  # [labels, the head's words]
@@ -68,9 +70,11 @@ class Memory:
         if not self.rows:
             return np.zeros((len(pairs), self.targets.shape[1]))
         for index in np.flatnonzero(rows < 0).tolist():
-            if len(near := np.flatnonzero(self.predicates == _predicates(pairs[index]))):
+            same, same_nouns = (self.predicates == _predicates(pairs[index])).T
+            if len(near := np.flatnonzero(same)):
                 wording = self.ngrams[near] @ _ngrams([pairs[index]])[0]
                 meaning = self.vectors[near] @ _sampled(standardised[index : index + 1])[0]
+                meaning -= _FOR_ANOTHER_PREDICATE * ~same_nouns[near]
                 share = np.interp(wording, _WORDING, (0, 1)) * np.interp(meaning, _MEANING, (0, 1))
                 best = np.lexsort((wording + meaning, share))[-1]
                 rows[index], strength[index] = near[best], share[best]
@@ -99,9 +103,9 @@ class Memory:
             raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error
 
 
-def _predicates(pair: Pair) -> int:
-    """A hash of each sentence's verbs, adjectives and negations, whatever their tense or style."""
-    parts = []
+def _predicates(pair: Pair) -> tuple[int, int]:
+    """Hashes of the verbs, adjectives and negations, in any form, and of the nouns in 〜だ."""
+    parts, nouns = [], []
     for sentence in pair.first, pair.second:
         words = tag(normalise(sentence))
         for word, following in pairwise(words):
@@ -112,8 +116,17 @@ def _predicates(pair: Pair) -> int:
                 parts += [word.lemma] * (word.lemma != "ある")
             elif word.subtype == "形容動詞語幹" or (word.pos, following.lemma) == ("名詞", "する"):
                 parts.append(word.surface)
-        parts.append("。")
-    return zlib.crc32(" ".join(parts).encode())
+        noun = _noun_predicate(words)
+        parts += ["ない"] * noun.startswith(tuple("不無非未")) + ["。"]
+        nouns.append(noun)
+    return zlib.crc32(" ".join(parts).encode()), zlib.crc32(" ".join(nouns).encode())
+
+
+def _noun_predicate(words: list[Word]) -> str:
+    """The noun that a sentence ends on, but for its copula and particles; "" if there is none."""
+    from_the_end = dropwhile(lambda w: w.pos in ("助詞", "助動詞", "記号"), reversed(words))
+    noun = takewhile(lambda word: word.pos in ("名詞", "接頭詞"), from_the_end)
+    return "".join(reversed([word.surface for word in noun]))
 
 
 def _sampled(standardised: Any) -> NDArray[np.float32]:

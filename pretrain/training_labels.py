@@ -1,11 +1,15 @@
 """The labels that a job trains on, and whether any is new. Free of torch, to answer at once."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from connective.errors import TsunagiError
 from connective.inventory import SOMETHING_ELSE
+from connective.registry import Registry
+from connective.settings import Settings
+from db.database import Database
 from db.history import Entry
 from db.label import Label
 from db.store import LabelStore
@@ -41,6 +45,16 @@ def training_entries(store: LabelStore) -> list[Entry]:
         if votes:
             entry.label = TiedLabel(votes[-1].pair, votes[-1].connective, votes=votes)
     return entries
+
+
+def taught_without_record(settings: Settings, names: Iterable[str]) -> set[str]:
+    """The keys of the pairs that those versions can have trained on, beyond their memories."""
+    registry = Registry(settings)
+    if not (until := max(registry.unrecorded_training(name)[0] for name in names)):
+        return set()
+    with closing(Database(settings)) as database:
+        train = LabelStore(database).current(votes=True, split="train")
+        return {e.label.pair.key for e in train if e.label and e.label.labelled_at < until}
 
 
 def labels_digest(entries: Sequence[Entry]) -> str:

@@ -66,6 +66,13 @@ def test_its_exports_import_whole(release, name, tsunagi, assert_exports):
 
 
 @pytest.mark.usefixtures("home")
+def test_its_version_is_not_measured_on_what_it_was_taught(release, tsunagi):
+    report = json.loads(tsunagi("evaluate", release / "labels.jsonl", "--json").stdout)
+    assert (report["model"], report["taught"], report["pairs"]) == ("v1", 51, 10)
+    assert "From fast" in tsunagi("versions").stdout
+
+
+@pytest.mark.usefixtures("home")
 def test_its_version_stays_live_and_answers_as_before(release):
     predictor, pairs = Predictor.load(precision="fp32"), list(read_pairs(release / "answers.jsonl"))
     assert predictor.name == "v1"

@@ -31,6 +31,7 @@ def installs(tmp_path, monkeypatch):
         monkeypatch.setattr(run, name, value)
     calls = []
     monkeypatch.setattr(run, "pip", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(run, "has_pip", python.exists)
     monkeypatch.setattr(run.venv.EnvBuilder, "_setup_pip", lambda *_: None)
     return calls
 
@@ -42,10 +43,20 @@ def test_a_half_made_environment_is_made_anew(installs, tmp_path, damage):
     calls = len(installs)
     run.set_up(tmp_path / "requirements.txt")
     assert len(installs) == calls
-    (run.VENV / "installing").touch() if damage == "killed" else run.PYTHON.unlink()
+    if damage == "killed":
+        (run.VENV / "installed-requirements.txt").rename(run.VENV / "installing")
+    else:
+        run.PYTHON.unlink()
     run.set_up(tmp_path / "requirements.txt")
     assert len(installs) == 2 * calls
     assert run.PYTHON.exists() and not (run.VENV / "half a package").exists()
+
+
+def test_an_environment_of_the_users_own_is_installed_into(installs):
+    run.venv.create(run.VENV)
+    (run.VENV / "their package").touch()
+    run.set_up(run.ROOT / "requirements.txt")
+    assert installs and (run.VENV / "their package").exists()
 
 
 @pytest.mark.parametrize(("nvidia", "asks"), [(None, True), ("/usr/bin/nvidia-smi", False)])

@@ -166,6 +166,8 @@ def version_summary(name: str, notes: dict[str, Any]) -> Message:
     if "scores" not in notes:
         return _BUILT_IN.get(name, Message("", ""))
     parent, labels = notes["parent"], round(notes["scores"]["labels"])
+    if "root" not in notes and parent == "default":  # a version of format 1
+        parent = "fast"
     en, ja = (
         f"From {parent}, with {labels:,} label{'s' * (labels != 1)}.",
         f"{parent} から、ラベル{labels:,}件。",

@@ -1,7 +1,7 @@
 """The sentences behind Why?: what a connective expresses, and how it differs from another."""
 
 from connective.errors import Message
-from connective.inventory import Connective
+from connective.inventory import SOMETHING_ELSE, Connective
 
 # Each completes "X says that …" and 「X」は….
 _RELATIONS = {
@@ -55,12 +55,20 @@ def meaning(connective: Connective) -> Message:
             f"{word}{en} marks {relation}: it says that {says.en}.",
             f"「{word}」{ja}は{relation}の語で、{says.ja}。",
         )
+    if relation == SOMETHING_ELSE:
+        return Message(
+            f"{word} isn't in the inventory, so its relation is unknown.",
+            f"「{word}」は未登録の語のため、関係は分かりません。",
+        )
     return Message(
         f"{word}{en} is in the group {relation}.", f"「{word}」{ja}は「{relation}」の語です。"
     )
 
 
 def difference(word: Connective, runner_up: Connective) -> Message:
+    if SOMETHING_ELSE in (word.relation, runner_up.relation):
+        en, ja = meaning(runner_up)
+        return Message(f"The runner-up is {runner_up.word}. {en}", f"次点の{ja}")
     if runner_up.relation != word.relation:
         en, ja = meaning(runner_up)
         return Message(f"The runner-up would mean something else. {en}", f"次点の{ja}")

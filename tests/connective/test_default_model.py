@@ -1,10 +1,13 @@
 """On the real base models, which are downloaded once."""
 
+from dataclasses import replace
+
 import pytest
 
 from connective import Predictor
 from connective.evaluation import evaluate
 from connective.inventory import shipped_inventory
+from connective.pairs import Pair
 from connective.probes import probe_pairs
 from connective.registry import SHIPPED
 from connective.settings import Settings
@@ -61,6 +64,28 @@ def test_a_shipped_model_is_small_and_pinned_and_has_a_card(folder):
     assert version.spec.bundled or version.spec.revision in card
     assert sum(file.stat().st_size for file in folder.rglob("*")) < 25e6
     assert set(version.inventory.words) < set(version.head.words)
+
+
+@pytest.mark.parametrize("real", ["default"], indirect=True)
+def test_a_correction_reaches_light_edits_and_not_their_opposites(real, store):
+    cases = {
+        ("入場は無料です", "特別展は有料です"): [
+            ("入場は無料です", "特別展も無料です"),
+            ("見学は無料です", "特別展は有料です"),
+        ],
+        ("明日は雨です", "試合は中止です"): [
+            ("明日は雨です", "試合は予定どおりです"),
+            ("明日は雪です", "試合は中止です"),
+        ],
+        ("一生懸命勉強した", "結果は不合格だった"): [
+            ("一生懸命勉強した", "結果は合格だった"),
+            ("一生懸命勉強した", "判定は不合格だった"),
+        ],
+    }
+    for taught, edits in cases.items():
+        entry = replace(store.save(Label(Pair(*taught), "ちなみに")), split="train")
+        retrained = real.with_version("v1", retrain(real, [entry])[0])
+        assert [retrained.predict(*edit).recalled for edit in edits] == [False, True]
 
 
 def test_one_word_on_every_kind_of_pair_changes_nothing_general(real, store):

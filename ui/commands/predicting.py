@@ -84,15 +84,19 @@ def evaluate(
     words = parse_candidates(candidates)
     labelled = list(read_pairs(pairs, labelled=True, openings=load_inventory(Settings())))
     from connective import evaluation
+    from pretrain.training_labels import taught_without_record
     from ui.commands.reports import show_evaluations
     from ui.rendering import render_document
 
     names, results = [model, against] if against else [model], []
     models = [load_predictor(name, precision=precision, template=template) for name in names]
+    taught = taught_without_record(Settings(), [predictor.name for predictor in models])
     for predictor in models:
         with progress("Evaluating", len(labelled)) as advance:
             results.append(
-                evaluation.evaluate(predictor, labelled, inventory, prior, advance, words, models)
+                evaluation.evaluate(
+                    predictor, labelled, inventory, prior, advance, words, models, taught
+                )
             )
     if as_json:
         show_json(results[0].as_row() | ({"against": results[1].as_row()} if against else {}))

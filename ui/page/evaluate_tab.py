@@ -15,7 +15,7 @@ from connective.pairs import Pair, read_pairs
 from connective.registry import BUILT_IN, Registry
 from connective.tables import Row
 from db.store import LabelStore
-from pretrain.training_labels import TiedLabel, training_entries
+from pretrain.training_labels import TiedLabel, taught_without_record, training_entries
 from ui.page.choices import inventory_choice, prior_choice
 from ui.page.frame import Frame
 from ui.page.panel import Panel, State, user_of
@@ -72,8 +72,11 @@ class EvaluateTab:
 
         def measure(advance: Callable[[int], None]) -> list[Row]:
             models = list(map(self._model.load, names))
-            results = (evaluate(m, pairs, inventory, prior, advance, beside=models) for m in models)
-            return [result.as_row() for result in results]
+            taught = taught_without_record(self._settings, names)
+            return [
+                evaluate(model, pairs, inventory, prior, advance, None, models, taught).as_row()
+                for model in models
+            ]
 
         results = yield from with_progress(measure, len(pairs) * len(names))
         yield {"results": results, "file": file and Path(file).name}

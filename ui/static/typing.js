@@ -40,7 +40,8 @@ window.tsunagiTyping ??= (() => {
     if (event.key !== "Enter" || event.shiftKey || confirmsConversion || !event.target.matches?.(BOXES)) return;
     event.preventDefault();
     const [first, second] = document.querySelectorAll(SENTENCES);
-    if (event.target === first) {
+    const holdsAnExercise = /[。．？！」]\s*[（(［[【＿_□].+[。\n]/s.test(first.value);
+    if (event.target === first && !holdsAnExercise) {
       second.focus();
       second.select();
       return;
