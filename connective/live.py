@@ -50,8 +50,20 @@ class LiveModel:
 
     @property
     def arrival(self) -> Arrival | None:
-        is_stale = self._arrival and self._arrival.failure and not self._is_as_started
-        return None if is_stale else self._arrival
+        """At the start, or later when a version on another encoder has gone live."""
+        is_wanted = self._is_as_started or self._registry.awaited_by(self.chosen)
+        if (arrival := self._arrival) and (is_wanted or not arrival.failure):
+            return arrival
+        if self.predictor().name == self.name:
+            return None
+        error = self._coming[1].exception() if self._coming and self._coming[1].done() else None
+        return Arrival(
+            self.name, failure=error.message if isinstance(error, TsunagiError) else None
+        )
+
+    @property
+    def answering(self) -> str | None:
+        return self._predictor.name if self._predictor else None
 
     @property
     def stands_in(self) -> bool:

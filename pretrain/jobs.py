@@ -49,9 +49,13 @@ def start_retraining(
 
 
 def move_off_stand_in(database: Database) -> int | None:
-    """Retrain on the model that the live version stood in for. Call it once that is here."""
+    """Retrain on the model that the live version stood in for, if that is here now."""
     registry = Registry(database.settings)
     if awaited := registry.awaited_by(registry.live()):
+        from connective.download import needs_download
+
+        if needs_download(registry.base_of(awaited)):
+            return None
         with suppress(TsunagiError):  # a job is running, or the labels are gone
             return start_retraining(database, awaited)
     return None

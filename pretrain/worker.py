@@ -15,7 +15,7 @@ from db.database import Database
 from db.jobs import PRETRAIN, JobEnded, JobStore, finish
 from db.schema import JobRow
 from db.store import LabelStore
-from pretrain.jobs import resume_after
+from pretrain.jobs import move_off_stand_in, resume_after
 from pretrain.runs import Runs
 from pretrain.training_labels import training_entries
 from pretrain.verdict import (
@@ -209,6 +209,10 @@ def main(job_id: int) -> None:
             job_id,
             Message(f"Training failed ({cause}).", f"学習に失敗しました（{cause}）。"),
         )
+    # The download may have ended while this job was training on the stand-in.
+    registry, version = Registry(database.settings), JobStore(database).get(job_id).version
+    if version == registry.live():
+        move_off_stand_in(database)
     resume_after(database, job_id)
 
 

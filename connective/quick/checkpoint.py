@@ -4,7 +4,7 @@ import json
 import threading
 import weakref
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +36,16 @@ class Checkpoint:
         self._lock = threading.Lock()
         header = int.from_bytes(self._file.read(8), "little")
         self._entries, self._start = json.loads(self._file.read(header)), 8 + header
+
+    @cached_property
+    def positions(self) -> Tensor:
+        """[positions, width], with the one segment's embedding added."""
         positions = self.tensor("roberta.embeddings.position_embeddings.weight")
         segment = self.tensor("roberta.embeddings.token_type_embeddings.weight")
-        self._positions = positions[self.config["pad_token_id"] + 1 :] + segment
-        self.max_length = len(self._positions)
+        return positions[self.config["pad_token_id"] + 1 :] + segment
 
     def embed(self, ids: Sequence[int]) -> Tensor:
-        return self.rows(WORDS, ids).add_(self._positions[: len(ids)])
+        return self.rows(WORDS, ids).add_(self.positions[: len(ids)])
 
     def tensor(self, name: str) -> Tensor:
         return self._read(name, self._entries[name]["shape"], [0])[0]

@@ -31,7 +31,7 @@ class QuickEncoder(BaseEncoder):
         self.precision, self.arithmetic = "auto", "int8 on cpu"
         revision = None if Path(spec.base).is_dir() else checkpoint.folder.name
         self.spec = replace(spec, revision=spec.revision or revision)
-        self.layout = Layout(FileTokenizer(checkpoint), spec.template, checkpoint.max_length)
+        self.layout = Layout(FileTokenizer(checkpoint), spec.template, len(checkpoint.positions))
         self.identity = identity_of(self.spec, adapter)
         self._checkpoint, self._cores = checkpoint, torch.get_num_threads()
         self._session: Any = None

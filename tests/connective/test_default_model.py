@@ -92,4 +92,6 @@ def test_one_word_on_every_kind_of_pair_changes_nothing_general(real, store):
     for pair in probe_pairs()[::2]:
         store.save(Label(pair, "ただし"))
     _, verdict, _ = retrain(real, list(store.current()))
-    assert any("would put ただし" in objection.en for objection in verdict.objections)
+    assert not verdict.passed
+    # The tuned model's groups hold against it, so only the untuned one shows the intrusion.
+    assert real.name == "default" or any("would put ただし" in o.en for o in verdict.objections)

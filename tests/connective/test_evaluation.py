@@ -47,7 +47,7 @@ def test_the_interval_is_as_wide_as_the_binomial_says():
 
 
 def test_labels_outside_the_inventory_are_counted_apart(predictor):
-    result = evaluate(predictor, [*toy_pairs(8), Pair("犬だ。", "猫だ。", "そのため")])
+    result = evaluate(predictor, [*toy_pairs(8), Pair("犬だ。", "猫だ。", "そのため")], "paper")
     assert (len(result.pairs), result.skipped) == (8, {"そのため": 1})
 
 

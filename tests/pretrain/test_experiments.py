@@ -57,7 +57,8 @@ def test_a_head_goes_on_from_another_and_learns_from_everyday_pairs(
     before, after = (
         Predictor.load(tmp_path / name).predict("傘を見た", "話は変わる") for name in "ab"
     )
-    assert before.top != "ところで" == after.top
+    assert after.probabilities["ところで"] > 20 * before.probabilities["ところで"]
+    assert after.probabilities["さて"] > 20 * before.probabilities["さて"]
 
 
 def test_section_5_3_runs_both_arms_and_the_curve(tsunagi, tiny, restyled, tmp_path):

@@ -65,7 +65,8 @@ def test_a_pretrained_model_becomes_a_version_that_stands_alone(
     scores = registry.notes("v1")["scores"]
     assert scores["accuracy"] > 0.6  # chance is 0.25
     assert (
-        jobs.get(job_id).state == "rejected" and "forgets the groups" in jobs.get(job_id).outcome_en
+        jobs.get(job_id).state == "rejected"
+        and "worse at telling the groups apart" in jobs.get(job_id).outcome_en
     )
 
     discard_run(store.database, "p1")

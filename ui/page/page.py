@@ -31,12 +31,18 @@ def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
         logged_in = gr.Button(elem_id="logged-in", visible="hidden")  # static/login.js presses it
         masthead.draw_on_load(page)
         masthead.redraw_on(logged_in.click)
-        arrival = lay_out_arrival(model, store.database.settings, frame, page)
+        polling = lay_out_arrival(model, store.database.settings, frame, page)
         with gr.Tabs() as tabs:
             for part in (kind(model, store) for kind in _TABS):
                 name = f"{part.title.en.lower()}-tab"
                 with frame.language.make(gr.Tab, label=part.title, elem_id=name) as tab:
                     part.lay_out(frame, tab)
-        arrival.redraw_on(tabs.select)
+        tabs.select(
+            lambda: gr.Timer(active=True),
+            None,
+            polling,
+            api_visibility="private",
+            show_progress="hidden",
+        )
         frame.language.connect(page)
     return page

@@ -57,14 +57,15 @@ def test_the_folder_is_a_standard_masked_language_model(pretrained, objective):
 
 
 @pytest.mark.parametrize("tokenizer", ["mecab", "sentencepiece"])
-def test_electras_encoder_serves_too(tsunagi, text, tmp_path, tokenizer):
+def test_electras_encoder_serves_too(tsunagi, text, tmp_path, tokenizer, caplog):
     options = "--encoder", "electra", "--tokenizer", tokenizer, "--steps", 3
     result = tsunagi("pretrain", text, *TOY_OPTIONS, *options, "--out", tmp_path / "model")
     assert "isn't using context" in result.stderr
     assert len(pipeline("fill-mask", str(tmp_path / "model"))("傘は[MASK]。")) == 5
     predictor = Predictor.load(tmp_path / "model")
     assert predictor.scorer().lexicon.is_one_token.sum() >= 21
-    assert len(predictor.predict("傘は安い" * 30, "本は高い").probabilities) == 21
+    assert len(predictor.predict("傘は安い" * 30, "本は高い", "paper").probabilities) == 21
+    assert "int8" not in caplog.text
 
 
 def test_rtd_serves_only_once_it_is_fine_tuned(pretrained, tsunagi, tmp_path):
