@@ -158,6 +158,8 @@ def test_an_exercise_and_candidates_on_a_phone(serve, visit):
     page.locator("#candidates").get_by_role("textbox").fill("でも、だから、そればかりか")
     expect(page.locator(".choose")).to_have_count(3)
     expect(page.locator("#choose-1")).to_have_attribute("data-word", "でも")
+    bar(page, "そればかりか").click()
+    expect(page.locator("#saved")).to_contain_text("その他（そればかりか）")
 
 
 def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):

@@ -13,6 +13,7 @@ from connective.errors import Message, TsunagiError
 from connective.exercise import read_exercise
 from connective.explanation import Explanation, Span, example_of, explain
 from connective.inventory import (
+    NO_CONNECTIVE,
     SOMETHING_ELSE,
     Connective,
     InventoryName,
@@ -122,6 +123,13 @@ class PredictTab:
         return answer | {"is_small": self._model.stands_in}
 
     def choose(self, state: State, fields: Fields) -> State:
+        known = (
+            *load_inventory(self._store.database.settings).words,
+            NO_CONNECTIVE,
+            SOMETHING_ELSE,
+        )
+        if fields["word"] not in known:  # a candidate from outside the inventory
+            return self._save(state, SOMETHING_ELSE, [], fields["word"])
         earlier = self._label(state)
         also_fits = earlier.also_fits if earlier and fields["word"] != SOMETHING_ELSE else []
         # The note of その他 is the user's own word for it, and goes with it. Any other stays.
