@@ -31,13 +31,16 @@ def download(base: Base, on_bytes: OnBytes | None = None) -> None:
         return
 
     class Bar(tqdm):
+        furthest = 0  # the hub may keep two bars, for bytes received and bytes written
+
         def __init__(self, *arguments: Any, **options: Any) -> None:
             shown = {"file": io.StringIO() if on_bytes else sys.stderr, "mininterval": 0.5}
             super().__init__(*arguments, **options | shown)
 
         def display(self, *arguments: Any, **options: Any) -> None:
             if on_bytes:
-                on_bytes(self.n, self.total or 0)
+                Bar.furthest = max(Bar.furthest, self.n)
+                on_bytes(Bar.furthest, self.total or 0)
             else:
                 super().display(*arguments, **options)
 
