@@ -159,15 +159,17 @@ class Registry:
         """Move in the versions and the pointer that `folder` holds, in place of those here."""
         arriving = {manifest.parent.name for manifest in folder.glob(f"v*/{MANIFEST}")}
         with self._lock():
-            for name in sorted({*self.stored(), *arriving}):
-                self._empty(name)
-                if name in arriving:
-                    (self._folder / name).rmdir()
-                    (folder / name).rename(self._folder / name)
+            # By renames, and removing last, so that a kill leaves the live version whole.
+            for name in arriving:
+                if (self._folder / name).exists():
+                    (self._folder / name).rename(folder / f"replaced-{name}")
+                (folder / name).rename(self._folder / name)
             if (pointer := folder / self._pointer.name).exists():
                 pointer.replace(self._pointer)
             else:
                 self._point_at([DEFAULT])
+            for name in set(self.stored()) - arriving:
+                self._empty(name)
 
     def _empty(self, name: str) -> None:
         """The folder stays, so that no later version takes its name."""
