@@ -53,7 +53,7 @@ def simulate(root: Scorer, pool: Lessons, test: Lessons, is_random: bool, seed: 
     chosen, scorer, figures = list[int](), root, []
     scope, columns = scope_of(pool.targets, root), root.head.indices(PAPER.words)
     for size in _SIZES:
-        probabilities = scorer.probabilities(pool.vectors, PAPER, "natural").float()
+        probabilities = scorer.probabilities(pool.vectors, PAPER, "tempered").float()
         priority = torch.full((len(pool),), -torch.inf)
         while len(chosen) < size:
             if is_random:
