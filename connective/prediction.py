@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 from connective.inventory import Inventory
@@ -12,6 +13,7 @@ from connective.text import fold
 
 Certainty = Literal["word", "group", "unsure"]
 
+_EXTENDED_BARS = 10
 # With calibrated bars, these say "right at least every other time" and "three times in five".
 _SURE_OF_WORD = 0.5
 _SURE_OF_GROUP = 0.6
@@ -50,6 +52,12 @@ class Prediction:
             name = shown_as.setdefault(self.inventory[word].headword, word)
             totals[name] = totals.get(name, 0.0) + probability
         return dict(Counter(totals).most_common())
+
+    @property
+    def shown_bars(self) -> dict[str, float]:
+        """The likeliest of a whole inventory; all of the paper's words, or of a few candidates."""
+        most = _EXTENDED_BARS if self.inventory.name == "extended" else None
+        return dict(islice(self.bars.items(), most))
 
     def bar_of(self, word: str | None) -> str | None:
         """The bar that holds `word`; None if it is not a candidate."""

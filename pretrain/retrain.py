@@ -164,10 +164,10 @@ def _keeping_the_groups(
     def groups(scores: Tensor) -> Tensor:
         return (scores + log_prior).softmax(1) @ kinds
 
-    before = groups(start.scores(taught.vectors))
+    before, worth = groups(start.scores(taught.vectors)), groups_worth(start)
 
     def divergence(scores: Tensor, rows: Tensor) -> Tensor:
         lost = kl_div(groups(scores).clamp(min=1e-12).log(), before[rows], reduction="batchmean")
-        return lost * groups_worth(start) / len(taught)
+        return lost * worth / len(taught)
 
     return divergence

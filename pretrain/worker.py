@@ -94,11 +94,10 @@ def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
     version.notes["root"] = registry.root_of(predictor.name)
     if awaited := start if predictor.name != start else registry.awaited_by(start):
         version.notes["stands_in_for"] = awaited
-    live, objections = job.options["live"], []
+    live = job.options["live"]
     # Moving to the default is asked for by name. Any other start may be weaker than the live one.
     is_move = registry.root_of(predictor.name) == DEFAULT or start == registry.awaited_by(live)
-    if live != predictor.name and live in registry.stored() and not is_move:
-        objections.append(_not_compared(predictor.name, live))
+    objections = [] if is_move else _not_compared(registry, predictor.name, live)
     news = joined(on_corrections(corrections), on_other_answers(verdict))
     _conclude(jobs, job, version, stamp, objections, news, corrections.not_leading)
 
@@ -134,9 +133,8 @@ def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         reporter.on_stage,
     )
     version.notes["parent"] = name
-    objections, chosen = [*verdict.objections], job.options["live"]
-    if chosen != live.name and chosen in Registry(settings).stored():
-        objections.append(_not_compared(live.name, chosen))
+    not_compared = _not_compared(Registry(settings), live.name, job.options["live"])
+    objections = [*verdict.objections, *not_compared]
     _conclude(jobs, job, version, stamp, objections, on_held_out(verdict.scores))
     shutil.rmtree(record.work / "fine-tuning")
 
@@ -182,11 +180,12 @@ _OVERTAKEN = Message(
 )
 
 
-def _not_compared(start: str, live: str) -> Message:
-    return Message(
-        f"It was compared with {start}, and your live {live} may be better.",
-        f"比べた相手は {start} で、使用中の {live} のほうが良いかもしれません。",
-    )
+def _not_compared(registry: Registry, start: str, live: str) -> list[Message]:
+    """The objection, if there is one, to replacing a user's version that the gate never saw."""
+    if live == start or live not in registry.stored():
+        return []
+    en = f"It was compared with {start}, and your live {live} may be better."
+    return [Message(en, f"比べた相手は {start} で、使用中の {live} のほうが良いかもしれません。")]
 
 
 def _log(line: str) -> None:

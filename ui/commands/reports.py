@@ -1,7 +1,5 @@
 """Predictions and evaluations, laid out for a terminal."""
 
-from itertools import islice
-
 from rich.text import Text
 
 from connective.evaluation import FIGURE_NAMES, Evaluation, Tally
@@ -10,7 +8,6 @@ from connective.prediction import Prediction
 from ui import phrases
 from ui.commands.terminal import show, table
 
-_EXTENDED_BARS = 10
 _BAR_CELLS = 30
 
 
@@ -18,8 +15,7 @@ def show_prediction(prediction: Prediction, prior: Prior) -> None:
     show(prediction.joined)
     show(phrases.headline(prediction).en + "\n")
     bars = table("", "", "", "")
-    shown = _EXTENDED_BARS if prediction.inventory.name == "extended" else None
-    for word, probability in islice(prediction.bars.items(), shown):
+    for word, probability in prediction.shown_bars.items():
         group = prediction.inventory.group_of(word)
         bar = Text("█" * round(probability * _BAR_CELLS), style=phrases.colour_of(group))
         bars.add_row(word, group, f"{probability:6.1%}", bar)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from itertools import islice
 from typing import Any
 
 import gradio as gr
@@ -37,7 +36,6 @@ EXAMPLES = [
     ("入場は無料です。", "特別展は別料金です。"),
     ("この町には名物が多い。", "栗の菓子が有名だ。"),
 ]
-_EXTENDED_BARS = 10
 _UNDO_STEPS = 50
 
 
@@ -193,10 +191,9 @@ class PredictTab:
         if "prediction" not in state:
             return {"prediction": None}
         prediction = self._shown(state)
-        shown = _EXTENDED_BARS if prediction.inventory.name == "extended" else None
         return {
             "prediction": prediction,
-            "bars": dict(islice(prediction.bars.items(), shown)),
+            "bars": prediction.shown_bars,
             "label": self._label(state),
             "everything": load_inventory(self._store.database.settings),
         }
