@@ -113,13 +113,14 @@ def _fitted_by(version: Version, labels: Sequence[Label], lessons: Lessons) -> T
     None if one has since been changed or removed, since the head must then forget it.
     """
     fitted, memory = torch.zeros(len(labels), dtype=torch.bool), version.memory
+    if version.root is not None and version.notes.get("holds_purged"):
+        return None
     if memory is None or version.root is None:
         return fitted
     for row, label in enumerate(labels):
         if (then := memory.rows.get(label.pair.key)) is not None and memory.fitted[then]:
             fitted[row] = bool(memory.targets[then].argmax() == lessons.targets[row].argmax())
-    is_whole = fitted.sum() == memory.fitted.sum() and not version.notes.get("holds_purged")
-    return fitted if is_whole else None
+    return fitted if fitted.sum() == memory.fitted.sum() else None
 
 
 def _with_registers(inventory: Inventory, labels: Sequence[Label]) -> Inventory:

@@ -126,3 +126,13 @@ def test_a_purge_reaches_the_vectors_and_the_versions(live, store, settings, tsu
         assert model.predict(PAIR.first, PAIR.second).top != "実は"
     retrained()
     assert "holds_purged" not in Registry(settings).notes("v3")
+
+
+def test_a_head_with_no_record_of_its_pairs_is_not_carried_past_a_purge(predictor, store):
+    """As a version of format 1 is, once a purge has named it."""
+    root = predictor.scorer().head
+    trained = replace(root, bias=root.bias + 1)
+    old = replace(predictor.version, head=trained, root=root, notes={"holds_purged": True})
+    store.save(Label(PAIR, "実は"))
+    version, _, _ = retrain(predictor.with_version("old", old), training_entries(store))
+    assert version.head.bias.equal(root.bias)
