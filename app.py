@@ -17,7 +17,7 @@ from ui.commands import (
     training,
     users,
 )
-from ui.commands.terminal import run
+from ui.commands.common.terminal import run
 
 commands = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 commands.callback(invoke_without_command=True)(serving.serve)

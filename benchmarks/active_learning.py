@@ -15,15 +15,15 @@ import torch
 from torch import Tensor
 
 from connective import Predictor
+from connective.inference.scorer import Scorer
 from connective.inventory import shipped_inventory
 from connective.pairs import Pair, read_pairs
-from connective.scorer import Scorer
-from db.label import Label
-from pretrain.lessons import Lessons, scope_of, targets_of
-from pretrain.retrain import learn
-from pretrain.scouting import SCORED_FOR_EACH_LABEL, TO_CHOOSE_FROM, informativeness
-from pretrain.selection import in_hash_order
-from pretrain.vector_cache import cached_vectors
+from db.labels.label import Label
+from pretrain.build.selection import in_hash_order
+from pretrain.build.vector_cache import cached_vectors
+from pretrain.jobs.scouting import SCORED_FOR_EACH_LABEL, TO_CHOOSE_FROM, informativeness
+from pretrain.retrain.encoded_labels import Lessons, scope_of, targets_of
+from pretrain.retrain.learning import learn
 
 PAPER = shipped_inventory().select("paper")
 _POOL, _TEST = 5000, 4000

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from connective import Predictor
-from connective.checking import lift, usual_shares, want_of_one
-from connective.documents import read_documents
+from connective.checker.checking import lift, usual_shares, want_of_one
+from connective.formats.documents.reading import read_documents
+from connective.inference.result import Prediction
 from connective.inventory import NO_CONNECTIVE, shipped_inventory
 from connective.mining import MiningRules, mine
 from connective.pairs import Pair, read_pairs
-from connective.prediction import Prediction
-from pretrain.selection import in_hash_order
+from pretrain.build.selection import in_hash_order
 
 INVENTORY = shipped_inventory()
 PAPER = INVENTORY.select("paper")

@@ -15,8 +15,8 @@ from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
+from connective.formats.tables.rows import write_jsonl
 from connective.pairs import Pair
-from connective.tables import write_jsonl
 
 APP = [sys.executable, str(Path(__file__).parents[1] / "app.py")]
 PORT = 7871

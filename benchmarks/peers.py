@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from connective.encoder import Encoder
-from connective.encoding import BaseEncoder
-from connective.quick.checkpoint import WORDS, find_checkpoint
-from connective.templates import ModelInput
-from connective.version import Version
+from connective.inference.encoders.base import BaseEncoder
+from connective.inference.encoders.int8.checkpoint import WORDS, find_checkpoint
+from connective.inference.encoders.templates import ModelInput
+from connective.inference.encoders.transformers_encoder import Encoder
+from connective.inference.versions.version import Version
 
 # All three libraries would report their use.
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["NNCF_CI"] = "1"

@@ -17,7 +17,7 @@ from pretrain.electra.objectives import Objective, choose, is_word
 from pretrain.electra.recipe import PRESETS
 from pretrain.electra.run import accelerator, parameter_groups
 from pretrain.electra.tokenizer import FIRST_WORD, MASK
-from pretrain.loop import train
+from pretrain.training.loop import train
 
 _RECIPE = PRESETS["small"]
 _ROUNDS, _STEPS = 5, 8

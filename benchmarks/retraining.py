@@ -20,10 +20,10 @@ from gradio_client import Client
 from benchmarks.installation import URL, Installation, new_installation
 from benchmarks.workbench import numbered
 from connective.inventory import shipped_inventory
+from connective.japanese.words import tag
 from connective.pairs import Pair, read_pairs
-from connective.words import tag
-from pretrain.selection import in_hash_order
-from pretrain.supervised import balanced
+from pretrain.build.selection import in_hash_order
+from pretrain.experiments.supervised import balanced
 
 PAPER = shipped_inventory().select("paper")
 

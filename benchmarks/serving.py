@@ -115,8 +115,8 @@ def crowd(tsunagi: Installation, pairs: list[Pair]) -> None:
 
 def checking(_tsunagi: Installation, pairs: list[Pair]) -> None:
     from connective import Predictor
-    from connective.checking import check
-    from connective.manuscript import Manuscript
+    from connective.checker.checking import check
+    from connective.formats.documents.manuscript import Manuscript
 
     predictor = Predictor.load("default")
     paragraphs = (f"{pair.first}{pair.connective}、{pair.second}\n" for pair in pairs * 2)

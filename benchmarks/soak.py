@@ -20,19 +20,19 @@ from tempfile import TemporaryDirectory
 
 import torch
 
+from connective.formats.tables.rows import write_jsonl
+from connective.inference.predictor import Predictor
+from connective.inference.versions.registry import COMPACT, Registry
+from connective.inference.versions.version import Version
 from connective.pairs import Pair
-from connective.predictor import Predictor
-from connective.registry import COMPACT, Registry
 from connective.settings import Settings
-from connective.tables import write_jsonl
-from connective.version import Version
 from db.backups import back_up, restore
 from db.database import Database, replace_tables
-from db.importing import import_labels
 from db.jobs import JobStore
-from db.label import Label
-from db.store import LabelStore
-from pretrain import worker
+from db.labels.label import Label
+from db.labels.store import LabelStore
+from db.transfer.importing import import_labels
+from pretrain.jobs import worker
 
 _FIRST_SCHEMA = Path(__file__).parents[1] / "tests/db/fixtures/schema-0001.db"
 _WRITERS, _SAVES_EACH, _IMPORTED_TOGETHER = 100, 20, 20
@@ -192,7 +192,7 @@ if __name__ == "__main__":
     with new_store(None) as scratch:  # so that no victim spends its life importing
         Database(scratch).close()
         Predictor.load(COMPACT, settings=scratch)
-        import pretrain.retrain  # noqa: F401
+        import pretrain.retrain.learning  # noqa: F401
     crowd(address)
     killed_migrations(address, random.Random(0))
     kills(address, random.Random(0))

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 
 from benchmarks.peers import ENGINES, Peer, export
 from connective import Predictor
+from connective.inference.versions.registry import SHIPPED
+from connective.inference.versions.version import Version
 from connective.pairs import Pair, read_pairs
-from connective.registry import SHIPPED
-from connective.version import Version
 
 _FILE_PAIRS, _TIMED_ALONE = 150, 30
 _OURS = "Tsunagi"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from connective.errors import TsunagiError
 
 if TYPE_CHECKING:
-    from connective.predictor import Predictor
+    from connective.inference.predictor import Predictor
 
 __all__ = ["Predictor", "TsunagiError"]
 
@@ -13,7 +13,7 @@ __all__ = ["Predictor", "TsunagiError"]
 def __getattr__(name: str) -> Any:
     # Importing torch takes seconds, which import, export and --help should not pay.
     if name == "Predictor":
-        from connective.predictor import Predictor
+        from connective.inference.predictor import Predictor
 
         return Predictor
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -13,7 +13,7 @@ from connective.inventory import (
     Inventory,
     shipped_inventory,
 )
-from connective.text import check_storable, fold, is_japanese
+from connective.japanese.text import check_storable, fold, is_japanese
 
 Candidates = str | Sequence[str] | None
 

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from connective.candidates import Candidates, inventory_of, parse_candidates
 from connective.errors import Message, TsunagiError
+from connective.formats.tables.rows import Row
 from connective.inventory import Inventory, InventoryName, Prior
-from connective.opening import bare
+from connective.japanese.opening import bare
 from connective.pairs import Pair
-from connective.tables import Row
 
 if TYPE_CHECKING:
-    from connective.encoding import OnProgress
-    from connective.predictor import Predictor
+    from connective.inference.encoders.base import OnProgress
+    from connective.inference.predictor import Predictor
 
 FIGURE_NAMES = {
     "accuracy": Message("Accuracy", "正解率"),

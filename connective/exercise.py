@@ -10,10 +10,10 @@ from typing import NamedTuple
 from connective.candidates import Candidates, parse_candidates
 from connective.errors import TsunagiError
 from connective.exercise_options import find_options
+from connective.japanese.sentences import split_sentences
+from connective.japanese.text import MAX_CHARACTERS, check_sentences
+from connective.japanese.words import tag
 from connective.pairs import Pair
-from connective.sentences import split_sentences
-from connective.text import MAX_CHARACTERS, check_sentences
-from connective.words import tag
 
 _MARK = r"[0-9０-９]{1,2}|[A-Za-zＡ-Ｚａ-ｚ]|[アイウエオカあいうえお]|[①-⑳⑴-⒇❶-❿Ⓐ-ⓩ㋐-㋕]"
 _OPEN, _CLOSE = r"[（(［\[【〔｛{]", r"[）)］\]】〕｝}]"

@@ -11,9 +11,9 @@ from typing import Literal
 from filelock import FileLock
 
 from connective.errors import Message, TsunagiError
+from connective.formats.tables.rows import Columns, Row, read_rows, write_csv
+from connective.japanese.text import check_storable, fold, is_japanese
 from connective.settings import Settings
-from connective.tables import Columns, Row, read_rows, write_csv
-from connective.text import check_storable, fold, is_japanese
 
 InventoryName = Literal["paper", "extended"]
 Prior = Literal["tempered", "balanced", "natural"]

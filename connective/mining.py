@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from connective.documents import BREAK, Document
+from connective.formats.documents.reading import BREAK, Document
 from connective.inventory import NO_CONNECTIVE, Inventory
-from connective.opening import find_opening
+from connective.japanese.opening import find_opening
+from connective.japanese.sentences import split_sentences
+from connective.japanese.text import MAX_CHARACTERS, fold, is_japanese, is_whole
+from connective.japanese.words import tag
 from connective.pairs import Pair
-from connective.sentences import split_sentences
-from connective.text import MAX_CHARACTERS, fold, is_japanese, is_whole
-from connective.words import tag
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Literal
 
 from connective.candidates import parse_candidates
 from connective.errors import Message, TsunagiError
+from connective.formats.tables.rows import Columns, Row, read_rows
 from connective.inventory import Inventory
-from connective.opening import find_opening
-from connective.tables import Columns, Row, read_rows
-from connective.text import check_sentences, check_storable, fold, normalise
+from connective.japanese.opening import find_opening
+from connective.japanese.text import check_sentences, check_storable, fold, normalise
 
 Split = Literal["train", "dev", "test"]
 

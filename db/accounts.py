@@ -10,9 +10,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from connective.errors import Message, TsunagiError
-from connective.text import check_storable
+from connective.japanese.text import check_storable
 from db.database import Database
-from db.label import local_user
+from db.labels.label import local_user
 from db.schema import UserRow
 
 MIN_PASSWORD_CHARACTERS = 8

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from connective.errors import TsunagiError
-from connective.registry import Registry
+from connective.inference.versions.registry import Registry
 from connective.settings import Settings
 
 _PIECE_BYTES = 1 << 24

@@ -10,7 +10,9 @@ from pathlib import Path
 from sqlalchemy import delete, select
 
 from connective.errors import TsunagiError
-from connective.files import replacing, working_in
+from connective.formats.files import replacing, working_in
+from connective.formats.tables.rows import to_json
+from connective.inference.versions.registry import Registry
 from connective.inventory import (
     Connective,
     definition_of,
@@ -18,9 +20,7 @@ from connective.inventory import (
     parse_connective,
     restore_connectives,
 )
-from connective.registry import Registry
 from connective.settings import Settings
-from connective.tables import to_json
 from db import backup_files
 from db.database import Database, replace_tables, sqlite_file_of
 from db.schema import CounterRow, OptionRow

@@ -25,9 +25,9 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from connective.errors import TsunagiError
-from connective.files import replacing
+from connective.formats.files import replacing
+from connective.formats.tables.rows import to_json
 from connective.settings import Settings
-from connective.tables import to_json
 from db import sqlite_files
 
 MIGRATIONS = Path(__file__).parent / "migrations"

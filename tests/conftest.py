@@ -10,7 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from connective.settings import Settings
 from db.database import Database
-from db.store import LabelStore
+from db.labels.store import LabelStore
 from tests.toys import build_tiny_model
 
 # Two workers of one thread each get more done than one worker of two.
@@ -73,7 +73,7 @@ def predictor(tiny, settings):
 @pytest.fixture
 def live(tiny, settings):
     """What a server started on the tiny model answers with."""
-    from connective.live import LiveModel
+    from connective.inference.live import LiveModel
 
     model = LiveModel(settings, tiny)
     model.start()

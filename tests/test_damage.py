@@ -8,14 +8,14 @@ from dataclasses import replace
 import pytest
 
 from connective import Predictor
+from connective.inference.versions.registry import Registry
 from connective.inventory import Connective, add_connectives, load_inventory
 from connective.pairs import Pair
-from connective.registry import Registry
-from db.label import Label
+from db.labels.label import Label
 from pretrain.electra.recipe import Recipe
-from pretrain.retrain import retrain
-from pretrain.runs import Runs
-from pretrain.training_labels import training_entries
+from pretrain.jobs.runs import Runs
+from pretrain.retrain.learning import retrain
+from pretrain.retrain.training_labels import training_entries
 from tests.toys import toy_pairs
 
 PAIR = Pair("この店の机は安い。", "あの店の本は高い。")

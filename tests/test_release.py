@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from connective import Predictor
+from connective.inference.versions.registry import Registry
 from connective.inventory import load_inventory
 from connective.pairs import read_pairs
-from connective.registry import Registry
 from db.accounts import Accounts
+from db.annotation.queue import Queue
 from db.database import Database
-from db.queue import Queue
 from pretrain.electra.record import Record
 
 

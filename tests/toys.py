@@ -4,9 +4,9 @@ import json
 import random
 from itertools import permutations
 
+from connective.inference.probes import probe_pairs
 from connective.inventory import shipped_inventory
 from connective.pairs import Pair
-from connective.probes import probe_pairs
 
 NOUNS = ["机", "本", "傘", "靴", "皿", "鍵", "時計", "帽子", "自転車", "電話", "椅子", "鞄"]
 PATTERNS = {
@@ -41,8 +41,8 @@ def build_tiny_model(folder):
     import torch
     from transformers import BertConfig, BertForMaskedLM, BertJapaneseTokenizer
 
-    from connective.templates import Layout
-    from connective.words import tag
+    from connective.inference.encoders.templates import Layout
+    from connective.japanese.words import tag
 
     pairs = [*probe_pairs(), *toy_pairs(60)]
     inventory = shipped_inventory()

@@ -14,13 +14,13 @@ import torch
 from torch import Tensor
 from transformers import AutoTokenizer
 
-from connective.documents import read_documents, text_files
 from connective.errors import TsunagiError
-from connective.files import replacing
-from connective.text import is_whole, normalise
+from connective.formats.documents.reading import read_documents, text_files
+from connective.formats.files import replacing
+from connective.japanese.text import is_whole, normalise
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, quick_encoder, train_tokenizer
-from pretrain.loop import OnStage
+from pretrain.training.loop import OnStage
 
 _MANIFEST = "corpus.json"
 _TOKENS = "tokens.u16"

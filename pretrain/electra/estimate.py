@@ -5,7 +5,7 @@ from functools import cache
 
 import torch
 
-from connective.devices import GPU_LOCK
+from connective.inference.encoders.devices import GPU_LOCK
 from pretrain.electra.networks import Networks
 from pretrain.electra.objectives import Objective
 from pretrain.electra.recipe import Recipe

@@ -12,9 +12,9 @@ from transformers import (
     PreTrainedModel,
 )
 
-from pretrain.attention import use_quickest_attention
 from pretrain.electra.recipe import HEAD_WIDTH, Recipe
 from pretrain.electra.tokenizer import CLS, PAD, SEP
+from pretrain.training.attention import use_quickest_attention
 
 _ROTARY_BASE = 10_000.0
 # With all attention global and ModernBERT's initial scale of 0.02, a narrow model looks evenly at

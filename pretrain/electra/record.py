@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from connective.errors import Message, TsunagiError
-from connective.files import replacing
+from connective.formats.files import replacing
 from pretrain.electra.recipe import Recipe
 
 Figures = dict[str, float]

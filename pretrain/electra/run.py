@@ -13,18 +13,18 @@ import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
-from connective.devices import best_device
-from connective.encoding import fastest_dtype
 from connective.errors import TsunagiError
-from connective.files import working_in
+from connective.formats.files import working_in
+from connective.inference.encoders.base import fastest_dtype
+from connective.inference.encoders.devices import best_device
+from connective.inference.encoders.pretrained import quieten
 from connective.pairs import digest
-from connective.pretrained import quieten
 from pretrain.electra.corpus import Corpus, prepare
 from pretrain.electra.networks import Networks
 from pretrain.electra.objectives import Objective
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.record import LOSSES, Figures, Record
-from pretrain.loop import CHECKPOINT_SECONDS, OnStage, train
+from pretrain.training.loop import CHECKPOINT_SECONDS, OnStage, train
 
 _WEIGHT_DECAY = 0.01
 _BETAS = (0.9, 0.98)

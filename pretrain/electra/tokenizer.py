@@ -22,7 +22,7 @@ from transformers import BertJapaneseTokenizer, PreTrainedTokenizerFast
 
 from connective.errors import TsunagiError
 from connective.inventory import shipped_inventory
-from connective.words import surfaces
+from connective.japanese.words import surfaces
 from pretrain.electra.recipe import TokenizerKind
 
 _SPECIAL = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep", "mask")}

@@ -2,9 +2,9 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from db.accounts import Accounts
-from db.importing import import_labels
-from db.policy import Policy, set_policy
+from db.annotation.policy import Policy, set_policy
 from db.schema import HandoutRow
+from db.transfer.importing import import_labels
 
 TEXT = """今日は店に行った。この皿はとても安い。しかし、あの鍵はとても高い。何も買わなかった。
 古い自転車が壊れた。だから、新しい自転車を買った。

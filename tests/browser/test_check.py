@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from connective.pairs import Pair
-from db.label import Label
+from db.labels.label import Label
 
 TEXT = "皿は安い。例えば、鍵は高い。\r\n<b>メモ</b>\r\n机は安い。だから、本は高い。\r\n"
 

@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 from transformers import AutoModelForMaskedLM
 
 from connective import Predictor
-from connective.registry import SHIPPED, Registry
-from db.importing import import_labels
+from connective.inference.versions.registry import SHIPPED, Registry
+from db.transfer.importing import import_labels
 from tests.conftest import ROOT
 from tests.toys import toy_pairs, write_pairs
 

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from db.importing import import_labels
+from db.transfer.importing import import_labels
 from tests.toys import toy_pairs, write_pairs
 
 

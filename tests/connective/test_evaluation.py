@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from connective.evaluation import Evaluation, evaluate
+from connective.inference.result import Prediction
 from connective.inventory import shipped_inventory
 from connective.pairs import Pair
-from connective.prediction import Prediction
 from tests.toys import toy_pairs
 
 PAPER = shipped_inventory().select("paper")

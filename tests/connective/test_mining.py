@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from connective.documents import read_documents
+from connective.formats.documents.reading import read_documents
 from connective.inventory import shipped_inventory
+from connective.japanese.sentences import split_sentences
 from connective.mining import MiningRules, cap_by_connective, mine
-from connective.sentences import split_sentences
 from tests.toys import toy_pairs
 
 FIRST, SECOND = "朝から強い雨が降っていた。", "試合は予定どおり行われた。"

@@ -19,9 +19,9 @@ from connective.pairs import Pair
 from connective.settings import Settings
 from db.backups import back_up, restore
 from db.database import Database
-from db.label import Label
+from db.labels.label import Label
+from db.labels.store import LabelStore
 from db.schema import OptionRow
-from db.store import LabelStore
 from tests.conftest import ROOT
 
 LABEL = Label(Pair("犬だ", "猫だ"), "また")

@@ -6,10 +6,10 @@ import sqlite3
 import pytest
 from sqlalchemy import Pool, event
 
+from db.annotation.review import disputes, shared_votes
 from db.backups import back_up, restore
-from db.importing import import_labels
-from db.past_imports import undo_import
-from db.review import disputes, shared_votes
+from db.transfer.importing import import_labels
+from db.transfer.past_imports import undo_import
 
 PAIRS = 1001
 

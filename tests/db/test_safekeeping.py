@@ -13,18 +13,18 @@ import pytest
 from sqlalchemy import event
 
 from connective.errors import TsunagiError
+from connective.inference.versions.registry import Registry
 from connective.inventory import Connective, add_connectives, load_inventory
 from connective.pairs import Pair
-from connective.registry import Registry
 from db.accounts import Accounts
 from db.backups import back_up, restore
 from db.database import Database, replace_tables
-from db.exporting import export_labels
-from db.importing import import_labels
 from db.jobs import JobStore
-from db.label import Label
-from db.purging import purge, stored_id
-from db.store import LabelStore
+from db.labels.label import Label
+from db.labels.purging import purge, stored_id
+from db.labels.store import LabelStore
+from db.transfer.exporting import export_labels
+from db.transfer.importing import import_labels
 from tests.toys import toy_pairs, write_pairs
 
 FIXTURES = Path(__file__).parent / "fixtures"

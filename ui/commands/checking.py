@@ -8,9 +8,9 @@ import typer
 from connective.errors import TsunagiError
 from connective.inventory import load_inventory
 from connective.settings import Settings
-from ui.commands import options
-from ui.commands.models import load_predictor
-from ui.commands.terminal import fail, note, progress, show_json
+from ui.commands.common import options
+from ui.commands.common.models import load_predictor
+from ui.commands.common.terminal import fail, note, progress, show_json
 
 commands = typer.Typer()
 
@@ -36,8 +36,8 @@ def check(
 def _report(
     files: list[Path], as_json: bool, model: str | None, precision: options.Precision
 ) -> int:
-    from connective import checking
-    from connective.drafts import Draft
+    from connective.checker import checking
+    from connective.formats.documents.drafts import Draft
 
     manuscripts = {file: Draft.read(file).manuscript for file in files}
     inventory = load_inventory(Settings())

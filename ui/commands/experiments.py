@@ -9,11 +9,11 @@ import typer
 from typer import Argument, Option
 
 from connective.errors import TsunagiError
+from connective.inference.versions.registry import UNTUNED, UNTUNED_BASE, Registry
 from connective.pairs import read_pairs
-from connective.registry import UNTUNED, UNTUNED_BASE, Registry
 from connective.settings import Settings
-from ui.commands import options
-from ui.commands.terminal import note, show, stages, table
+from ui.commands.common import options
+from ui.commands.common.terminal import note, show, stages, table
 
 commands = typer.Typer()
 
@@ -53,9 +53,9 @@ def build(
         raise TsunagiError("--teacher and --whole need --epochs 1 or more.")
     if (start or everyday) and epochs:
         raise TsunagiError("--start and --everyday need --epochs 0.")
-    from connective.version import Version
-    from pretrain.build import Builder, spec_for
-    from pretrain.training_data import gather
+    from connective.inference.versions.version import Version
+    from pretrain.build.builder import Builder, spec_for
+    from pretrain.build.training_data import gather
 
     base = Registry(Settings()).full_name(base)
     earlier = Version.load(start) if start else None
@@ -95,8 +95,8 @@ def supervised(
     labelled = list(read_pairs(pairs, labelled=True))
     out.mkdir(parents=True, exist_ok=True)
     from connective import Predictor
-    from pretrain.supervised import reproduce
-    from ui.rendering import render_document
+    from pretrain.experiments.supervised import reproduce
+    from ui.page.rendering import render_document
 
     untuned = Predictor.load(model)
     if untuned.version.head is not None:

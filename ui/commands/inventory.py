@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from connective.inventory import add_connectives, load_inventory, parse_connective, read_connectives
+from connective.japanese.text import fold
 from connective.settings import Settings
-from connective.text import fold
-from ui.commands import options
+from ui.commands.common import options
+from ui.commands.common.terminal import show, table
 from ui.commands.labels import open_database
-from ui.commands.terminal import show, table
 
 commands = typer.Typer(help="List the connectives, or add and remove your own.")
 
@@ -39,7 +39,7 @@ def add(
 @commands.command()
 def remove(word: str) -> None:
     """Remove a connective of your own that no label uses."""
-    from db.store import LabelStore
+    from db.labels.store import LabelStore
 
     word = fold(word).strip("、。")
     LabelStore(open_database()).remove_own_connective(word)

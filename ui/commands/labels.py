@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from connective.settings import Settings
-from ui.commands.terminal import note, show, table
+from ui.commands.common.terminal import note, show, table
 
 if TYPE_CHECKING:
     from db.database import Database
@@ -32,8 +32,8 @@ def import_(
     ] = "",
 ) -> None:
     """Add pairs, labelled or not. Exits with 1 if a row was rejected; the rest are kept."""
-    from db.importing import import_labels
-    from db.label_rows import parse_columns
+    from db.transfer.importing import import_labels
+    from db.transfer.label_rows import parse_columns
 
     named = parse_columns(columns)
     report = import_labels(
@@ -51,7 +51,7 @@ def imports(
     ] = None,
 ) -> None:
     """List past imports, or undo one."""
-    from db.past_imports import past_imports, undo_import
+    from db.transfer.past_imports import past_imports, undo_import
 
     if undo:
         print(undo_import(open_database(), undo).en)
@@ -72,8 +72,8 @@ def export(
     split: Annotated[Literal["train", "dev", "test"] | None, Option(help="This one alone.")] = None,
 ) -> None:
     """Write every labelled pair with its current label."""
-    from db.exporting import export_labels
-    from db.store import LabelStore
+    from db.labels.store import LabelStore
+    from db.transfer.exporting import export_labels
 
     count = export_labels(LabelStore(open_database()), file, votes=votes, split=split or "")
     print(f"{count:,} labels written to {file}.")
@@ -82,10 +82,10 @@ def export(
 @commands.command()
 def purge(first: str, second: str) -> None:
     """Erase a pair from the history and from the database's files, for good."""
+    from connective.japanese.text import check_sentences
     from connective.pairs import Pair
-    from connective.text import check_sentences
-    from db import purging
-    from ui import phrases
+    from db.labels import purging
+    from ui.page import phrases
 
     check_sentences(first, second, each_japanese=False)
     database = open_database()

@@ -10,15 +10,15 @@ from typing import Annotated, get_args
 import typer
 from typer import Option
 
-from connective.documents import read_documents
 from connective.errors import TsunagiError
-from connective.files import replacing
+from connective.formats.documents.reading import read_documents
+from connective.formats.files import replacing
 from connective.inventory import load_inventory
 from connective.mining import MiningRules, cap_by_connective, mine
 from connective.pairs import Pair, Split
 from connective.settings import Settings
-from ui.commands import options
-from ui.commands.terminal import note
+from ui.commands.common import options
+from ui.commands.common.terminal import note
 
 commands = typer.Typer()
 

@@ -8,13 +8,13 @@ import typer
 from connective.candidates import parse_candidates
 from connective.errors import TsunagiError
 from connective.exercise import asked_pair, read_exercise
-from connective.files import replacing
+from connective.formats.files import replacing
 from connective.inventory import load_inventory
 from connective.pairs import read_pairs
 from connective.settings import Settings
-from ui.commands import options
-from ui.commands.models import load_predictor
-from ui.commands.terminal import progress, show_json
+from ui.commands.common import options
+from ui.commands.common.models import load_predictor
+from ui.commands.common.terminal import progress, show_json
 
 commands = typer.Typer()
 
@@ -45,7 +45,7 @@ def predict(
         pair = asked_pair(first, second or "", words)
     else:
         raise TsunagiError("Give two sentences, an exercise with a blank, or --file PAIRS.")
-    from ui.commands.reports import show_prediction
+    from ui.commands.common.reports import show_prediction
 
     predictor = load_predictor(model, precision=precision, template=template)
     if file:
@@ -84,9 +84,9 @@ def evaluate(
     words = parse_candidates(candidates)
     labelled = list(read_pairs(pairs, labelled=True, openings=load_inventory(Settings())))
     from connective import evaluation
-    from pretrain.training_labels import taught_without_record
-    from ui.commands.reports import show_evaluations
-    from ui.rendering import render_document
+    from pretrain.retrain.training_labels import taught_without_record
+    from ui.commands.common.reports import show_evaluations
+    from ui.page.rendering import render_document
 
     names, results = [model, against] if against else [model], []
     models = [load_predictor(name, precision=precision, template=template) for name in names]

@@ -19,12 +19,12 @@ from pretrain.electra.recipe import (
     TokenizerKind,
 )
 from pretrain.electra.record import LOSSES, Figures, stall
-from ui.commands.options import Device
-from ui.commands.terminal import note, show, stages, table
-from ui.phrases import duration
+from ui.commands.common.options import Device
+from ui.commands.common.terminal import note, show, stages, table
+from ui.page.phrases import duration
 
 if TYPE_CHECKING:
-    from pretrain.electra.findings import Accuracy
+    from pretrain.experiments.findings import Accuracy
 
 commands = typer.Typer()
 
@@ -132,15 +132,15 @@ def study(
             layers=grid_layers or recipe.layers,
             width=grid_width or recipe.width,
         )
-    from pretrain.electra.tasks import read_task
+    from pretrain.experiments.tasks import read_task
 
     tasks = [read_task(*_files_of(files), most=examples) for files in task]
     for each in tasks:
         labels = ", ".join(each.labels)
         note(f"{each.name}: {len(each.train):,} to train on, {len(each.test):,} to test; {labels}")
-    from pretrain.electra.findings import write_findings
-    from pretrain.electra.study import Design, run_study
-    from ui.rendering import render_document
+    from pretrain.experiments.findings import write_findings
+    from pretrain.experiments.study import Design, run_study
+    from ui.page.rendering import render_document
 
     with stages() as on_stage:
         design = Design(recipe, grid, seeds, epochs, snapshots)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from connective.errors import TsunagiError
-from ui.commands import options
+from ui.commands.common import options
 
 
 def serve(
@@ -20,7 +20,7 @@ def serve(
 ) -> None:
     """Tell which connective joins two Japanese sentences. With no command, serve the page."""
     if context.invoked_subcommand is None:
-        from ui.page.server import serve_page
+        from ui.http.server import serve_page
 
         serve_page(host, port, model, no_login)
     elif model:

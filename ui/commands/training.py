@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from connective.errors import TsunagiError
-from connective.registry import BUILT_IN, DEFAULT, Registry
+from connective.inference.versions.registry import BUILT_IN, DEFAULT, Registry
 from connective.settings import Settings
-from ui.commands import options
-from ui.commands.models import leave_stand_in, wait_for
-from ui.commands.terminal import note, show, table
+from ui.commands.common import options
+from ui.commands.common.models import leave_stand_in, wait_for
+from ui.commands.common.terminal import note, show, table
 
 commands = typer.Typer()
 
@@ -18,10 +18,10 @@ commands = typer.Typer()
 def retrain(model: options.Model = None, _device: options.Device = None) -> None:
     """Learn from the stored labels, and make the new version live."""
     from db.database import Database
-    from db.store import LabelStore
-    from pretrain.jobs import log_file, start_retraining
-    from pretrain.training_labels import NothingNew
-    from ui.phrases import offer_to_move
+    from db.labels.store import LabelStore
+    from pretrain.jobs.launching import log_file, start_retraining
+    from pretrain.retrain.training_labels import NothingNew
+    from ui.page.phrases import offer_to_move
 
     database, registry = Database(Settings()), Registry(Settings())
     if model is None:
@@ -47,7 +47,7 @@ def versions(
     delete: Annotated[str | None, typer.Option(metavar="NAME", help="A version to delete.")] = None,
 ) -> None:
     """List the model versions, or delete one. A star marks the live one."""
-    from ui.phrases import version_summary
+    from ui.page.phrases import version_summary
 
     registry = Registry(Settings())
     if delete:
@@ -81,7 +81,7 @@ def rollback() -> None:
     registry = Registry(Settings())
     for earlier in registry.history()[-2:-1]:
         if earlier in registry.stored():
-            from connective.version import Version
+            from connective.inference.versions.version import Version
 
             Version.load(Settings().models / earlier)  # one that is damaged must not go live
     print(f"{registry.roll_back()} is live.")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ui.commands.common.terminal import note, show, table
 from ui.commands.labels import open_database
-from ui.commands.terminal import note, show, table
 
 if TYPE_CHECKING:
     from db.accounts import Accounts

@@ -8,12 +8,12 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import TsunagiError
+from connective.inference.live import LiveModel
 from connective.inventory import InventoryName, Prior, load_inventory
-from connective.live import LiveModel
 from db.accounts import Accounts
-from db.exporting import as_row
-from db.label import Label
-from db.store import LabelStore
+from db.labels.label import Label
+from db.labels.store import LabelStore
+from db.transfer.exporting import as_row
 from ui.page.labelling import save_label
 
 

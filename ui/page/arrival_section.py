@@ -2,8 +2,8 @@
 
 import gradio as gr
 
-from connective.live import LiveModel
-from connective.registry import COMPACT, Registry
+from connective.inference.live import LiveModel
+from connective.inference.versions.registry import COMPACT, Registry
 from connective.settings import Settings
 from ui.page.frame import Frame
 from ui.page.panel import Panel, State

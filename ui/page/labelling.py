@@ -1,10 +1,10 @@
 """Save a label, whichever part of the page or the API it comes from."""
 
-from connective.live import LiveModel
-from db.history import Entry
-from db.label import Label
-from db.store import LabelStore
-from pretrain.jobs import retrain_if_due
+from connective.inference.live import LiveModel
+from db.labels.history import Entry
+from db.labels.label import Label
+from db.labels.store import LabelStore
+from pretrain.jobs.launching import retrain_if_due
 
 
 def save_label(

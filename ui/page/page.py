@@ -2,20 +2,20 @@
 
 import gradio as gr
 
-from connective.live import LiveModel
+from connective.inference.live import LiveModel
 from db.accounts import Accounts
-from db.store import LabelStore
-from ui.page.annotate_tab import AnnotateTab
+from db.labels.store import LabelStore
 from ui.page.api import add_api
 from ui.page.arrival_section import lay_out_arrival
-from ui.page.check_tab import CheckTab
-from ui.page.data_tab import DataTab
-from ui.page.evaluate_tab import EvaluateTab
 from ui.page.frame import Frame
 from ui.page.panel import Panel
-from ui.page.predict_tab import PredictTab
-from ui.page.review_tab import ReviewTab
-from ui.page.train_tab import TrainTab
+from ui.page.tabs.annotate import AnnotateTab
+from ui.page.tabs.check import CheckTab
+from ui.page.tabs.data import DataTab
+from ui.page.tabs.evaluate import EvaluateTab
+from ui.page.tabs.predict import PredictTab
+from ui.page.tabs.review import ReviewTab
+from ui.page.tabs.train import TrainTab
 
 _DAY = 24 * 60 * 60
 _TABS = PredictTab, CheckTab, DataTab, AnnotateTab, ReviewTab, TrainTab, EvaluateTab

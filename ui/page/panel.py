@@ -14,7 +14,7 @@ import gradio as gr
 from connective.errors import BusyError, Message, TsunagiError
 from db.accounts import User
 from ui.page.frame import Frame
-from ui.rendering import SCRIPTS, STATIC, render
+from ui.page.rendering import SCRIPTS, STATIC, render
 
 State = dict[str, Any]
 Fields = Mapping[str, str]  # a button's data attributes, and its form's values

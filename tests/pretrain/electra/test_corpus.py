@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connective import TsunagiError
+from connective.inference.probes import probe_pairs
 from connective.inventory import shipped_inventory
-from connective.probes import probe_pairs
-from connective.text import normalise
+from connective.japanese.text import normalise
 from pretrain.electra.corpus import prepare
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, UNK, quick_encoder, train_tokenizer

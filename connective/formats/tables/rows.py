@@ -1,0 +1,172 @@
+"""Rows with named columns, in and out of JSONL, JSON, CSV, TSV and XLSX files."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from connective.errors import TsunagiError
+from connective.formats.files import format_of, past_limit, replacing
+from connective.formats.tables.delimited import HEADER_WITHIN, read_delimited, write_csv
+from connective.formats.tables.json_rows import read_json
+from connective.japanese.text import fold
+
+Row = dict[str, Any]
+# Each column that a reader knows, with the other names that people give it.
+Columns = dict[str, tuple[str, ...]]
+
+MAX_COLUMNS = 16_384  # as in Excel
+_LONGEST_HEADER = 200
+
+to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class MissingColumnError(TsunagiError):
+    pass
+
+
+class NoHeaderError(MissingColumnError):
+    """None of the required columns is there, so the file may not be a table at all."""
+
+
+class Headers:
+    """Which column each header means, in any case, width or spacing."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._names = {_bare(name): name for name in columns}
+        self._names |= {_bare(alias): name for name in columns for alias in columns[name]}
+
+    def name_of(self, header: str) -> str | None:
+        return self._names.get(_bare(header[:_LONGEST_HEADER]))
+
+    def rename(self, row: Row) -> Row:
+        """A key stays as it is if the row has its column under the column's own name too."""
+        renamed: Row = {}
+        for key, value in row.items():
+            name = self.name_of(key) or key
+            is_taken = name in renamed or (name != key and name in row and self._keeps(name))
+            renamed[key if is_taken else name] = value
+        return renamed
+
+    def lacking(self, missing: Sequence[str], required: Sequence[str], path: Path) -> TsunagiError:
+        """The error for a file without these columns, which lists the headers that would do."""
+        accepted = "; ".join(
+            ", ".join([name] * self._keeps(name) + [*self._columns.get(name, ())])
+            for name in missing
+        )
+        en, ja = (
+            (" on its first sheet", "の最初のシート") if format_of(path) == ".xlsx" else ("", "")
+        )
+        return (NoHeaderError if len(missing) == len(required) else MissingColumnError)(
+            f"{path.name} has no column named {' or '.join(missing)}{en}. "
+            f"Accepted names: {accepted}.",
+            f"{path.name} {ja}に列 {'、'.join(missing)} がありません。使える列名: {accepted}。",
+        )
+
+    def _keeps(self, name: str) -> bool:
+        return self.name_of(name) in (name, None)
+
+
+@lru_cache(maxsize=1024)
+def _bare(name: str) -> str:
+    return re.sub(r"[ _-]", "", fold(name)).lower()
+
+
+def read_rows(
+    path: Path, columns: Columns, required: Sequence[str]
+) -> Iterator[tuple[int, Row | TsunagiError]]:
+    """Stream `(line, row)`. A spoilt row comes as its error, so that a caller may go on past it."""
+    headers = Headers(columns)
+    if is_json(path):
+        for line, row in read_json(path):
+            yield line, headers.rename(row) if isinstance(row, dict) else row
+    else:
+        yield from _under_header(read_cells(path, headers), headers, required, path)
+
+
+def read_cells(path: Path, headers: Headers | None = None) -> Iterator[tuple[int, list[str]]]:
+    """A table's lines as they stand. The likely `headers` help to find the delimiter."""
+    match format_of(path):
+        case ".csv" | ".tsv" | ".txt":
+            return read_delimited(path, lambda cell: bool(headers and headers.name_of(cell)))
+        case ".xlsx":
+            from connective.formats.tables.workbook_reading import (
+                read_workbook,
+            )  # openpyxl is slow to import
+
+            return read_workbook(path)
+        case _:
+            raise TsunagiError(
+                f"Can't read {path.name}: use .jsonl, .json, .csv, .tsv or .xlsx.",
+                f"{path.name} は読めません。.jsonl、.json、.csv、.tsv、.xlsx を使ってください。",
+            )
+
+
+def is_json(path: Path) -> bool:
+    return format_of(path) in (".jsonl", ".ndjson", ".json")
+
+
+def _under_header(
+    records: Iterator[tuple[int, list[str]]], headers: Headers, required: Sequence[str], path: Path
+) -> Iterator[tuple[int, Row | TsunagiError]]:
+    header = _find_header(records, headers, required, path)
+    for line, cells in records:
+        if not "".join(cells).strip():
+            continue
+        if "".join(cells[len(header) :]).strip():
+            yield (
+                line,
+                TsunagiError(
+                    "The row has more cells than the header; quote text that holds a comma.",
+                    "セルの数が見出しより多い行です。カンマを含む文は引用符で囲んでください。",
+                ),
+            )
+        else:
+            yield line, {name: c for name, c in zip(header, cells, strict=False) if name and c}
+
+
+def _find_header(
+    records: Iterator[tuple[int, list[str]]], headers: Headers, required: Sequence[str], path: Path
+) -> list[str]:
+    missing = list(required)
+    for _, cells in islice(records, HEADER_WITHIN):
+        if len(cells) > MAX_COLUMNS:
+            raise past_limit(path.name, f"{MAX_COLUMNS:,} columns", f"{MAX_COLUMNS:,}列")
+        written = [cell.strip() for cell in cells]
+        known = headers.rename({name: name for name in written})
+        missing = min(missing, [name for name in required if name not in known], key=len)
+        if missing:
+            continue
+        name_of = {as_written: name for name, as_written in known.items()}
+        for name, times in Counter(written).items():
+            if name and (times > 1 or name not in name_of):
+                raise TsunagiError(
+                    f"{path.name} has two columns named {name}.",
+                    f"{path.name} に列 {name} が二つあります。",
+                )
+        return [name_of[name] for name in written]
+    raise headers.lacking(missing, required, path)
+
+
+def write_jsonl(path: Path, rows: Iterable[Row]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(to_json(row) + "\n" for row in rows)
+
+
+def write_xlsx(path: Path, records: Iterable[Sequence[str]]) -> None:
+    from connective.formats.tables.workbook_writing import (
+        write_workbook,
+    )  # openpyxl is slow to import
+
+    write_workbook(path, records)
+
+
+TABLE_WRITERS: dict[str, Callable[[Path, Iterable[Sequence[str]]], None]] = {
+    ".csv": write_csv,
+    ".xlsx": write_xlsx,
+}

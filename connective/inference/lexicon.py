@@ -1,0 +1,38 @@
+"""What the language model itself thinks of each candidate: the paper's method."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from connective.inference.encoders.base import BaseEncoder
+from connective.inventory import shipped_inventory
+
+
+class Lexicon:
+    """The decoder's rows for the candidates alone: a few hundred in place of 250,002.
+
+    A word of one token scores as that token, plus its twin with a leading space. A longer word
+    scores as the mean of its pieces at the same single mask, so all candidates cost one pass.
+    That mean is on a scale of its own, which the head's bias takes out.
+    """
+
+    def __init__(self, encoder: BaseEncoder, words: Sequence[str]) -> None:
+        width = encoder.decoder_rows([0])[0].shape[1]
+        self._rows = torch.zeros(len(words), 2, width)  # [words, twins, width]
+        self._biases = torch.full((len(words), 2), -torch.inf)
+        self.is_one_token = torch.zeros(len(words), dtype=torch.bool)
+        for index, word in enumerate(words):
+            twins = [[token] for token in encoder.layout.whole_tokens(word)]
+            for twin, tokens in enumerate(twins or [encoder.layout.pieces(word)]):
+                weights, biases = encoder.decoder_rows(tokens)
+                self._rows[index, twin], self._biases[index, twin] = weights.mean(0), biases.mean()
+                self.is_one_token[index] = len(tokens) == 1
+        paper = shipped_inventory().select("paper")
+        self._in_paper = torch.tensor([word in paper for word in words])
+
+    def scores(self, vectors: Tensor) -> Tensor:
+        """[pairs, words]: log probabilities, scaled so that the paper's 21 sum to 1."""
+        at_mask = vectors[:, : self._rows.shape[-1]]
+        logits = (torch.einsum("pd,wtd->pwt", at_mask, self._rows) + self._biases).logsumexp(-1)
+        return logits - logits[:, self._in_paper].logsumexp(1, keepdim=True)

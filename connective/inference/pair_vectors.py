@@ -1,0 +1,72 @@
+"""An encoder's vectors for pairs: recent ones in memory, and those of stored pairs on disk.
+
+Encoding is the slow part of a Retrain, and the page has done it already for whatever it showed.
+"""
+
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from connective.inference.encoders.base import BaseEncoder, OnProgress
+from connective.inference.encoders.templates import ModelInput
+from connective.pairs import Pair
+from connective.settings import Settings
+
+_RECENT = 128
+_KEPT_TOGETHER = 256  # the most that a cancelled job loses
+
+
+class PairVectors:
+    def __init__(self, encoder: BaseEncoder, settings: Settings) -> None:
+        self._encoder, self._folder = encoder, settings.vectors / encoder.identity
+        self._recent = lru_cache(_RECENT)(lambda item: encoder.vectors([item]))
+
+    def of_inputs(self, inputs: Sequence[ModelInput], on_progress: OnProgress | None) -> Tensor:
+        if len(inputs) != 1:
+            return self._encoder.vectors(inputs, on_progress)
+        vectors = self._recent(inputs[0])
+        if on_progress:
+            on_progress(1)
+        return vectors
+
+    def of(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
+        """For pairs taken as they stand. Nothing is written."""
+        inputs = [self._encoder.layout.lay_out(pair.first, pair.second) for pair in pairs]
+        return self.of_inputs(inputs, on_progress)
+
+    def kept(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
+        """Read from disk or, failing that, encoded and written there in half precision."""
+        files = [self._folder / pair.key for pair in pairs]
+        rows = {index: row for index, file in enumerate(files) if (row := _read(file)) is not None}
+        missing = [index for index in range(len(pairs)) if index not in rows]
+        if on_progress:
+            on_progress(len(rows))
+        for start in range(0, len(missing), _KEPT_TOGETHER):
+            chunk = missing[start : start + _KEPT_TOGETHER]
+            vectors = self.of([pairs[index] for index in chunk], on_progress).half()
+            for index, vector in zip(chunk, vectors, strict=True):
+                rows[index] = vector
+                _write(files[index], vector)
+        return torch.stack([rows[index] for index in range(len(pairs))]).float()
+
+
+def _read(file: Path) -> Tensor | None:
+    """A file starts with its length, as a power cut may leave one short."""
+    with suppress(OSError):
+        content = bytearray(file.read_bytes())
+        if len(content) > 4 and int.from_bytes(content[:4], "little") == len(content) - 4:
+            return torch.frombuffer(content, dtype=torch.float16, offset=4)
+    return None
+
+
+def _write(file: Path, vector: Tensor) -> None:
+    content, draft = vector.numpy().tobytes(), file.with_suffix(f".{uuid.uuid4().hex}")
+    with suppress(OSError):  # it is only a cache, and a full disk must not fail a label
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(len(content).to_bytes(4, "little") + content)
+        draft.replace(file)

@@ -1,0 +1,220 @@
+"""Pair in, probabilities out. The page, the command line and the HTTP API all come through here."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from itertools import groupby, islice
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from connective.candidates import Candidates, inventory_of, parse_candidates
+from connective.errors import DownloadError, TsunagiError
+from connective.exercise import asked_pair
+from connective.inference.encoders.base import BaseEncoder, EncoderSpec, OnProgress, Precision
+from connective.inference.encoders.loading import load_encoder
+from connective.inference.encoders.templates import Template
+from connective.inference.head import Head, untuned_head, with_words
+from connective.inference.lexicon import Lexicon
+from connective.inference.pair_vectors import PairVectors
+from connective.inference.probes import probe_pairs
+from connective.inference.result import Prediction
+from connective.inference.scorer import Scorer
+from connective.inference.versions.registry import COMPACT, Registry
+from connective.inference.versions.version import Version
+from connective.inventory import (
+    NO_CONNECTIVE,
+    Connective,
+    Inventory,
+    InventoryName,
+    Prior,
+    load_inventory,
+    shipped_inventory,
+)
+from connective.pairs import Pair, take_off_opening
+from connective.settings import Settings
+
+_SORTED_TOGETHER = 2048  # pairs of a stream that are batched by length at a time
+
+
+class Predictor:
+    def __init__(
+        self, name: str, version: Version, encoder: BaseEncoder, settings: Settings
+    ) -> None:
+        self.name = name
+        self.version = version
+        self.encoder = encoder
+        self.settings = settings
+        self.stamp = Registry(settings).stamp_of(name)
+        self.vectors = PairVectors(encoder, settings)
+        self._scorers = lru_cache(4)(lambda _own, more: self.scorer_from(version.head, more))
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path | None = None,
+        *,
+        precision: Precision = "auto",
+        template: Template | None = None,
+        settings: Settings | None = None,
+        reuse: "Predictor | None" = None,
+    ) -> "Predictor":
+        """Load a version, a folder or a hub model; by default the live version.
+
+        Where the live version's base can't be downloaded, `compact` stands in for it.
+        `reuse` lends its encoder if that is the same one, as it is from one Retrain to the next.
+        """
+        settings = settings or Settings()
+        registry = Registry(settings)
+        name = str(model or registry.live())
+        version = _version_named(name, registry, template)
+        if reuse is not None and reuse._has_encoder_of(version, precision):
+            return reuse.with_version(name, version)
+        try:
+            encoder = load_encoder(version.spec, precision, version.adapter)
+        except DownloadError as error:
+            if model:
+                raise
+            print(f"{error}\nThe weaker model {COMPACT} answers instead.", file=sys.stderr)
+            return cls.load(COMPACT, precision=precision, template=template, settings=settings)
+        return cls(name, version, encoder, settings)
+
+    def with_version(self, name: str, version: Version) -> "Predictor":
+        """Another version on this very encoder."""
+        predictor = Predictor(name, version, self.encoder, self.settings)
+        predictor.vectors = self.vectors
+        return predictor
+
+    def can_lend_encoder_to(self, name: str) -> bool:
+        version = _version_named(name, Registry(self.settings), None)
+        return self._has_encoder_of(version, self.encoder.precision)
+
+    def _has_encoder_of(self, version: Version, precision: Precision) -> bool:
+        mine, theirs = self.version.adapter, version.adapter
+        return (
+            any(map(version.spec.is_same_as, (self.version.spec, self.encoder.spec)))
+            and precision == self.encoder.precision
+            and mine.keys() == theirs.keys()
+            and all(torch.equal(mine[name], theirs[name]) for name in mine)
+        )
+
+    def predict(
+        self,
+        first: str,
+        second: str = "",
+        inventory: InventoryName = "extended",
+        prior: Prior = "tempered",
+        candidates: Candidates = None,
+    ) -> Prediction:
+        """`first` may be a whole exercise, with its blank and its options."""
+        return next(self.predict_many([asked_pair(first, second, candidates)], inventory, prior))
+
+    def predict_many(
+        self,
+        pairs: Iterable[Pair],
+        inventory: InventoryName = "extended",
+        prior: Prior = "tempered",
+        on_progress: OnProgress | None = None,
+        candidates: Candidates = None,
+    ) -> Iterator[Prediction]:
+        """Stream predictions in the order of `pairs`. A pair's own candidates come first."""
+        known, for_all = self.scorer().inventory, parse_candidates(candidates)
+        stream = (_without_opening(pair, known) for pair in pairs)
+        while chunk := list(islice(stream, _SORTED_TOGETHER)):
+            bare = [pair for pair, _ in chunk]
+            inputs = [self.encoder.layout.lay_out(pair.first, pair.second) for pair in bare]
+            vectors = self.vectors.of_inputs(inputs, on_progress)
+            asked = [pair.candidates or for_all for pair in bare]
+            for words, run in groupby(range(len(bare)), asked.__getitem__):
+                rows = list(run)
+                answers = self.answer(
+                    [bare[r] for r in rows], vectors[rows], inventory, prior, words
+                )
+                for row, answer in zip(rows, answers, strict=True):
+                    yield replace(answer, written=chunk[row][1], was_cut=inputs[row].was_cut)
+
+    def answer(
+        self,
+        pairs: Sequence[Pair],
+        vectors: Tensor,
+        inventory: InventoryName = "extended",
+        prior: Prior = "tempered",
+        candidates: Sequence[str] = (),
+    ) -> Iterator[Prediction]:
+        """For pairs that are encoded already: the head's answer, mixed with any label recalled."""
+        scorer, offered = self.choice(inventory, candidates)
+        prior = "balanced" if candidates else prior
+        general = scorer.probabilities(vectors, offered, prior, pairs)
+        recalled = torch.zeros(len(pairs), len(scorer.head.words), dtype=general.dtype)
+        if memory := self.version.memory:
+            labels = torch.from_numpy(memory.recall(pairs, scorer.head.standardise(vectors)))
+            recalled[:, : labels.shape[1]] = labels
+        among = recalled[:, scorer.head.indices(offered.words)]
+        mixed = among + (1 - among.sum(1, keepdim=True)) * general
+        ranked = mixed.sort(dim=1, descending=True, stable=True)
+        nones = self.scorer().no_connective(vectors)
+        for row, (pair, none) in enumerate(zip(pairs, nones, strict=True)):
+            if none is not None:
+                labelled = recalled[row, scorer.head.words.index(NO_CONNECTIVE)]
+                none = float(labelled + (1 - recalled[row].sum()) * none)
+            words = [offered.words[column] for column in ranked.indices[row].tolist()]
+            probabilities = dict(zip(words, ranked.values[row].tolist(), strict=True))
+            is_recalled = bool(among[row].sum() > 0.5)
+            yield Prediction(pair, probabilities, offered, self.name, none, recalled=is_recalled)
+
+    def choice(
+        self, inventory: InventoryName, candidates: Sequence[str] = ()
+    ) -> tuple[Scorer, Inventory]:
+        """The words to choose among, and a scorer that covers them."""
+        scorer = self.scorer()
+        if not candidates:
+            return scorer, scorer.inventory.select(inventory)
+        offered = inventory_of(candidates, scorer.inventory)
+        if NO_CONNECTIVE in offered and NO_CONNECTIVE not in scorer.head.words:
+            raise TsunagiError(
+                f"{self.name} can't score {NO_CONNECTIVE}.",
+                f"{self.name} は「{NO_CONNECTIVE}」を候補にできません。",
+            )
+        return self.scorer([c for c in offered if c.word not in scorer.head.words]), offered
+
+    @cached_property
+    def probe_vectors(self) -> Tensor:
+        is_exact = self.encoder.precision == "fp32"  # kept vectors are rounded
+        return (self.vectors.of if is_exact else self.vectors.kept)(probe_pairs())
+
+    def scorer(self, more: Sequence[Connective] = ()) -> Scorer:
+        """The version's scorer, with the user's own connectives as they stand now, and `more`."""
+        return self._scorers(load_inventory(self.settings), tuple(more))
+
+    def scorer_from(self, head: Head | None, more: Sequence[Connective] = ()) -> Scorer:
+        own = load_inventory(self.settings).own
+        inventory = Inventory({c.word: c for c in (*self.version.inventory, *own, *more)}.values())
+        if head is None:
+            words = self.version.inventory.words
+            head = untuned_head(words, Lexicon(self.encoder, words), self.probe_vectors)
+        added = [word for word in inventory.words if word not in head.words]
+        lexicon = Lexicon(self.encoder, [*head.words, *added])
+        if added:
+            head = with_words(head, added, inventory, lexicon, self.probe_vectors)
+        return Scorer(inventory, head, lexicon)
+
+
+def _version_named(name: str, registry: Registry, template: Template | None) -> Version:
+    if folder := registry.folder_of(name):
+        version = Version.load(folder)
+        if template not in (None, version.spec.template):
+            raise TsunagiError(
+                f"{name} was tuned on the {version.spec.template} template. "
+                "Use --template with --model untuned or a plain masked language model."
+            )
+        return version
+    return Version(EncoderSpec(*registry.base_of(name), template or "running"), shipped_inventory())
+
+
+def _without_opening(pair: Pair, inventory: Inventory) -> tuple[Pair, str | None]:
+    second, written = take_off_opening(pair.second, inventory)
+    if written is None:
+        return pair, None
+    return replace(pair, second=second, extra={"typed": pair.second} | pair.extra), written

@@ -1,0 +1,121 @@
+"""A model's answer for one pair, and what can be read from it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Literal
+
+from connective.formats.tables.rows import Row
+from connective.inventory import Inventory
+from connective.japanese.text import fold
+from connective.pairs import Pair
+
+Certainty = Literal["word", "group", "unsure"]
+
+_EXTENDED_BARS = 10
+# With calibrated bars, these say "right at least every other time" and "three times in five".
+_SURE_OF_WORD = 0.5
+_SURE_OF_GROUP = 0.6
+# Most joints in real text have no connective, so only a chance outside these tells anything.
+_USUAL_NO_CONNECTIVE = 0.5, 0.985
+
+
+@dataclass(frozen=True)
+class Prediction:
+    pair: Pair  # its second sentence is without the connective that was taken off
+    probabilities: dict[str, float]  # likeliest first
+    inventory: Inventory
+    model: str
+    no_connective: float | None = None  # None if the model never learned it
+    written: str | None = None  # the connective that the writer had put
+    was_cut: bool = False
+    recalled: bool = False  # the answer is mostly a label for this pair, or for one much like it
+
+    @property
+    def top(self) -> str:
+        return next(iter(self.probabilities))
+
+    @property
+    def groups(self) -> dict[str, float]:
+        totals: dict[str, float] = dict.fromkeys(self.inventory.groups, 0.0)
+        for word, probability in self.probabilities.items():
+            totals[self.inventory.group_of(word)] += probability
+        return dict(Counter(totals).most_common())
+
+    @cached_property
+    def bars(self) -> dict[str, float]:
+        """The probabilities with the spellings of one word together, under its likeliest one."""
+        shown_as: dict[str, str] = {}
+        totals: dict[str, float] = {}
+        for word, probability in self.probabilities.items():
+            name = shown_as.setdefault(self.inventory[word].headword, word)
+            totals[name] = totals.get(name, 0.0) + probability
+        return dict(Counter(totals).most_common())
+
+    @property
+    def shown_bars(self) -> dict[str, float]:
+        """The likeliest of a whole inventory; all of the paper's words, or of a few candidates."""
+        most = _EXTENDED_BARS if self.inventory.name == "extended" else None
+        return dict(islice(self.bars.items(), most))
+
+    def bar_of(self, word: str | None) -> str | None:
+        """The bar that holds `word`; None if it is not a candidate."""
+        if word is None or word not in self.inventory:
+            return None
+        headword = self.inventory[word].headword
+        return next((bar for bar in self.bars if self.inventory[bar].headword == headword), None)
+
+    @property
+    def written_rank(self) -> int | None:
+        bar = self.bar_of(self.written)
+        return None if bar is None else list(self.bars).index(bar) + 1
+
+    @property
+    def certainty(self) -> Certainty:
+        if max(self.bars.values()) >= _SURE_OF_WORD:
+            return "word"
+        return "group" if max(self.groups.values()) >= _SURE_OF_GROUP else "unsure"
+
+    @property
+    def unusual_no_connective(self) -> float | None:
+        low, high = _USUAL_NO_CONNECTIVE
+        chance = self.no_connective
+        is_asked = self.inventory.name != "candidates"
+        return chance if is_asked and chance is not None and not low <= chance <= high else None
+
+    @property
+    def first_with_stop(self) -> str:
+        """The first sentence as typed, closed so that a connective can follow it."""
+        first = self.pair.first.strip()
+        return first if fold(first).endswith(tuple("。!?」』")) else first.rstrip("、，,") + "。"
+
+    @property
+    def lead(self) -> str:
+        """The word to put forward: the top bar or, when only a group is clear, that group's."""
+        group = next(iter(self.groups))
+        in_group = (word for word in self.bars if self.inventory.group_of(word) == group)
+        by_group = self.certainty == "group" and self.inventory.name != "candidates"
+        return next(in_group if by_group else iter(self.bars))
+
+    @property
+    def joined(self) -> str:
+        return f"{self.first_with_stop}{self.lead}、{self.pair.second.strip()}"
+
+    @classmethod
+    def from_row(cls, row: Row, inventory: Inventory) -> "Prediction":
+        """What `as_row` gave, as far as its words are still in `inventory`."""
+        extra: Row = {key: row[key] for key in ("typed", "candidates") if key in row}
+        pair = Pair(row["first"], row["second"], extra=extra)
+        known = [(word, p) for word, p in row["probabilities"].items() if word in inventory]
+        ranked = dict(sorted(known, key=lambda item: -item[1]))
+        details = row["no_connective"], row.get("written"), "was_cut" in row, "recalled" in row
+        return cls(pair, ranked, inventory, row["model"], *details)
+
+    def as_row(self) -> Row:
+        row = self.pair.as_row()
+        row |= {"probabilities": self.probabilities, "groups": self.groups, "model": self.model}
+        row |= {"certainty": self.certainty, "no_connective": self.no_connective}
+        if self.written:
+            row |= {"written": self.written, "written_rank": self.written_rank}
+        return row | {flag: True for flag in ("was_cut", "recalled") if getattr(self, flag)}

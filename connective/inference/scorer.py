@@ -1,0 +1,63 @@
+"""Everything after the encoder: from vectors to scores, and from scores to probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from connective.errors import TsunagiError
+from connective.inference.head import Head
+from connective.inference.lexicon import Lexicon
+from connective.inventory import NO_CONNECTIVE, Inventory, Prior
+from connective.japanese.register import registers_against
+from connective.pairs import Pair
+
+# The power to which each prior raises a word's frequency.
+POWERS: dict[Prior, float] = {"tempered": 0.5, "balanced": 0.0, "natural": 1.0}
+_OUT_OF_REGISTER = -9.0  # in nats: never on top, yet still ranked for a writer who put one
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A head with the candidates that it covers."""
+
+    inventory: Inventory
+    head: Head
+    lexicon: Lexicon
+
+    def scores(self, vectors: Tensor) -> Tensor:
+        """[pairs, the head's words]"""
+        return self.head.scores(vectors, self.lexicon.scores(vectors))
+
+    def probabilities(
+        self, vectors: Tensor, candidates: Inventory, prior: Prior, pairs: Sequence[Pair] = ()
+    ) -> Tensor:
+        """[pairs, candidates]. Given the `pairs`, the tempered prior keeps to their registers."""
+        scores = self.scores(vectors)[:, self.head.indices(candidates.words)]
+        return (scores + self.log_prior(candidates, prior, pairs)).softmax(1)
+
+    def log_prior(self, candidates: Inventory, prior: Prior, pairs: Sequence[Pair] = ()) -> Tensor:
+        """A word's weight is shared among its spellings as they are used."""
+        if prior not in POWERS:
+            raise TsunagiError(f"The prior is one of {', '.join(POWERS)}, not {prior!r}.")
+        frequency = self.head.frequency[self.head.indices(candidates.words)].double()
+        headword = torch.tensor(candidates.headword_indices)
+        of_headword = torch.zeros_like(frequency).index_add(0, headword, frequency)[headword]
+        log_prior = frequency.log() + (POWERS[prior] - 1) * of_headword.log()
+        if prior != "tempered" or not pairs:
+            return log_prior
+        return log_prior + register_offsets(pairs, [c.register for c in candidates])
+
+    def no_connective(self, vectors: Tensor) -> list[float | None]:
+        if NO_CONNECTIVE not in self.head.words:
+            return [None] * len(vectors)
+        natural = (self.scores(vectors) + self.head.frequency.log()).softmax(1)
+        return list(natural[:, self.head.words.index(NO_CONNECTIVE)].tolist())
+
+
+def register_offsets(pairs: Sequence[Pair], registers: Sequence[str]) -> Tensor:
+    """[pairs, words], for words of these `registers`."""
+    against = [registers_against(pair.first, pair.second) for pair in pairs]
+    rows = {kind: [_OUT_OF_REGISTER * (r in kind) for r in registers] for kind in set(against)}
+    return torch.tensor([rows[kind] for kind in against])

@@ -1,0 +1,248 @@
+"""Which model versions exist and which one is live. Needs neither torch nor a database."""
+
+import json
+import logging
+import re
+import shutil
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from connective.errors import TsunagiError
+from connective.formats.files import replacing
+from connective.settings import Settings
+
+
+class Base(NamedTuple):
+    name: str
+    revision: str | None
+
+
+MANIFEST = "tsunagi.json"
+DEFAULT = "default"
+COMPACT = "compact"
+UNTUNED = "untuned"
+UNTUNED_BASE = Base("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
+# `accurate` names the most accurate of them, which today is the default.
+_FOLDERS = {DEFAULT: DEFAULT, "accurate": DEFAULT, "fast": "fast", COMPACT: COMPACT}
+SHIPPED = {name: Path(__file__).parents[2] / "models" / folder for name, folder in _FOLDERS.items()}
+BUILT_IN = (*SHIPPED, UNTUNED)
+_HOW_TO_CHOOSE = "Choose another with tsunagi activate."
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return _read_object(folder / MANIFEST)
+
+
+def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
+
+
+@cache
+def _warn_once(line: str) -> None:
+    logging.getLogger(__name__).warning(line)
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise TsunagiError(f"Can't read {path}: {error}.") from error
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ino
+
+
+class Registry:
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.models
+        self._pointer = self._folder / "live.json"
+
+    def stored(self) -> list[str]:
+        """The versions that Retrain made, oldest first."""
+        names = (manifest.parent.name for manifest in self._folder.glob(f"v*/{MANIFEST}"))
+        return sorted((n for n in names if re.fullmatch(r"v\d+", n)), key=lambda n: int(n[1:]))
+
+    def next_folder(self) -> Path:
+        taken = (int(f.name[1:]) for f in self._folder.glob("v*") if f.name[1:].isdecimal())
+        return self._folder / f"v{max(taken, default=0) + 1}"
+
+    def folder_of(self, name: str) -> Path | None:
+        """The folder of a tuned model; None for a plain masked language model."""
+        if name in SHIPPED:
+            return SHIPPED[name]
+        if name in self.stored():
+            return self._folder / name
+        if (Path(name) / MANIFEST).exists():
+            return Path(name)
+        if re.fullmatch(r"v\d+", name) and not Path(name).is_dir():
+            raise self._no_such_version(name)
+        return None
+
+    def history(self) -> list[str]:
+        """The versions that Roll back steps through, less any that are gone. The last is live."""
+        if not self._pointer.exists():
+            return [DEFAULT]
+        try:
+            steps = _read_object(self._pointer).get("history")
+        except TsunagiError:
+            steps = None
+        if not (steps and isinstance(steps, list) and all(isinstance(s, str) for s in steps)):
+            _warn_once(f"{self._pointer} is damaged, so {DEFAULT} is live. {_HOW_TO_CHOOSE}")
+            return [DEFAULT]
+        present = [step for step, _ in groupby(filter(self._exists, steps))] or [DEFAULT]
+        if present[-1] != steps[-1]:
+            _warn_once(f"{steps[-1]} is gone, so {present[-1]} is live. {_HOW_TO_CHOOSE}")
+        return present
+
+    def _exists(self, name: str) -> bool:
+        if re.fullmatch(r"v\d+", name):
+            return (self._folder / name / MANIFEST).exists()
+        return not Path(name).is_absolute() or Path(name).exists()
+
+    def live(self) -> str:
+        return self.history()[-1]
+
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes with every activation, even of the version that was live already."""
+        return _stamp(self._pointer)
+
+    def stamp_of(self, name: str) -> tuple[int, int] | None:
+        """Changes when a stored version's files do."""
+        return _stamp(self._folder / name / MANIFEST)
+
+    def full_name(self, name: str) -> str:
+        """A name that means the same from any folder."""
+        is_folder = name not in (*BUILT_IN, *self.stored()) and Path(name).is_dir()
+        return str(Path(name).resolve()) if is_folder else name
+
+    def notes(self, name: str) -> dict[str, Any]:
+        """Those of a damaged version are only its `damage`, so that it hides no other."""
+        folder = self.folder_of(name)
+        try:
+            notes = read_manifest(folder).get("notes", {}) if folder else {}
+        except TsunagiError as error:
+            return {"damage": str(error)}
+        return notes if isinstance(notes, dict) else {"damage": f"{folder} has no notes."}
+
+    def amend_notes(self, name: str, changes: dict[str, Any]) -> None:
+        manifest = read_manifest(self._folder / name)
+        write_manifest(self._folder / name, manifest | {"notes": manifest["notes"] | changes})
+
+    def unrecorded_training(self, name: str) -> tuple[str, str]:
+        """When a version's weights last learned from labels that it has no record of, or "".
+
+        With it comes the pretraining run that its encoder is from, or "".
+        """
+        notes = self.notes(name) if name in self.stored() else {}
+        if "root" in notes:  # Retrain made it, and has kept a record since format 2
+            trained_at, run = notes.get("unrecorded_training", ("", ""))
+            return trained_at, run
+        parent = notes.get("parent", "")
+        return notes.get("created_at", ""), parent if re.fullmatch(r"p\d+", parent) else ""
+
+    def files(self) -> list[Path]:
+        """All that a backup takes. The pointer is first, as it names only what exists already."""
+        found = [self._pointer, *(f for n in self.stored() for f in (self._folder / n).rglob("*"))]
+        return [file for file in found if file.is_file()]
+
+    def replace_with(self, folder: Path) -> None:
+        """Move in the versions and the pointer that `folder` holds, in place of those here."""
+        arriving = {manifest.parent.name for manifest in folder.glob(f"v*/{MANIFEST}")}
+        with self._lock():
+            # By renames, and removing last, so that a kill leaves the live version whole.
+            for name in arriving:
+                if (self._folder / name).exists():
+                    (self._folder / name).rename(folder / f"replaced-{name}")
+                (folder / name).rename(self._folder / name)
+            if (pointer := folder / self._pointer.name).exists():
+                pointer.replace(self._pointer)
+            else:
+                self._point_at([DEFAULT])
+            for name in set(self.stored()) - arriving:
+                self._empty(name)
+
+    def _empty(self, name: str) -> None:
+        """The folder stays, so that no later version takes its name."""
+        folder = self._folder / name
+        (folder / MANIFEST).unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+
+    def base_of(self, name: str) -> Base:
+        """The masked language model under a version, or the plain one that `name` names."""
+        if folder := self.folder_of(name):
+            encoder = read_manifest(folder).get("encoder") or {}
+            return Base(encoder.get("base", ""), encoder.get("revision"))
+        return UNTUNED_BASE if name == UNTUNED else Base(self.full_name(name), None)
+
+    def root_of(self, name: str) -> str | None:
+        """The model that a version was retrained from at first, if that is recorded."""
+        return self.notes(name).get("root") if name in self.stored() else _FOLDERS.get(name, name)
+
+    def could_move_to_default(self, name: str) -> bool:
+        """Whether `name` is a user's version on something else than today's default."""
+        is_own = name in self.stored() and not self.awaited_by(name)  # that one moves by itself
+        return is_own and self.root_of(name) != DEFAULT
+
+    def awaited_by(self, name: str) -> str | None:
+        """The model that a version's labels are meant for, if it was made on a stand-in."""
+        return self.notes(name).get("stands_in_for")
+
+    def delete(self, name: str) -> None:
+        self.check_known(name)
+        with self._lock():
+            if name in BUILT_IN or name == self.live():
+                en, ja = ("built in", "内蔵") if name in BUILT_IN else ("live", "使用中")
+                raise TsunagiError(
+                    f"{name} is {en}, so it can't be deleted.",
+                    f"{name} は{ja}のため削除できません。",
+                )
+            if name in self.history():
+                self._point_at([step for step in self.history() if step != name])
+            self._empty(name)
+
+    def check_known(self, name: str) -> None:
+        if name not in (*BUILT_IN, *self.stored()):
+            raise self._no_such_version(name)
+
+    def activate(self, name: str, in_place_of: str | None = None) -> None:
+        """Roll back will return to `in_place_of`, by default the version that is live now."""
+        self.check_known(name)
+        with self._lock():
+            self._point_at(list(filter(None, [*self.history(), in_place_of, name])))
+
+    def roll_back(self) -> str:
+        with self._lock():
+            history = self.history()[:-1]
+            if not history:
+                raise TsunagiError(
+                    "There is no earlier model to roll back to.", "戻す先のモデルがありません。"
+                )
+            self._point_at(history)
+        return history[-1]
+
+    def _lock(self) -> FileLock:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(self._folder / "live.lock")
+
+    def _point_at(self, steps: list[str]) -> None:
+        history = [step for step, _ in groupby(steps)]
+        with replacing(self._pointer) as draft:
+            draft.write_text(json.dumps({"history": history}), encoding="utf-8")
+
+    def _no_such_version(self, name: str) -> TsunagiError:
+        known = ", ".join((*BUILT_IN, *self.stored()))
+        return TsunagiError(
+            f"There is no model version {name}. There are: {known}.",
+            f"モデル {name} はありません。あるのは {known} です。",
+        )

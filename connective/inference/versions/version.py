@@ -1,0 +1,86 @@
+"""A model version: one folder with everything but the weights of a base that can be downloaded."""
+
+import shutil
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+from connective.errors import TsunagiError
+from connective.formats.files import replacing
+from connective.inference.encoders.base import EncoderSpec
+from connective.inference.head import Head
+from connective.inference.versions.memory import Memory
+from connective.inference.versions.registry import read_manifest, write_manifest
+from connective.inventory import Connective, Inventory
+
+FORMAT = 2  # 2 may have a memory
+_WEIGHTS = "weights.safetensors"
+_BUNDLED = "encoder"
+
+
+@dataclass(frozen=True)
+class Version:
+    spec: EncoderSpec
+    inventory: Inventory
+    head: Head | None = None  # None: the language model as it comes
+    adapter: dict[str, Tensor] = field(default_factory=dict)
+    # The head before any user's label. Retrain starts here, so a deleted label is forgotten.
+    root: Head | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+    memory: Memory | None = None
+
+    def save(self, folder: Path) -> None:
+        """The manifest is written last: a folder without one is not a version."""
+        assert self.head is not None
+        parts = {"head": self.head.tensors(), "adapter": self.adapter}
+        if self.root is not None:
+            parts["root"] = self.root.tensors()
+        tensors = {
+            f"{part}.{name}": tensor.detach().clone().contiguous()
+            for part, named in parts.items()
+            for name, tensor in named.items()
+        }
+        manifest = {
+            "format": FORMAT,
+            "encoder": asdict(
+                replace(self.spec, base=_BUNDLED) if self.spec.bundled else self.spec
+            ),
+            "notes": self.notes,
+            "words": self.head.words,
+            "inventory": [asdict(connective) for connective in self.inventory],
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        if self.spec.bundled and Path(self.spec.base) != (folder / _BUNDLED).resolve():
+            shutil.copytree(self.spec.base, folder / _BUNDLED, dirs_exist_ok=True)
+        with replacing(folder / _WEIGHTS) as draft:
+            draft.write_bytes(save(tensors))
+        if self.memory:
+            self.memory.save(folder)
+        write_manifest(folder, manifest)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Version":
+        manifest = read_manifest(folder)
+        if manifest.get("format", 0) > FORMAT:
+            raise TsunagiError(f"The model in {folder} is from a newer Tsunagi. Upgrade to use it.")
+        try:
+            parts: dict[str, dict[str, Tensor]] = {"head": {}, "adapter": {}, "root": {}}
+            for key, tensor in load((folder / _WEIGHTS).read_bytes()).items():
+                part, _, name = key.partition(".")
+                parts[part][name] = tensor
+            spec = EncoderSpec(**manifest["encoder"])
+            return cls(
+                replace(spec, base=str((folder / _BUNDLED).resolve())) if spec.bundled else spec,
+                Inventory(Connective(**entry) for entry in manifest["inventory"]),
+                Head(manifest["words"], **parts["head"]),
+                parts["adapter"],
+                Head(manifest["words"], **parts["root"]) if parts["root"] else None,
+                manifest["notes"],
+                Memory.load(folder),
+            )
+        except (OSError, SafetensorError, KeyError, TypeError, AttributeError) as error:
+            raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error

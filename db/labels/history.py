@@ -1,0 +1,162 @@
+"""A pair's history, and the rules that say which of its labels stand and which is current.
+
+Each person has at most one vote on a pair. Beside the votes there may be one label mined from the
+text, and one admin's ruling. A new label retires the one in its own seat, and no other.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from connective.pairs import Pair
+from db.labels.label import MINED, Label
+
+AGREED, DISPUTED, ADJUDICATED = "agreed", "disputed", "adjudicated"
+_SETTLED = 1000  # a ruling counts as more labels than any team asks for
+
+
+@dataclass(slots=True)
+class Entry:
+    """A step of a pair's history."""
+
+    id: int
+    pair_id: int
+    split: str
+    action: str
+    actor: str
+    recorded_at: str
+    label: Label | None  # None: this step took labels away and gave none
+    retired_by: int | None = None
+    import_id: int | None = None
+    is_repeat: bool = False  # returned by a save that changed nothing, so there is none to undo
+
+    @property
+    def to_undo(self) -> int | None:
+        """What an Undo after this save takes back. A repeat's number is the earlier save's."""
+        return None if self.is_repeat else self.id
+
+
+class Summary(NamedTuple):
+    """The columns that schema.PairRow keeps."""
+
+    current_id: int | None
+    connective: str | None
+    origin: str | None
+    queue_level: int | None
+    agreement: str | None
+    searched_labels: str
+
+
+def seat_of(label: Label) -> tuple[str, str]:
+    if label.adjudicated:
+        return ADJUDICATED, ""
+    return (MINED, "") if label.origin == MINED else ("vote", label.annotator)
+
+
+def has_same_words(one: Label, other: Label) -> bool:
+    return one.connective == other.connective and set(one.also_fits) == set(other.also_fits)
+
+
+def says_the_same(one: Label, other: Label) -> bool:
+    return one.note == other.note and has_same_words(one, other)
+
+
+@dataclass(slots=True)
+class History:
+    id: int
+    key: str
+    pair: Pair
+    split: str
+    import_id: int | None = None
+    steps: list[Entry] = field(default_factory=list)
+
+    def standing(self, wanted: Callable[[Label], bool] = bool) -> list[tuple[Entry, Label]]:
+        return [
+            (step, step.label)
+            for step in self.steps
+            if step.label and step.retired_by is None and wanted(step.label)
+        ]
+
+    def in_seat(self, seat: tuple[str, str]) -> Entry | None:
+        return next((step for step, label in self.standing() if seat_of(label) == seat), None)
+
+    def votes(self) -> list[tuple[Entry, Label]]:
+        return self.standing(lambda label: not label.adjudicated and label.origin != MINED)
+
+    def current(self) -> Entry | None:
+        """The ruling, else the majority's latest vote, else the mined label. A tie goes by time."""
+        standing = self.standing()
+        if len(standing) < 2:
+            return standing[0][0] if standing else None
+        if ruling := self.in_seat((ADJUDICATED, "")):
+            return ruling
+        votes = self.votes()
+        counts = Counter(label.connective for _, label in votes)
+
+        def weight(vote: tuple[Entry, Label]) -> tuple[int, str, int]:
+            step, label = vote
+            return counts[label.connective], label.labelled_at or step.recorded_at, step.id
+
+        return max(votes, key=weight)[0]
+
+    def tied_votes(self) -> list[Label]:
+        """The votes for the leading words, if several lead and no ruling has settled it."""
+        votes = [label for _, label in self.votes()]
+        counts = Counter(label.connective for label in votes)
+        leading = {word for word, count in counts.items() if count == max(counts.values())}
+        if len(leading) < 2 or self.in_seat((ADJUDICATED, "")):
+            return []
+        return [label for label in votes if label.connective in leading]
+
+    def summary(self) -> Summary:
+        step = self.current()
+        if step is None or step.label is None:
+            # A typed pair whose label was deleted isn't wanted any more; an imported one still is.
+            return Summary(None, None, None, None if self.import_id is None else 0, None, "")
+        label, words = step.label, [vote.connective for _, vote in self.votes()]
+        agreement = ADJUDICATED if label.adjudicated else DISPUTED if len({*words}) > 1 else AGREED
+        return Summary(
+            step.id,
+            label.connective,
+            label.origin,
+            _SETTLED if label.adjudicated else len(words),
+            agreement if len(words) > 1 else None,
+            " ".join(standing.searched for _, standing in self.standing()),
+        )
+
+    def restored_as(self, step: Entry) -> Entry:
+        """The step that stands for `step` now. A label that an undo brings back is a new step."""
+        by_id = {each.id: each for each in self.steps}
+        while step.label and step.retired_by not in (None, step.id):
+            replacement = by_id[step.retired_by]
+            undoing = by_id.get(self.restored_as(replacement).retired_by or 0)
+            if replacement.action == "undo" or not undoing or undoing.action != "undo":
+                break
+            brought_back = (
+                each
+                for each in self.steps
+                if each.id >= undoing.id and each.action == "undo" and each.label == step.label
+            )
+            if (again := next(brought_back, None)) is None:
+                break
+            step = again
+        return step
+
+    def add(self, step: Entry, retiring: Iterable[Entry] = ()) -> Entry:
+        """A deletion is retired too, which is what ends the chance to undo it."""
+        deletions = [s for s in self.steps if s.label is None and s.retired_by is None]
+        seated = self.in_seat(seat_of(step.label)) if step.label and self.steps else None
+        for earlier in (*retiring, *deletions, *filter(None, [seated])):
+            earlier.retired_by = step.id
+        self.steps.append(step)
+        return step
+
+    def forget(self, import_id: int) -> None:
+        """Take an import's steps out. What each had retired stands again, or passes to its heir."""
+        self.import_id = None if self.import_id == import_id else self.import_id
+        for gone in [step for step in self.steps if step.import_id == import_id]:
+            self.steps.remove(gone)
+            for step in self.steps:
+                if step.retired_by == gone.id:  # what a person undid stays undone
+                    step.retired_by = step.id if gone.action == "undo" else gone.retired_by

@@ -1,0 +1,78 @@
+"""Find pairs by their words, connective or origin, for the Data tab."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, false, func, or_, select
+
+from connective.japanese.text import is_whole
+from db.database import Database
+from db.labels.history import History
+from db.labels.ledger import among, read_histories
+from db.schema import STANDS, EventRow, PairRow, searchable
+
+UNLABELLED = "unlabelled"
+_MAX_WORDS = 20
+
+
+@dataclass(frozen=True)
+class Filter:
+    text: str = ""
+    connective: str = ""
+    origin: str = ""  # or UNLABELLED, for the pairs that have no label
+    annotator: str = ""  # this person's own labels, in place of the pairs' current ones
+
+
+def count_matches(database: Database, wanted: Filter) -> dict[str, int]:
+    """By connective. Pairs with no label come under ""."""
+    # The bare column would have SQLite go by its index, and jump about the table for each row.
+    word = func.coalesce((EventRow if wanted.annotator else PairRow).connective, "").label("word")
+    query = _matching(database, wanted).with_only_columns(word, func.count()).group_by(word)
+    with database.reading() as session:
+        return {row[0]: row[1] for row in session.execute(query)}
+
+
+def page_of_matches(
+    database: Database, wanted: Filter, offset: int, size: int, total: int
+) -> list[History]:
+    """Newest pair first. With the `total` known, the page is reached from the nearer end."""
+    size = max(0, min(size, total - offset))
+    query, from_the_end = _matching(database, wanted), max(0, total - offset - size)
+    [pair_id] = query.selected_columns
+    if from_the_end < offset:
+        query = query.order_by(pair_id).offset(from_the_end)
+    else:
+        query = query.order_by(pair_id.desc()).offset(offset)
+    with database.reading() as session:
+        parts = among(PairRow.id, session.scalars(query.limit(size)))
+        return [history for part in parts for history in read_histories(session, part)][::-1]
+
+
+def _matching(database: Database, wanted: Filter) -> Select[Any]:
+    """The pairs' numbers. Only a search within one person's labels needs both tables."""
+    words = searchable(wanted.text).split()[:_MAX_WORDS]
+    table: type[EventRow | PairRow]
+    if wanted.annotator:
+        table, labels = EventRow, EventRow.searched
+        query = select(EventRow.pair_id).where(STANDS, EventRow.annotator == wanted.annotator)
+        query = query.join(PairRow, PairRow.id == EventRow.pair_id) if words else query
+    else:
+        table, labels = PairRow, PairRow.searched_labels
+        is_unlabelled = wanted.origin == UNLABELLED
+        query = select(PairRow.id).where(
+            PairRow.connective.is_(None) if is_unlabelled else PairRow.current_id.is_not(None)
+        )
+        if is_unlabelled:
+            wanted = Filter(wanted.text)
+    if wanted.connective:
+        query = query.where(table.connective == wanted.connective)
+    if wanted.origin:
+        query = query.where(table.origin == wanted.origin)
+    return query.where(*(_holds(database, word, PairRow.searched_text, labels) for word in words))
+
+
+def _holds(database: Database, word: str, *columns: Any) -> ColumnElement[bool]:
+    if not is_whole(word):  # nothing stored holds it, and the database would refuse it
+        return false()
+    position = func.instr if database.is_sqlite else func.strpos
+    return or_(*(position(column, word) > 0 for column in columns))

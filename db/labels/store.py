@@ -1,0 +1,304 @@
+"""The label store. Saving, editing, deleting and undoing all add to a pair's history."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Select, Text, cast, func, select
+from sqlalchemy.orm import Session
+
+from connective.errors import TsunagiError
+from connective.inventory import load_inventory, remove_connective
+from connective.japanese.text import check_sentences
+from connective.pairs import Pair
+from db.database import Database
+from db.labels.history import ADJUDICATED, DISPUTED, Entry, History, has_same_words, seat_of
+from db.labels.label import MINED, Label, local_user
+from db.labels.ledger import Ledger, among, changing, entry_of, read_histories, select_entries
+from db.schema import STANDS, CounterRow, EventRow, PairRow
+
+# From an index alone. A deletion has no origin.
+IS_VOTE = (
+    EventRow.retired_by.is_(None) & EventRow.origin.not_in([MINED, ""]) & ~EventRow.adjudicated
+)
+_STREAMED_TOGETHER = 1000
+
+
+class LabelStore:
+    """`actor` is by default the system's user. One who isn't an admin changes only their own."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def save(self, label: Label, pair_id: int | None = None, actor: str = "") -> Entry:
+        """Make `label` its annotator's. Saving what is there already adds nothing.
+
+        With `pair_id` the pair must still be stored, so that a purged one can't come back.
+        """
+        check_sentences(label.pair.first, label.pair.second, each_japanese=False)
+        label = self._checked(label)
+        with (
+            self.database.writing() as session,
+            changing(session, actor or label.annotator) as ledger,
+        ):
+            if pair_id is None:
+                [(history, _)] = ledger.of_pairs([(label.pair.key, label.pair)])
+            else:
+                history = ledger.of_id(pair_id)
+            # Someone who has ruled on a pair and thinks again changes the ruling.
+            if history.standing(lambda old: old.adjudicated and old.annotator == label.annotator):
+                label = replace(label, adjudicated=True)
+            return _seat(ledger, history, label, "label")
+
+    def edit(
+        self,
+        pair_id: int,
+        connective: str,
+        also_fits: Sequence[str],
+        note: str,
+        actor: str = "",
+        is_admin: bool = True,
+        shown: int | None = None,
+    ) -> Entry:
+        """Change the label whose step is `shown`, by default the current one or the actor's own.
+
+        A note alone leaves it whose it was. Where others have labelled the pair too, an admin's
+        other words are a ruling, unless it is the admin's own vote that was shown.
+        """
+        actor = actor or local_user()
+        with self.database.writing() as session, changing(session, actor) as ledger:
+            history = ledger.of_id(pair_id)
+            changeable = _changeable(history, actor, is_admin, [shown] if shown else [])
+            step = history.current() if is_admin and not shown else changeable[0]
+            assert step and step.label
+            outranks = history.standing(
+                lambda old: old.adjudicated or (old.origin != MINED and old.annotator != actor)
+            )
+            is_own_vote = bool(shown) and seat_of(step.label) == ("vote", actor)
+            edited = replace(
+                step.label,
+                connective=connective,
+                also_fits=list(also_fits),
+                note=note,
+                annotator=actor,
+                labelled_at="",
+                origin="typed",  # a person's own, even if the one shown was mined
+                blind=False,
+                adjudicated=is_admin and bool(outranks) and not is_own_vote,
+            )
+            edited = self._checked(edited)
+            if has_same_words(edited, step.label):
+                return _with_note(ledger, history, step, note)
+            return _seat(ledger, history, edited, "edit")
+
+    def adjudicate(self, pair_id: int, connective: str, admin: str) -> Entry:
+        """The votes stay, for agreement and for export."""
+        with self.database.writing() as session, changing(session, admin) as ledger:
+            history = ledger.of_id(pair_id)
+            ruling = Label(history.pair, connective, annotator=admin, adjudicated=True)
+            ruling, ruled = self._checked(ruling), history.in_seat((ADJUDICATED, ""))
+            if ruled and ruled.label and ruled.label.connective == ruling.connective:
+                return replace(ruled, is_repeat=True)
+            return history.add(ledger.step(history, "edit", ruling))
+
+    def delete(
+        self, pair_id: int, actor: str = "", is_admin: bool = True, shown: Collection[int] = ()
+    ) -> Entry:
+        """The labels whose steps are `shown`. Without them, all that the actor may change."""
+        actor = actor or local_user()
+        with self.database.writing() as session, changing(session, actor) as ledger:
+            history = ledger.of_id(pair_id)
+            changeable = _changeable(history, actor, is_admin, shown)
+            return history.add(ledger.step(history, "delete", None), changeable)
+
+    def undo(self, entry_id: int, actor: str = "", is_admin: bool = True) -> Entry:
+        """Bring back what a step retired, unless it has been retired itself."""
+        actor = actor or local_user()
+        with self.database.writing() as session, changing(session, actor) as ledger:
+            pair_id = session.scalar(select(EventRow.pair_id).where(EventRow.id == entry_id))
+            history = ledger.of_id(pair_id or 0)
+            steps = {step.id: step for step in history.steps}
+            step = history.restored_as(steps[entry_id])
+            if not is_admin and (step.actor != actor or (step.label and step.label.adjudicated)):
+                raise _not_yours()
+            if step.retired_by is not None:
+                if (heir := steps[step.retired_by]).action == "undo":
+                    return heir
+                raise TsunagiError(
+                    "This can't be undone: the label has changed since.",
+                    "その後にラベルが変更されたため、取り消せません。",
+                )
+            retired = [old for old in history.steps if old.retired_by == entry_id and old.label]
+            undoing = [
+                replace(ledger.step(history, "undo", old.label), import_id=old.import_id)
+                for old in retired
+            ] or [ledger.step(history, "undo", None)]
+            history.add(undoing[0], [step])
+            for further in undoing[1:]:
+                history.add(further)
+            return undoing[0]
+
+    def current(self, *, votes: bool = False, split: str = "") -> Iterator[Entry]:
+        """Stream each pair's current label, or all that stand, from one snapshot, oldest first."""
+        with self.database.reading() as session:
+            for entries in _streamed(session, votes, split):
+                yield from entries
+
+    def current_with_ties(
+        self, *, votes: bool = False, split: str = ""
+    ) -> Iterator[tuple[Entry, list[Label]]]:
+        """As `current`, each with its pair's `tied_votes` from the same snapshot."""
+        with self.database.reading() as session:
+            disputed = _disputed(session)
+            for entries in _streamed(session, votes, split):
+                tied = _tied_votes(session, disputed & {entry.pair_id for entry in entries})
+                yield from ((entry, tied.get(entry.pair_id, [])) for entry in entries)
+
+    def newest(self, limit: int) -> list[Entry]:
+        """Current labels, oldest first. Past `limit`, mined ones are the first to be left out."""
+        query = _with_current().order_by(PairRow.id.desc())
+        entries = self._entries(query.where(PairRow.origin != MINED).limit(limit))
+        entries += self._entries(query.where(PairRow.origin == MINED).limit(limit - len(entries)))
+        return sorted(entries, key=lambda entry: entry.pair_id)
+
+    def of_pairs(self, pair_ids: Sequence[int]) -> list[Label]:
+        """The current labels of those that have one."""
+        query, parts = _with_current().order_by(PairRow.id), among(PairRow.id, pair_ids)
+        return [e.label for part in parts for e in self._entries(query.where(part)) if e.label]
+
+    def tied_votes(self, pair_ids: Iterable[int]) -> dict[int, list[Label]]:
+        """For those whose leading words are tied, with no ruling: every vote for these words."""
+        with self.database.reading() as session:
+            return _tied_votes(session, _disputed(session).intersection(pair_ids))
+
+    def history(self, pair_id: int) -> list[Entry]:
+        with self.database.reading() as session:
+            return [s for h in read_histories(session, PairRow.id == pair_id) for s in h.steps]
+
+    def find(self, pair: Pair, annotator: str = "", or_current: bool = True) -> Entry | None:
+        """The annotator's own label for `pair`, however it is typed; else the current one."""
+        with self.database.reading() as session:
+            for history in read_histories(session, PairRow.key == pair.key):
+                own = history.standing(lambda label: label.annotator == annotator != "")
+                if own:
+                    return max(own, key=lambda each: each[1].adjudicated)[0]
+                return history.current() if or_current else None
+        return None
+
+    def splits(self, without: str) -> Counter[str]:
+        """Current labels in each split, leaving out those that say `without`."""
+        splits = Counter[str]()
+        for connective, _, split, count in self._tally():
+            splits[split] += count * (connective != without)
+        return splits
+
+    def counts(self, connective: str = "", origin: str = "") -> dict[str, int]:
+        """Current labels for each connective, commonest first."""
+        counts = Counter[str]()
+        for word, its_origin, _, count in self._tally():
+            if connective in ("", word) and origin in ("", its_origin):
+                counts[word] += count
+        return dict(counts.most_common())
+
+    def remove_own_connective(self, word: str) -> None:
+        """Refused while labels use it."""
+        likely = _with_standing().where(cast(EventRow.definitions, Text) != "[]")
+        with self.database.writing() as session:  # so that no label comes in meanwhile
+            labels = (entry_of(row).label for row in session.execute(likely))
+            uses = sum(word in label.words for label in labels if label)
+            if uses:
+                raise TsunagiError(
+                    f"Change the labels that use {word} first. There are {uses:,}.",
+                    f"先に、「{word}」を使っているラベル{uses:,}件を変更してください。",
+                )
+            remove_connective(self.database.settings, word)
+
+    def last_step(self) -> int:
+        with self.database.reading() as session:
+            return session.get_one(CounterRow, EventRow.__tablename__).last
+
+    def labelled_since(self, step: int, at_most: int) -> int:
+        """Labels that people have given since then, and that weren't imported."""
+        is_new = (EventRow.id > step) & EventRow.action.in_(["label", "edit"])
+        with self.database.reading() as session:
+            return len(session.scalars(select(EventRow.id).where(is_new).limit(at_most)).all())
+
+    def _tally(self) -> list[Any]:
+        """From an index alone."""
+        kinds = PairRow.connective, PairRow.origin, PairRow.split
+        query = select(*kinds, func.count()).where(PairRow.connective.is_not(None))
+        with self.database.reading() as session:
+            return list(session.execute(query.group_by(*kinds)))
+
+    def _entries(self, query: Select[Any]) -> list[Entry]:
+        with self.database.reading() as session:
+            return list(map(entry_of, session.execute(query)))
+
+    def _checked(self, label: Label) -> Label:
+        named = replace(label, annotator=label.annotator.strip() or local_user())
+        return named.checked(load_inventory(self.database.settings))
+
+
+def _with_standing() -> Select[Any]:
+    return select_entries().join(EventRow, EventRow.pair_id == PairRow.id).where(STANDS)
+
+
+def _with_current() -> Select[Any]:
+    return select_entries().join(EventRow, EventRow.id == PairRow.current_id)
+
+
+def _streamed(session: Session, votes: bool, split: str) -> Iterator[list[Entry]]:
+    query = _with_current().order_by(PairRow.id)
+    if votes:
+        query = _with_standing().order_by(PairRow.id, EventRow.id)
+    if split:
+        query = query.where(PairRow.split == split)
+    rows = session.connection().execute(query.execution_options(yield_per=_STREAMED_TOGETHER))
+    return (list(map(entry_of, some)) for some in rows.partitions())
+
+
+def _disputed(session: Session) -> set[int]:
+    return set(session.scalars(select(PairRow.id).where(PairRow.agreement == DISPUTED)))
+
+
+def _tied_votes(session: Session, pair_ids: Iterable[int]) -> dict[int, list[Label]]:
+    histories = (h for part in among(PairRow.id, pair_ids) for h in read_histories(session, part))
+    return {history.id: tied for history in histories if (tied := history.tied_votes())}
+
+
+def _seat(ledger: Ledger, history: History, label: Label, action: str) -> Entry:
+    seated = history.in_seat(seat_of(label))
+    if seated and seated.label and has_same_words(seated.label, label):
+        return _with_note(ledger, history, seated, label.note)
+    return history.add(ledger.step(history, action, label))
+
+
+def _with_note(ledger: Ledger, history: History, step: Entry, note: str) -> Entry:
+    """The judgement is the same, so who gave it, when and how all stay."""
+    assert step.label
+    if step.label.note == note:
+        return replace(step, is_repeat=True)
+    return history.add(ledger.step(history, "edit", replace(step.label, note=note)))
+
+
+def _changeable(
+    history: History, actor: str, is_admin: bool, shown: Collection[int]
+) -> list[Entry]:
+    standing = [(s, label) for s, label in history.standing() if not shown or s.id in shown]
+    if not history.standing():
+        raise TsunagiError("This label has been deleted.", "このラベルは削除されています。")
+    if len(standing) < len(shown):
+        raise TsunagiError(
+            "This label has changed since it was shown.", "表示した後にラベルが変更されています。"
+        )
+    changeable = [s for s, label in standing if is_admin or seat_of(label) == ("vote", actor)]
+    if not changeable or len(changeable) < len(shown):
+        raise _not_yours()
+    return changeable
+
+
+def _not_yours() -> TsunagiError:
+    return TsunagiError(
+        "Only an admin can change others' labels.", "他の人のラベルを変更できるのは管理者だけです。"
+    )

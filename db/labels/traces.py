@@ -1,0 +1,64 @@
+"""What is left of a purged pair outside the database: erase what can be, and name the rest."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from connective.errors import TsunagiError
+from connective.formats.documents.reading import read_documents
+from connective.inference.versions.memory import Memory
+from connective.inference.versions.registry import Registry
+from connective.japanese.text import fold
+from connective.pairs import Pair
+from connective.settings import Settings
+
+
+def erase_vectors(settings: Settings, pair: Pair) -> None:
+    for file in settings.vectors.glob(f"*/{pair.key}*"):
+        file.unlink(missing_ok=True)
+
+
+def runs_holding(settings: Settings, pair: Pair) -> list[str]:
+    """The page's pretraining runs whose text has both sentences."""
+    sentences = {fold(sentence).strip("。、") for sentence in (pair.first, pair.second)}
+    folders = sorted(settings.pretraining.glob("p*/text"))
+    return [folder.parent.name for folder in folders if _has_all(folder, sentences)]
+
+
+def _has_all(folder: Path, sentences: set[str]) -> bool:
+    missing = set(sentences)
+    with suppress(TsunagiError):  # a run can't have read further than this does
+        for document in read_documents([folder]):
+            for paragraph in map(fold, document.paragraphs):
+                if not (missing := {s for s in missing if s not in paragraph}):
+                    return True
+    return False
+
+
+def forget_in_versions(
+    settings: Settings, pair: Pair, trainable_since: str | None, runs: list[str]
+) -> list[str]:
+    """No version recalls the pair afterwards. Returns those whose weights may still hold it.
+
+    `trainable_since` is when the pair was first labelled, if it is in the train split.
+    """
+    registry, holding = Registry(settings), []
+    for name in registry.stored():
+        folder, notes = settings.models / name, registry.notes(name)
+        try:
+            memory = Memory.load(folder)
+        except TsunagiError:
+            holding.append(name)
+            continue
+        row = memory.rows.get(pair.key) if memory else None
+        is_fitted = bool(memory and row is not None and memory.fitted[row])
+        if memory and row is not None:
+            memory.without([pair.key]).save(folder)
+        # Training that left no record of its pairs: a fine-tuning, or a version of format 1.
+        trained_at, run = registry.unrecorded_training(name)
+        holds = is_fitted or run in runs or bool(trainable_since and trainable_since < trained_at)
+        if "damage" not in notes and (holds or row is not None):
+            registry.amend_notes(
+                name, {"labels_digest": None} | ({"holds_purged": True} if holds else {})
+            )
+        holding += [name] * holds
+    return holding

@@ -1,0 +1,103 @@
+"""Labels out, as JSONL, CSV or XLSX. importing.py reads each of them back."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from connective.errors import TsunagiError
+from connective.formats.files import replacing
+from connective.formats.tables.rows import TABLE_WRITERS, Row, to_json
+from connective.inventory import Inventory, definition_of, load_inventory
+from db.labels.history import Entry
+from db.labels.label import LABEL_KEYS, Label
+from db.labels.store import LabelStore
+from db.transfer.disputes import DISPUTE_KEYS, dispute_keys
+
+FORMATS = (".jsonl", *TABLE_WRITERS)
+# A table has fixed columns. Any other keys travel in `extra`, as JSON, which keeps their types.
+_COLUMNS = ["first", "second", *LABEL_KEYS, "split", "source", "document", "extra"]
+_COLUMNS += DISPUTE_KEYS
+_OPENING_ROWS = 2000
+
+
+def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: str = "") -> int:
+    """Write one row a pair, with its current label, or with `votes` one for each that stands.
+
+    Returns the number of rows.
+    """
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise TsunagiError(f"Can't write {path.name}: use {', '.join(FORMATS)}.")
+    inventory = load_inventory(store.database.settings)
+    written = 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal written
+        for entry, tied in store.current_with_ties(votes=votes, split=split):
+            written += 1
+            rivals = [] if votes else [vote for vote in tied if vote != entry.label]
+            yield as_row(entry, inventory, rivals) | (dispute_keys(rivals) if tied else {})
+
+    if suffix == ".jsonl":
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(_every_type_early(rows(), path.parent))
+    else:
+        TABLE_WRITERS[suffix](path, chain([_COLUMNS], map(_as_cells, rows())))
+    return written
+
+
+def as_row(entry: Entry, inventory: Inventory, rivals: Sequence[Label] = ()) -> Row:
+    """It also defines the user's own connectives of `rivals`, the votes that travel in it."""
+    label = entry.label
+    assert label is not None
+    row: Row = {"first": label.pair.first, "second": label.pair.second}
+    row |= {name: getattr(label, name) for name in LABEL_KEYS}
+    used = {stored["word"]: stored for each in (label, *rivals) for stored in each.definitions}
+    row["definitions"] = [
+        definition_of(inventory[word]) if word in inventory else stored
+        for word, stored in used.items()
+    ]
+    row["split"] = entry.split
+    return row | {key: value for key, value in label.pair.extra.items() if key not in row}
+
+
+def _every_type_early(rows: Iterator[Row], folder: Path) -> Iterator[str]:
+    """JSON lines. The first row to show each key and type comes within the file's opening rows.
+
+    `datasets` fixes its columns by the first 10 MB, and fails on a later row that doesn't fit.
+    """
+    seen: set[object] = set()
+    with TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as later:
+        for number, row in enumerate(rows):
+            types = set(_types_in(row))
+            if number < _OPENING_ROWS or not types <= seen:
+                seen |= types
+                yield to_json(row) + "\n"
+            else:
+                later.write(to_json(row) + "\n")
+        later.seek(0)
+        yield from later
+
+
+def _types_in(value: dict[str, Any] | list[Any], path: object = None) -> Iterator[object]:
+    items = value.items() if isinstance(value, dict) else ((None, item) for item in value)
+    for key, item in items:
+        yield path, key, type(item)
+        if item and isinstance(item, (dict, list)):
+            yield from _types_in(item, (path, key))
+
+
+def _as_cells(row: Row) -> list[str]:
+    cells = {name: row.pop(name) for name in ("first", "second", *LABEL_KEYS, "split")}
+    cells |= {
+        k: row.pop(k) for k in ("source", "document") if isinstance(row.get(k), str) and row[k]
+    }
+    cells["also_fits"] = "、".join(cells["also_fits"])
+    if row.get("disputed") is True:
+        cells |= {name: row.pop(name, None) for name in DISPUTE_KEYS}
+    cells["extra"] = row
+    for name in "definitions", "tied_with", "extra":
+        cells[name] = to_json(cells[name]) if cells.get(name) else None
+    return ["" if cells.get(name) is None else str(cells[name]) for name in _COLUMNS]

@@ -1,0 +1,196 @@
+"""Pairs and labels in. A file is one transaction, and importing it twice adds nothing."""
+
+import pickle
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from sqlalchemy import delete, insert, select, update
+from sqlalchemy.orm import Session
+
+from connective.errors import Message, TsunagiError
+from connective.inventory import load_inventory, restore_connectives
+from connective.pairs import Pair
+from db.database import Database
+from db.labels.history import Entry, History, says_the_same, seat_of
+from db.labels.label import MINED, Label, local_user
+from db.labels.ledger import Ledger, changing
+from db.schema import CounterRow, ImportRow, RepeatRow, timestamp
+from db.transfer.sources import Source
+
+Item = tuple[str, Pair, Label | None]  # with the pair's key
+
+_CHUNK = 900  # an older SQLite takes 999 parameters in a statement
+_REJECTIONS_KEPT = 100
+_CACHE_KIB = 200_000  # the index of keys is written at random, and should stay in memory
+
+
+@dataclass
+class ImportReport:
+    added: int = 0
+    unlabelled: int = 0  # of those added
+    duplicates: int = 0
+    replaced: int = 0  # by a later row of the same file
+    superseded: int = 0  # in the pair's history already, and changed since
+    outdated: int = 0  # older than the same person's stored label, so added to the history only
+    rejected: int = 0
+    rejections: list[Message] = field(default_factory=list)  # the first few, with line and cause
+    number: int | None = None  # to undo it by; None if it changed nothing
+
+    @property
+    def summary(self) -> Message:
+        en = f"{self.added:,} added, {self.duplicates:,} already stored, {self.rejected:,} rejected"
+        ja = f"追加 {self.added:,} 件、登録済み {self.duplicates:,} 件、不備 {self.rejected:,} 件"
+        if self.replaced:
+            en += f", {self.replaced:,} replaced by a later row of the file"
+            ja += f"、同じファイルの後の行で置き換えられたもの {self.replaced:,} 件"
+        if self.superseded:
+            en += f", {self.superseded:,} stored before and changed since (the change stands)"
+            ja += f"、登録後に変更されたもの {self.superseded:,} 件（変更後のまま）"
+        if self.outdated:
+            en += f", {self.outdated:,} older than the stored label (kept in its history)"
+            ja += f"、現在のラベルより古いもの {self.outdated:,} 件（履歴に保存）"
+        if self.unlabelled:
+            en += f". Added with no label, for the Annotate tab: {self.unlabelled:,}"
+            ja += (
+                f"。追加分のうち {self.unlabelled:,} 件はラベルがなく、「ラベル付け」タブに回ります"
+            )
+        return Message(en + ".", ja + "。")
+
+
+def import_labels(
+    database: Database,
+    path: Path,
+    actor: str = "",
+    on_rejection: Callable[[Message], None] = lambda _: None,
+    on_progress: Callable[[int], None] = lambda _: None,
+    columns: Mapping[str, str] | None = None,
+) -> ImportReport:
+    """The file is read to its end first, so that others wait only while its rows are written.
+
+    `columns` gives the file's header for a key, where it isn't one that is known.
+    """
+    settings, report, actor = database.settings, ImportReport(), actor or local_user()
+    source = Source(path, load_inventory(settings), columns or {})
+    items, chunks = _good_rows(source, report, on_rejection), 0
+    with TemporaryFile(dir=settings.home) as spool:
+        while chunk := list(islice(items, _CHUNK)):
+            pickle.dump(chunk, spool)
+            chunks += 1
+            on_progress(len(chunk))
+        spool.seek(0)
+        with database.writing() as session:
+            if database.is_sqlite:
+                session.connection().exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
+            number = session.get_one(CounterRow, ImportRow.__tablename__).last + 1
+            for _ in range(chunks):
+                with changing(session, actor, number) as ledger:
+                    repeats = _store(ledger, pickle.load(spool), number, report)
+                _note_repeats(session, number, repeats)
+            if report.added or report.outdated:
+                _record(session, number, path, actor, report)
+            else:
+                session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
+            if source.defined:
+                restore_connectives(settings, source.defined)
+    return report
+
+
+def _good_rows(
+    source: Source, report: ImportReport, on_rejection: Callable[[Message], None]
+) -> Iterator[Item]:
+    for item in source:
+        if isinstance(item, TsunagiError):
+            report.rejected += 1
+            report.rejections += [item.message] * (report.rejected <= _REJECTIONS_KEPT)
+            on_rejection(item.message)
+        else:
+            pair, label = (item.pair, item) if isinstance(item, Label) else (item, None)
+            yield pair.key, pair, label
+
+
+def _store(
+    ledger: Ledger, items: list[Item], number: int, report: ImportReport
+) -> set[tuple[int, int]]:
+    """Returns the pairs, each with a step or 0, that were stored before this import."""
+    repeats = set()
+    histories = ledger.of_pairs([(key, pair) for key, pair, _ in items])
+    for (history, is_new), (_, _, label) in zip(histories, items, strict=True):
+        same = _same_as(label, history) if label and not is_new else None
+        if history.import_id != number or (same and same.import_id != number):
+            repeats.add((history.id, same.id if same else 0))
+        if label and not same:
+            if not is_new and history.import_id == number and not history.standing():
+                report.added -= 1  # an earlier row gave the pair with no label
+                report.unlabelled -= 1
+                report.replaced += 1
+            _add(ledger, history, label, number, report)
+        elif is_new or (history.import_id is None and not history.standing()):
+            history.import_id = number  # which puts a pair whose label was deleted in the queue
+            report.added += 1
+            report.unlabelled += 1
+        else:
+            report.duplicates += 1
+    return repeats
+
+
+def _add(ledger: Ledger, history: History, label: Label, number: int, report: ImportReport) -> None:
+    # A seat that was emptied takes the file's label: that is how an export restores one.
+    rivals = [(step, old) for step, old in history.standing() if _may_be_theirs(label, old)]
+    seated = next((old for _, old in rivals if seat_of(old) == seat_of(label)), None)
+    if any(step.import_id != number for step, _ in rivals) and _was_stored(label, history):
+        report.superseded += 1
+    elif seated and "" < label.labelled_at < seated.labelled_at:
+        step = ledger.step(history, "import", label)
+        step.retired_by = step.id
+        history.steps.append(step)
+        report.outdated += 1
+    else:
+        earlier = history.in_seat(seat_of(label)) if seated else None
+        history.add(ledger.step(history, "import", label))
+        if earlier and earlier.import_id == number:
+            report.replaced += 1
+        else:
+            report.added += 1
+
+
+def _may_be_theirs(label: Label, old: Label) -> bool:
+    """A label with no name may be a copy of anyone's."""
+    is_nameless = seat_of(label) == ("vote", "")
+    return seat_of(old) == seat_of(label) or (is_nameless and old.origin != MINED)
+
+
+def _same_as(label: Label, history: History) -> Entry | None:
+    same = history.standing(lambda old: _may_be_theirs(label, old) and says_the_same(old, label))
+    return same[0][0] if same else None
+
+
+def _was_stored(label: Label, history: History) -> bool:
+    return any(
+        _may_be_theirs(label, old)
+        and says_the_same(old, label)
+        and label.labelled_at in ("", old.labelled_at)
+        for step in history.steps
+        if (old := step.label)
+    )
+
+
+def _note_repeats(session: Session, number: int, repeats: set[tuple[int, int]]) -> None:
+    """A file may hold the same row twice, far apart."""
+    noted = select(RepeatRow.pair_id, RepeatRow.step_id).where(
+        RepeatRow.pair_id.in_([pair for pair, _ in repeats]), RepeatRow.import_id == number
+    )
+    if new := repeats - {(pair, step) for pair, step in session.execute(noted)}:
+        rows = [{"pair_id": pair, "import_id": number, "step_id": step} for pair, step in new]
+        session.execute(insert(RepeatRow), rows)
+
+
+def _record(session: Session, number: int, path: Path, actor: str, report: ImportReport) -> None:
+    report.number, name = number, path.name.encode(errors="replace").decode()
+    counter = update(CounterRow).where(CounterRow.name == ImportRow.__tablename__)
+    session.execute(counter.values(last=number))
+    session.add(
+        ImportRow(id=number, file=name, actor=actor, imported_at=timestamp(), added=report.added)
+    )

@@ -1,0 +1,165 @@
+"""Read one row of a user's file as a label, or as a pair that waits for one."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from connective.errors import TsunagiError
+from connective.formats.tables.json_rows import parse_json
+from connective.formats.tables.rows import Columns, Row
+from connective.inventory import Connective, Inventory, parse_connective
+from connective.japanese.opening import find_opening
+from connective.pairs import PAIR_COLUMNS, Pair, listed_words, parse_pair, take_off_opening
+from db.labels.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
+from db.schema import timestamp
+from db.transfer.disputes import split_dispute
+from db.transfer.tool_rows import REJECTED
+
+LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra"], ()) | PAIR_COLUMNS
+_TEXT_KEYS = ("note", "annotator", "typed", "model", "model_said")
+# 2026/1/5 9:00, which is how Excel in Japanese saves a time in CSV.
+_EXCEL_TIME = re.compile(r"(\d{4})/(\d\d?)/(\d\d?)(?: (\d\d?):(\d\d)(?::(\d\d))?)?")
+_FLAGS = ("blind", "adjudicated")
+_OUR_KEYS = {*LABEL_KEYS, "split"}
+
+
+def parse_columns(written: str) -> dict[str, str]:
+    """`first=premise,second=hypothesis` as each key's header."""
+    entries = [entry.partition("=") for entry in written.split(",") if entry.strip()]
+    named = {name.strip(): header.strip() for name, _, header in entries}
+    if not all(named.values()) or len(set(named.values())) < len(entries):
+        raise TsunagiError(
+            "Give each key one header of its own: --columns first=premise,second=hypothesis.",
+            "キーごとに別の列名を指定してください: --columns first=premise,second=hypothesis",
+        )
+    return named
+
+
+def columns_with(named: Mapping[str, str]) -> Columns:
+    """`named` gives the file's header for a key, which no other header then stands for."""
+    for name in named:
+        if name not in LABEL_COLUMNS:
+            known = ", ".join(dict.fromkeys([*PAIR_COLUMNS, *LABEL_COLUMNS]))
+            raise TsunagiError(
+                f"{name!r} isn't a key of a label. The keys are {known}.",
+                f"{name!r} はラベルのキーではありません。使えるキー: {known}",
+            )
+    others = {name: aliases for name, aliases in LABEL_COLUMNS.items() if name not in named}
+    displaced: Columns = {f"imported_{name}": (name,) for name in named}
+    return others | displaced | {name: (header,) for name, header in named.items()}
+
+
+def is_exported(row: Row) -> bool:
+    return bool(row.get("labelled_at") and row.get("origin") in ORIGINS and row.get("split"))
+
+
+def unpack_cells(row: Row) -> Row:
+    """A table's row with the JSON that export put into cells opened again."""
+    row = dict(row)
+    for name, kind in ("definitions", list), ("also_fits", list), ("extra", dict):
+        if name in row and isinstance(value := parse_json(row[name]), kind):
+            row[name] = value
+    if isinstance(row.get("extra"), dict):
+        extra = row.pop("extra")
+        row |= {key: value for key, value in extra.items() if key not in row}
+    return row
+
+
+def definitions_in(row: Row) -> list[Connective]:
+    definitions = row.get("definitions") or []
+    if not isinstance(definitions, list) or not all(isinstance(d, dict) for d in definitions):
+        raise TsunagiError(
+            '"definitions" must be a list of objects.',
+            '"definitions" はオブジェクトのリストにしてください。',
+        )
+    return [parse_connective(definition) for definition in definitions]
+
+
+def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
+    """A row with no label is a pair for the queue, unless its writer's connective is still on."""
+    row, rivals = split_dispute(row, lambda vote: parse_row(vote, inventory))
+    pair = parse_pair(row)
+    own = {name: value for name, value in pair.extra.items() if name in _OUR_KEYS}
+    extra = {name: value for name, value in pair.extra.items() if name not in _OUR_KEYS}
+    text = {name: str(own[name]) for name in _TEXT_KEYS if own.get(name) is not None}
+    text["annotator"] = text.get("annotator", "").strip()
+    origin, second, connective = own.get("origin"), pair.second, pair.connective
+
+    if _opens_with_its_connective(row, pair, inventory):
+        # Kept with the pair as well as the label, since a later label will have no `typed`.
+        extra["imported_second"], text["typed"] = second, text.get("typed") or second
+        second, opening = take_off_opening(second, inventory)
+        if connective is None:
+            connective, origin, text["annotator"] = opening, MINED, ""
+
+    # These names are ours. What another program meant by them is kept under another name.
+    pair = Pair(pair.first, second, None, extra)
+    if own.get("origin") not in (*ORIGINS, None):
+        extra["imported_origin"] = own["origin"]
+    if own.get("split") is not None and own["split"] != pair.split:
+        extra["imported_split"] = own["split"]
+    if connective is None:
+        extra |= {"note": text["note"]} if text.get("note") else {}
+        check_extra(pair)
+        return pair
+    details: Row = text | {name: _flag(own[name], name) for name in _FLAGS if name in own}
+    return Label(
+        pair,
+        connective,
+        also_fits=listed_words(own.get("also_fits") or []),
+        labelled_at=_time(own.get("labelled_at")),
+        origin=str(origin) if origin in ORIGINS else "imported",
+        model_probability=_probability(own.get("model_probability")),
+        tied_with=rivals,
+        **details,
+    ).checked(inventory)
+
+
+def _opens_with_its_connective(row: Row, pair: Pair, inventory: Inventory) -> bool:
+    """Under another label, an opening such as これにより is part of the sentence."""
+    # An exported row has lost its connective already.
+    if is_exported(row) or REJECTED in row or not (opening := find_opening(pair.second, inventory)):
+        return False
+    written = inventory[opening.connective]
+    if pair.connective is None:
+        return opening.has_comma or written.bare == "always"
+    return pair.connective in inventory and inventory[pair.connective].headword == written.headword
+
+
+def _flag(value: Any, name: str) -> bool:
+    written = str(value or False).strip().lower()
+    if written not in ("true", "false", "1", "0"):
+        raise TsunagiError(
+            f'"{name}" must be true or false.', f'"{name}" は true か false にしてください。'
+        )
+    return written in ("true", "1")
+
+
+def _time(value: Any) -> str:
+    if not value:
+        return ""
+    try:
+        written = str(value).strip()
+        if excel := _EXCEL_TIME.fullmatch(written):
+            written = "{}-{:0>2}-{:0>2}T{:0>2}:{:0>2}:{:0>2}".format(*excel.groups("0"))
+        moment = datetime.fromisoformat(written)
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError) as error:
+        raise TsunagiError(
+            f'"labelled_at" is {str(value)[:40]!r}, not a time such as 2026-01-31T09:00:00Z.',
+            f'"labelled_at" の {str(value)[:40]!r} は 2026-01-31T09:00:00Z の形ではありません。',
+        ) from error
+
+
+def _probability(value: Any) -> float | None:
+    if value is None:
+        return None
+    with suppress(ValueError):
+        if 0 <= (probability := float(str(value))) <= 1:
+            return probability
+    raise TsunagiError(
+        '"model_probability" must be a number from 0 to 1.',
+        '"model_probability" は 0 から 1 の数にしてください。',
+    )

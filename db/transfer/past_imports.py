@@ -1,0 +1,58 @@
+"""The imports that have been made, and taking one out again."""
+
+from sqlalchemy import delete, exists, func, select, union, update
+from sqlalchemy.orm import Session
+
+from connective.errors import Message, TsunagiError
+from db.database import Database
+from db.labels.ledger import changing
+from db.schema import EventRow, ImportRow, PairRow, RepeatRow
+
+_CHUNK = 900  # an older SQLite takes 999 parameters in a statement
+_IN_BULK = {"synchronize_session": False}
+
+
+def past_imports(database: Database, limit: int | None = None) -> list[ImportRow]:
+    """Newest first."""
+    with database.reading() as session:
+        return list(session.scalars(select(ImportRow).order_by(ImportRow.id.desc()).limit(limit)))
+
+
+def undo_import(database: Database, number: int) -> Message:
+    """Take out its labels and pairs, but for what another import holds or a person has labelled."""
+    with database.writing() as session:
+        if (row := session.get(ImportRow, number)) is None:
+            raise TsunagiError(f"There is no import {number}.", f"取り込み {number} はありません。")
+        session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
+        _pass_to_heirs(session, number)
+
+        its_steps, its_pairs = EventRow.import_id == number, PairRow.import_id == number
+        by_others = exists().where(
+            EventRow.pair_id == PairRow.id, EventRow.import_id.is_distinct_from(number)
+        )
+        untouched = select(PairRow.id).where(its_pairs, ~by_others)
+        for removal in (
+            delete(EventRow).where(EventRow.pair_id.in_(untouched)),
+            delete(PairRow).where(its_pairs, ~by_others),
+        ):
+            session.execute(removal, execution_options=_IN_BULK)
+
+        left = union(select(EventRow.pair_id).where(its_steps), select(PairRow.id).where(its_pairs))
+        shared = session.scalars(left).all()
+        for start in range(0, len(shared), _CHUNK):
+            with changing(session, "") as ledger:
+                for history in ledger.of_ids(shared[start : start + _CHUNK]):
+                    history.forget(number)
+        session.delete(row)
+    return Message(
+        f"Import {number} ({row.file}) is undone.",
+        f"取り込み {number}（{row.file}）を取り消しました。",
+    )
+
+
+def _pass_to_heirs(session: Session, number: int) -> None:
+    repeats_step = (RepeatRow.pair_id == EventRow.pair_id) & (RepeatRow.step_id == EventRow.id)
+    for table, repeats in (PairRow, RepeatRow.pair_id == PairRow.id), (EventRow, repeats_step):
+        heir = select(func.min(RepeatRow.import_id)).where(repeats).scalar_subquery()
+        passing = update(table).where(table.import_id == number, heir.is_not(None))
+        session.execute(passing.values(import_id=heir), execution_options=_IN_BULK)

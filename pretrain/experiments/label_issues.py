@@ -1,0 +1,49 @@
+"""The labels that a model, which has learned from all the others, finds least likely."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from connective.errors import TsunagiError
+from connective.inference.encoders.base import OnProgress
+from connective.inference.predictor import Predictor
+from db.labels.history import Entry
+from pretrain.retrain.encoded_labels import Lessons, logits_in, scope_of, targets_of
+from pretrain.retrain.learning import learn
+
+FOLDS = 5
+
+
+class Doubt(NamedTuple):
+    entry: Entry
+    probability: float  # of the label's connective, or of any that it says also fits
+    rather: str
+    rather_probability: float
+
+
+def most_doubted(
+    live: Predictor, entries: Sequence[Entry], on_progress: OnProgress | None = None
+) -> list[Doubt]:
+    """Each fold is judged by a head that began before any label and saw only the other folds."""
+    root = live.scorer_from(live.version.root or live.version.head)
+    words = root.head.words
+    usable = [(e, e.label) for e in entries if e.label and e.label.connective in words]
+    if len(usable) < 2 * FOLDS:
+        raise TsunagiError(
+            f"This needs {2 * FOLDS} labels or more.", f"ラベルが{2 * FOLDS}件以上必要です。"
+        )
+    labels = [label for _, label in usable]
+    vectors = live.vectors.kept([label.pair for label in labels], on_progress)
+    lessons = Lessons(vectors, targets_of(labels, words))
+    scope, fold = scope_of(lessons.targets, root), torch.arange(len(lessons)) % FOLDS
+    probabilities = torch.zeros_like(lessons.targets)
+    for judged in (fold == number for number in range(FOLDS)):
+        judge = learn(root, lessons[~judged], scope)
+        probabilities[judged] = logits_in(judge.scores(vectors[judged]), judge, scope).softmax(1)
+    doubts = (
+        Doubt(entry, float(row[targets > 0].sum()), words[row.argmax()], float(row.max()))
+        for (entry, _), row, targets in zip(usable, probabilities, lessons.targets, strict=True)
+        if not targets[row.argmax()]
+    )
+    return sorted(doubts, key=lambda doubt: doubt.probability / doubt.rather_probability)

@@ -1,0 +1,13 @@
+"""Which attention a model trains with."""
+
+from typing import Any
+
+import torch
+
+from connective.inference.encoders.base import fastest_dtype
+
+
+def use_quickest_attention(model: Any, device: torch.device) -> None:
+    """On a CPU in bf16, the fused kernel's backward pass is far slower than plain products."""
+    if device.type == "cpu" and fastest_dtype() == torch.bfloat16:
+        model.set_attn_implementation("eager")

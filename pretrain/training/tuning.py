@@ -1,0 +1,82 @@
+"""Train an encoder's unfrozen weights together with its head."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from peft.helpers import disable_input_dtype_casting
+from torch import Tensor
+
+from connective.inference.encoders.base import batches_by_length, fastest_dtype
+from connective.inference.encoders.templates import ModelInput
+from connective.inference.encoders.transformers_encoder import Encoder
+from connective.pairs import digest
+from pretrain.training.attention import use_quickest_attention
+from pretrain.training.head_fitting import (
+    HeadChange,
+    cross_entropy,
+    group_cross_entropy,
+    group_membership,
+)
+from pretrain.training.loop import OnStep, train
+
+_BATCH_TOKENS = 1536
+_MOST_STEPS_PER_EPOCH = 1200  # beyond it, more pairs make the batches larger
+_HEAD_RATE = 5e-3
+_HEAD_LEEWAY = 1.0
+
+
+@dataclass(frozen=True)
+class Course:
+    inputs: Sequence[ModelInput]
+    targets: Tensor  # [inputs, words]
+    log_prior: Tensor  # [inputs, words]
+    rate: float
+    epochs: int = 1
+    group_weight: float = 0.0
+
+
+def tune(encoder: Encoder, change: HeadChange, course: Course, work: Path, on_step: OnStep) -> None:
+    use_quickest_attention(encoder.model, encoder.model.device)
+    tokens = sum(len(item.ids) for item in course.inputs)
+    batch_tokens = max(_BATCH_TOKENS, tokens // _MOST_STEPS_PER_EPOCH)
+    batches = shuffled_batches(course.inputs, batch_tokens, course.epochs)
+    membership = group_membership(change.start.head.words, change.start.inventory)
+
+    def loss_at(step: int) -> Tensor:
+        batch = batches[step]
+        with (
+            torch.autocast("cpu", torch.bfloat16, enabled=fastest_dtype() == torch.bfloat16),
+            disable_input_dtype_casting(encoder.model),
+        ):
+            vectors = encoder.forward([course.inputs[i] for i in batch])
+        logits, targets = change(vectors) + course.log_prior[batch], course.targets[batch]
+        return (
+            cross_entropy(logits, targets)
+            + course.group_weight * group_cross_entropy(logits, targets, membership)
+            + change.penalty(_HEAD_LEEWAY) / len(course.inputs)
+        )
+
+    groups = [
+        {"params": [p for p in encoder.model.parameters() if p.requires_grad], "lr": course.rate},
+        {"params": change.parameters(), "lr": _HEAD_RATE},
+    ]
+    # Named after all that shapes the run, so that only the same run resumes from it.
+    run = encoder.spec, course, course.targets.sum(0).tolist(), change.start.head.bias.tolist()
+    checkpoint = work / f"tuning-{digest(str(run)):016x}.pt"
+    train(groups, loss_at, len(batches), on_step, checkpoint=checkpoint)
+
+
+def shuffled_batches(
+    inputs: Sequence[ModelInput], tokens: int, epochs: int, seed: int = 0
+) -> list[list[int]]:
+    """Each epoch's batches in turn. A batch is of like length, and is drawn anew each epoch."""
+    generator = random.Random(seed)
+    batches = []
+    for _ in range(epochs):
+        order = generator.sample(range(len(inputs)), len(inputs))
+        epoch = list(batches_by_length([inputs[i] for i in order], tokens))
+        batches += [[order[i] for i in batch] for batch in generator.sample(epoch, len(epoch))]
+    return batches

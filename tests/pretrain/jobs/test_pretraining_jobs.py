@@ -1,0 +1,82 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from connective import Predictor
+from connective.inference.versions.registry import Registry
+from db.jobs import JobStore
+from db.transfer.importing import import_labels
+from pretrain.electra.recipe import Recipe
+from pretrain.jobs.launching import (
+    cancel_job,
+    discard_run,
+    start_fine_tuning,
+    start_pretraining,
+    start_retraining,
+)
+from pretrain.jobs.runs import Runs
+from tests.toys import TOY_SIZES, toy_pairs, write_pairs
+
+RECIPE = Recipe(**TOY_SIZES, steps=30)
+
+
+@pytest.fixture
+def jobs(store, tmp_path):
+    pairs = write_pairs(tmp_path / "labels.jsonl", toy_pairs(300, しかし="だが"))
+    import_labels(store.database, pairs)
+    yield JobStore(store.database)
+    JobStore(store.database).cancel()
+    JobStore(store.database).pause("p1")
+
+
+def test_retrain_goes_first_and_the_pretraining_then_goes_on(
+    store, jobs, settings, tiny, wait_until
+):
+    runs = Runs(settings)
+    first = start_pretraining(store.database, runs.from_store(store, replace(RECIPE, steps=10**6)))
+    wait_until(lambda: jobs.get(first).stage == "pretraining")
+
+    retraining = start_retraining(store.database, live=tiny)
+    assert jobs.get(first).state == "paused"
+    wait_until(lambda: jobs.recent(1)[0].id > retraining)
+    assert [(job.kind, job.state) for job in jobs.recent(2)] == [
+        ("pretrain", "running"),
+        ("retrain", "passed"),
+    ]
+
+    start_retraining(store.database, live=tiny)
+    cancel_job(store.database)
+    assert [job.state for job in jobs.recent(3)] == ["running", "cancelled", "paused"]
+    discard_run(store.database, "p1")
+    assert (jobs.recent(1)[0].state, runs.names()) == ("paused", [])
+
+
+def test_a_pretrained_model_becomes_a_version_that_stands_alone(
+    store, jobs, settings, tiny, wait_until
+):
+    runs, registry = Runs(settings), Registry(settings)
+    job_id = start_pretraining(store.database, runs.from_store(store, RECIPE))
+    wait_until(lambda: jobs.get(job_id).state != "running")
+    job_id = start_fine_tuning(store.database, "p1", live=tiny)
+    wait_until(lambda: jobs.get(job_id).state != "running")
+
+    # It beats the live model on the labels, but knows only the toy language.
+    scores = registry.notes("v1")["scores"]
+    assert scores["accuracy"] > 0.6  # chance is 0.25
+    assert (
+        jobs.get(job_id).state == "rejected"
+        and "worse at telling the groups apart" in jobs.get(job_id).outcome_en
+    )
+
+    discard_run(store.database, "p1")
+    Predictor.load("v1").version.save(registry.next_folder())
+    shutil.rmtree(settings.models / "v1")
+    assert Predictor.load("v2").predict("皿は安い", "鍵は高い").top == "だが"
+
+
+def test_held_out_labels_stay_out_of_the_stored_corpus(store, jobs, settings):
+    runs = Runs(settings)
+    text = (runs.text(runs.from_store(store, RECIPE)) / "stored.jsonl").read_text(encoding="utf-8")
+    for pair in toy_pairs(300, しかし="だが"):
+        assert (f"{pair.first}{pair.connective}、{pair.second}" in text) == (pair.split == "train")

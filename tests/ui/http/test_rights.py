@@ -1,0 +1,142 @@
+"""What an annotator and a stranger can do over HTTP, the page's own routes included."""
+
+import io
+import json
+import uuid
+
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+from httpx import HTTPStatusError
+from playwright.sync_api import sync_playwright
+
+from connective.errors import TsunagiError
+from connective.inference.versions.registry import Registry
+from connective.pairs import Pair
+from db.accounts import Accounts
+from db.annotation.policy import Policy, read_policy
+from db.jobs import JobStore
+from db.labels.label import Label
+from db.transfer.importing import import_labels
+from db.transfer.past_imports import past_imports
+from tests.toys import toy_pairs, write_pairs
+
+PASSWORD = "long enough"
+POLICY = {"people": "2", "every": "0", "strategy": "random", "mode": "blind", "guidelines": ""}
+FOR_ADMINS = {
+    "train": ["retrain", "cancel", "activate", "roll_back"],
+    "pretraining": ["pause", "resume", "delete", "fine_tune"],
+    "data": ["save", "delete", "undo", "purge", "add_connective", "drop_connective"],
+    "imports": ["confirm", "undo_import"],
+    "annotate": ["set_policy", "purge"],
+    "review": ["rule", "undo", "find_doubts"],
+    "predict": ["undo"],
+}
+FIELDS = POLICY | {"pair": "1", "entry": "1", "number": "1", "version": "untuned", "run": "p1"}
+FIELDS |= {"word": "でも", "connective": "でも", "also_fits": "", "note": ""}
+
+
+@pytest.fixture
+def team(store, serve, tmp_path):
+    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", toy_pairs(30)), "boss")
+    Accounts(store.database).add("boss", PASSWORD, is_admin=True)
+    Accounts(store.database).add("hana", PASSWORD)
+    _, url = serve()
+    with sync_playwright() as playwright:
+
+        def visit(name=None):
+            visitor = playwright.request.new_context(base_url=url)
+            if name:
+                assert visitor.post("/login", form={"username": name, "password": PASSWORD}).ok
+            return visitor
+
+        yield url, visit
+
+
+def press(visitor, config, panel, action, state=None):
+    """As the page would. Returns the panel's new HTML, or the status if it was refused."""
+    [target] = [c["id"] for c in config["components"] if c["props"].get("elem_id") == panel]
+    [listener] = [d for d in config["dependencies"] if [target, "select"] in d["targets"]]
+    session = uuid.uuid4().hex
+    body = {"fn_index": listener["id"], "session_hash": session}
+    body |= {"data": [{"html": "", "state": state or {}}, "en"]}
+    body |= {"event_data": FIELDS | {"action": action}}
+    route = "queue/join" if listener["queue"] else "run/predict"
+    answer = visitor.post(f"/gradio_api/{route}", data=body)
+    if answer.ok and listener["queue"]:
+        answer = visitor.get(f"/gradio_api/queue/data?session_hash={session}")
+    return answer.text() if answer.ok else answer.status
+
+
+def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, settings):
+    url, visit = team
+    boss, hana, nobody = visit("boss"), visit("hana"), visit()
+    config, before = hana.get("/config").json(), list(store.current(votes=True))
+    assert before[0].label.pair.first not in json.dumps(config, ensure_ascii=False)
+    forged = {"user": {"name": "boss", "is_admin": True}, "saves": [{"entry": 1}]}
+    for panel, actions in FOR_ADMINS.items():
+        for action in actions:
+            assert "Only an admin" in press(hana, config, panel, action, forged), (panel, action)
+            assert press(nobody, config, panel, action) == 401
+    assert list(store.current(votes=True)) == before
+    assert (read_policy(store.database), Registry(settings).live()) == (Policy(), "default")
+    assert (JobStore(store.database).recent(), len(past_imports(store.database))) == ([], 1)
+    assert "Only an admin" not in press(boss, config, "review", "rule")
+    assert store.history(1)[-1].label.adjudicated
+
+    exports = [visitor.get("/export/labels.jsonl?votes") for visitor in (boss, hana, nobody)]
+    assert [export.status for export in exports] == [200, 403, 403]
+    assert len(exports[0].text().splitlines()) == 31
+    for visitor in boss, hana, nobody:
+        assert visitor.get(f"/gradio_api/file={settings.database_file}").status in (401, 403)
+
+    with pytest.raises(ValueError, match=r"(?i)credentials|login"):
+        Client(url, verbose=False, analytics_enabled=False)
+    client = Client(url, auth=("hana", PASSWORD), verbose=False, analytics_enabled=False)
+    assert client.predict("犬だ", "猫だ", "また", api_name="/label")["annotator"] == "hana"
+    with pytest.raises(AppError, match="Only an admin"):
+        client.predict("犬だ", "猫だ", "でも", annotator="boss", api_name="/label")
+    Accounts(store.database).remove("hana")
+    Accounts(store.database).add("hana", PASSWORD)
+    with pytest.raises(HTTPStatusError, match="401"):
+        client.predict("犬だ", "猫だ", api_name="/predict")
+    assert press(hana, config, "annotate", "start") == 401
+    Accounts(store.database).set_password("boss", "another one")
+    assert boss.get("/export/labels.jsonl").status == 403
+
+    for name in "hana", "boss":
+        Accounts(store.database).remove(name)
+    assert (nobody.get("/export/labels.jsonl").status, nobody.get("/config").status) == (403, 401)
+    guess = {"username": "boss", "password": "wrong one"}
+    assert [nobody.post("/login", form=guess).status for _ in range(5)] == [401] * 5
+    assert any(nobody.post("/login", form=guess).status == 429 for _ in range(5))
+
+
+def test_the_page_loads_no_model_from_a_path(live, tmp_path):
+    with pytest.raises(TsunagiError, match="no model version"):
+        live.load(str(tmp_path))
+
+
+def test_the_network_needs_accounts_or_a_flag(tsunagi):
+    assert "--no-login" in tsunagi("--host", "0.0.0.0").stderr
+
+
+def test_accounts_from_the_command_line(tsunagi, store, monkeypatch):
+    def run(*arguments, password=PASSWORD):
+        monkeypatch.setattr("sys.stdin", io.StringIO(password + "\n"))
+        return tsunagi("user", *arguments)
+
+    assert "must be an admin's" in run("add", "花子").stderr
+    assert "8 characters" in run("add", "boss", "--admin", password="short").stderr
+    assert [run("add", *who).returncode for who in (["boss", "--admin"], ["花子"], ["花子"])] == [
+        0,
+        0,
+        1,
+    ]
+    assert "only admin" in run("remove", "boss").stderr
+    run("password", "花子", password="another one")
+    assert Accounts(store.database).verify("花子", "another one")
+    assert not Accounts(store.database).verify("花子", PASSWORD)
+    store.save(Label(Pair("犬だ", "猫だ"), "また", annotator="花子"))
+    run("remove", "花子")
+    assert ("花子" in run("list").stdout, store.counts()) == (False, {"また": 1})

@@ -1,0 +1,40 @@
+import pytest
+
+from db.accounts import User
+from ui.page.tabs.import_section import ImportSection
+
+ADMIN = {"user": User("boss", is_admin=True, has_account=True)}
+
+
+@pytest.fixture
+def section(store):
+    return ImportSection(store.database)
+
+
+@pytest.fixture
+def preview(section, tmp_path):
+    def upload(text):
+        (file := tmp_path / "labels.csv").write_text(text, encoding="utf-8")
+        return section._preview(ADMIN, str(file)) | ADMIN
+
+    return upload
+
+
+def copies(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return [file for file in files if "雨だ,寒い".encode() in file.read_bytes()]
+
+
+def test_a_previewed_upload_is_removed_and_can_still_be_imported(section, preview, store, tmp_path):
+    earlier, later = (preview(f"first,second,label\n雨だ,寒い,{word}") for word in ("でも", "また"))
+    assert copies(tmp_path) == []
+    assert "again" in next(section.confirm(earlier, {}))["error"].en
+    assert list(section.confirm(later, {}))[-1]["report"].en.startswith("1 added")
+    assert (store.counts(), copies(tmp_path)) == ({"また": 1}, [])
+
+
+def test_a_refused_or_cancelled_upload_is_gone(section, preview, tmp_path):
+    assert "Accepted names" in preview("a,b\n雨だ,寒い")["error"].en
+    assert copies(tmp_path) == []
+    section.cancel(state := preview("first,second\n雨だ,寒い"), {})
+    assert "again" in next(section.confirm(state, {}))["error"].en

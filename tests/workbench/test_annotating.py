@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import numpy as np
+
+from connective.pairs import Pair
+from db.annotation.policy import Policy, set_policy
+from db.annotation.queue import Queue
+from db.jobs import JobStore
+from db.labels.label import Label
+from db.transfer.importing import import_labels
+from pretrain.experiments.label_issues import most_doubted
+from pretrain.jobs.launching import retrain_if_due
+from pretrain.jobs.scouting import Scout, informativeness
+from tests.toys import toy_pairs, write_pairs
+
+
+def test_the_unsure_and_the_rare_come_first():
+    sure, unsure, unsure_of_rare = informativeness(
+        np.array([[0.98, 0.01, 0.01], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5]]),
+        labelled=np.array([50.0, 50.0, 1.0]),
+    )
+    assert sure < unsure < unsure_of_rare
+
+
+def test_the_queue_keeps_file_order_and_comes_scored(store, live, tiny, tmp_path):
+    pairs = [Pair(pair.first, pair.second) for pair in toy_pairs(15)]
+    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", pairs))
+    set_policy(store.database, Policy("in_order"))
+    scout, seen = Scout(live, store), []
+    while pair_id := scout.next_for("a"):
+        task = Queue(store.database).task(pair_id, "a")
+        assert (task.model, len(task.bars)) == (tiny, 10)
+        store.save(Label(task.pair, "また", annotator="a"), pair_id)
+        seen.append(task.pair)
+    assert seen == pairs
+    store.delete(1)
+    assert scout.hand_back("a", 1) and len(Queue(store.database).task(1, "a").bars) == 10
+
+
+def test_the_wrong_labels_are_the_most_doubted(store, predictor, tmp_path):
+    pairs = toy_pairs(80, しかし="だが")
+    wrong = [replace(pair, connective="だが") for pair in pairs if pair.connective == "また"][:3]
+    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", pairs + wrong))
+    doubts = most_doubted(predictor, store.newest(100))[:3]
+    assert {(d.entry.label.pair.key, d.rather) for d in doubts} == {(p.key, "また") for p in wrong}
+
+
+def test_retrain_starts_after_every_so_many_labels(store, tiny):
+    set_policy(store.database, Policy(retrain_every=30))
+    jobs, started_at = JobStore(store.database), []
+    for number, pair in enumerate(toy_pairs(65), 1):
+        store.save(Label(pair, pair.connective))
+        retrain_if_due(store.database, tiny)
+        started_at += [number] * bool(jobs.cancel())
+    assert started_at == [30, 60]

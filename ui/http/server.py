@@ -1,0 +1,93 @@
+"""Serve the page, with its scripts and downloads, and with nothing from the internet."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from connective.errors import TsunagiError
+from connective.inference.live import LiveModel
+from connective.settings import Settings
+from db.accounts import Accounts
+from db.database import Database
+from db.labels.store import LabelStore
+from db.logins import Logins
+from pretrain.jobs.launching import move_off_stand_in
+from ui.http.downloads import download_routes
+from ui.http.hosts import HostGuard, is_loopback
+from ui.http.logins import LOGIN_SCRIPT, Door
+from ui.page.page import build_page
+from ui.page.rendering import STATIC
+
+MAX_UPLOAD = "200mb"
+_FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "sans-serif"]
+
+
+def serve_page(host: str, port: int, model: str | None, no_login: bool = False) -> None:
+    settings = Settings()
+    store = LabelStore(Database(settings))
+    accounts = Accounts(store.database)
+    logins = Logins(accounts)
+    if not (logins.are_needed() or no_login or is_loopback(host)):
+        raise TsunagiError(
+            f"On {host}, anyone on the network could read and change the labels. Make an account "
+            "(tsunagi user add NAME --admin), or pass --no-login."
+        )
+    _check_free(host, port)
+    live = LiveModel(settings, model)
+    page, door = build_page(live, store), Door(logins, port)
+    around_the_page = {
+        "routes": [*door.routes, *download_routes(store, accounts, door)],
+        "middleware": [Middleware(HostGuard, host, settings.allowed_hosts)],
+        "exception_handlers": door.exception_handlers,
+    }
+    with _without_proxies():
+        _, url, _ = page.launch(
+            server_name=host,
+            server_port=port,
+            theme=gr.themes.Base(
+                primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]
+            ),
+            css_paths=STATIC / "page.css",
+            app_kwargs=around_the_page,
+            auth_dependency=door.admit,
+            head=LOGIN_SCRIPT,
+            blocked_paths=[str(settings.home)],
+            max_file_size=MAX_UPLOAD,
+            footer_links=[],
+            run_history=False,
+            ssr_mode=False,
+            share=False,
+            quiet=True,
+            prevent_thread_lock=True,
+        )
+    print(f"Tsunagi is at {url} and keeps its data in {settings.home}", flush=True)
+    live.start(on_arrival=lambda: move_off_stand_in(store.database))
+    page.block_thread()
+
+
+def _check_free(host: str, port: int) -> None:
+    """Gradio's own message for a port in use names its settings, not ours."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host.strip("[]"), port), family=family).close()
+    except OSError as error:
+        raise TsunagiError(
+            f"Can't listen on {host}:{port}: {error}. Try another --port."
+        ) from error
+
+
+@contextmanager
+def _without_proxies() -> Iterator[None]:
+    """Gradio starts by calling itself, and would do so through `http_proxy`."""
+    before, os.environ["no_proxy"] = os.environ.get("no_proxy"), "*"
+    try:
+        yield
+    finally:  # the model's download does need the proxy
+        if before is None:
+            del os.environ["no_proxy"]
+        else:
+            os.environ["no_proxy"] = before

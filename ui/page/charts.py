@@ -1,0 +1,222 @@
+"""Every chart, as a Plotly figure. static/charts.js draws them."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import plotly.graph_objects as go
+
+from connective.errors import Message
+from connective.formats.tables.rows import Row
+from connective.inventory import Inventory
+from ui.page.phrases import colour_of
+
+if TYPE_CHECKING:
+    from pretrain.experiments.supervised import Results
+
+_GREY = "#8b939e"
+_GRID = "rgba(139, 147, 158, 0.25)"
+_SERIES = ("#3b7dd8", "#e39a1f")
+_ARMS = (*_SERIES, "#d9534f", "#2e9e6b", "#9467bd", "#d668a8")
+
+
+class Charts:
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def bars(self, bars: Mapping[str, float], inventory: Inventory) -> go.Figure:
+        """One row a word, with no axes: the page lays its buttons over the rows."""
+        trace = go.Bar(
+            x=list(bars.values()),
+            y=list(map(_as_text, bars)),
+            orientation="h",
+            width=0.5,
+            marker={"color": [_colour(word, inventory) for word in bars], "cornerradius": 3},
+            text=[f"{p:.0%}" if p >= 0.01 else "<1%" for p in bars.values()],
+            textposition="outside",
+            cliponaxis=False,
+        )
+        return _figure(
+            [trace],
+            None,
+            margin={"l": 0, "r": 44, "t": 0, "b": 0},
+            xaxis={"visible": False, "range": [0, max(0.5, *bars.values())]},
+            yaxis={"visible": False, "type": "category", "range": [len(bars) - 0.5, -0.5]},
+        )
+
+    def named_bars(self, bars: Mapping[str, float], inventory: Inventory) -> go.Figure:
+        return self.counts(bars, inventory).update_traces(texttemplate="%{x:.0%}")
+
+    def counts(self, counts: Mapping[str, float], inventory: Inventory) -> go.Figure:
+        trace = go.Bar(
+            x=list(counts.values()),
+            y=list(map(_as_text, counts)),
+            orientation="h",
+            marker_color=[_colour(word, inventory) for word in counts],
+            texttemplate="%{x:,}",
+            textposition="outside",
+            cliponaxis=False,
+        )
+        return _figure(
+            [trace],
+            24 * len(counts) + 8,
+            margin={"l": 8, "r": 48, "t": 4, "b": 4},
+            xaxis={"visible": False},
+            yaxis={"type": "category", "autorange": "reversed", "ticklabelstandoff": 6},
+        )
+
+    def losses(self, losses: Sequence[float]) -> go.Figure:
+        return _figure(
+            [_line(range(1, len(losses) + 1), losses, "", _SERIES[0])],
+            220,
+            xaxis=self._axis("Step", "ステップ"),
+            yaxis=self._axis("Loss", "損失"),
+        )
+
+    def pretraining(self, history: Sequence[Mapping[str, float]]) -> dict[str, go.Figure]:
+        """By title: a chart for each scale."""
+        t, steps = self._t, [point["step"] for point in history]
+        charts = {
+            t("Masked-token loss", "マスクの損失"): {
+                "generator": "generator",
+                "mlm": "discriminator",
+                "unigram": t("frequencies alone", "頻度のみ"),
+            },
+            t("RTD loss", "RTD の損失"): {"rtd": "RTD"},
+            t("Replacements found", "置き換えの検出"): {
+                "precision": t("precision", "適合率"),
+                "recall": t("recall", "再現率"),
+            },
+        }
+        figures = {}
+        for title, names in charts.items():
+            traces = [
+                _line(steps, [point[key] for point in history], name, colour)
+                for (key, name), colour in zip(names.items(), (*_SERIES, _GREY), strict=False)
+                if key in history[0]
+            ]
+            if traces:
+                x, y = self._axis("Step", "ステップ"), {"showgrid": True}
+                figures[title] = _figure(traces, 240, xaxis=x, yaxis=y, showlegend=True)
+        return figures
+
+    def study_curves(self, study: Row) -> go.Figure:
+        control, *arms = study["arms"]
+        start, traces = control["accuracy"][study["tasks"][0]["name"]], []
+        for arm, colour in zip(arms, _ARMS, strict=True):
+            points = [start, *(point["accuracy"] for point in arm["curve"])]
+            steps = [0, *(point["step"] for point in arm["curve"])]
+            error = {
+                "array": [point["high"] - point["mean"] for point in points],
+                "arrayminus": [point["mean"] - point["low"] for point in points],
+                "thickness": 0.6,
+                "width": 0,
+            }
+            line = _line(steps, [point["mean"] for point in points], arm["name"], colour)
+            traces.append(line.update(mode="lines+markers", error_y=error))
+        x, y = self._axis("Step", "ステップ"), self._axis("Accuracy", "正解率")
+        return _figure(traces, 360, xaxis=x, yaxis=y)
+
+    def confusion(self, result: Row) -> go.Figure:
+        words, counts = (
+            list(map(_as_text, result["confusion"]["words"])),
+            result["confusion"]["counts"],
+        )
+        trace = go.Heatmap(
+            x=words,
+            y=words,
+            z=[[count / max(1, sum(row)) for count in row] for row in counts],
+            customdata=counts,
+            hovertemplate="%{y} → %{x}: %{customdata}<extra></extra>",
+            colorscale=[[0, "rgba(59, 125, 216, 0.03)"], [1, _SERIES[0]]],
+            showscale=False,
+        )
+        ticks = {"type": "category", "dtick": 1, "showgrid": False, "tickfont": {"size": 11}}
+        return _figure(
+            [trace],
+            140 + 18 * len(words),
+            xaxis=self._axis("Answer", "モデルの答え") | ticks | {"tickangle": -90},
+            yaxis=self._axis("Label", "ラベル") | ticks | {"autorange": "reversed"},
+        )
+
+    def reliability(self, results: Sequence[Row]) -> go.Figure:
+        traces = [_line([0, 1], [0, 1], self._t("Ideal", "理想"), _GREY, dash="dot")]
+        for result, colour in zip(results, _SERIES, strict=False):
+            bins = result["reliability"]
+            points = [b["confidence"] for b in bins], [b["accuracy"] for b in bins]
+            sizes = [5 + 20 * (b["pairs"] / result["pairs"]) ** 0.5 for b in bins]
+            line = _line(*points, result["model"], colour)
+            traces.append(line.update(mode="lines+markers", marker_size=sizes, cliponaxis=False))
+        share = {"range": [0, 1.04], "tickformat": ".0%"}
+        return _figure(
+            traces,
+            360,
+            xaxis=self._axis("The top bar", "最上位の確率") | share,
+            yaxis=self._axis("How often it is right", "実際の正解率") | share,
+        )
+
+    def epochs(self, results: "Results") -> go.Figure:
+        arms = {"frozen": results.frozen, "fine-tuned": results.fine_tuned}
+        traces = [
+            _line(range(1, len(curve) + 1), curve, name, colour)
+            for (name, curve), colour in zip(arms.items(), _SERIES, strict=True)
+        ]
+        return self._beside_no_labels(traces, results, self._axis("Epoch", "エポック"))
+
+    def training_pairs(self, results: "Results") -> go.Figure:
+        curves = {"[CLS]": results.curve_cls, "the mask": results.curve_mask}
+        traces = [
+            _line(results.sizes, curve, f"linear layer on {name}", colour).update(
+                mode="lines+markers"
+            )
+            for (name, curve), colour in zip(curves.items(), _SERIES, strict=True)
+        ]
+        ticks = {"type": "log", "tickvals": results.sizes}
+        return self._beside_no_labels(
+            traces, results, self._axis("Training pairs", "学習データ") | ticks
+        )
+
+    def _beside_no_labels(self, traces: list[go.Scatter], results: "Results", x: Row) -> go.Figure:
+        span = traces[0].x
+        level = _line(span, [results.unsupervised] * len(span), "no labels", _GREY, dash="dash")
+        y = self._axis("Group accuracy", "グループの正解率")
+        return _figure([*traces, level], 360, xaxis=x, yaxis=y)
+
+    def _axis(self, en: str, ja: str) -> Row:
+        return {"title": {"text": self._t(en, ja), "standoff": 10}, "showgrid": True}
+
+    def _t(self, en: str, ja: str) -> str:
+        return Message(en, ja).in_language(self._language)
+
+
+def _as_text(text: str) -> str:
+    """Plotly reads tags in its labels."""
+    return escape(text, quote=False)
+
+
+def _colour(word: str, inventory: Inventory) -> str:
+    return colour_of(inventory.group_of(word)) if word in inventory else _GREY
+
+
+def _line(
+    x: Sequence[float], y: Sequence[float], name: str, colour: str, dash: str = "solid"
+) -> go.Scatter:
+    line = {"color": colour, "dash": dash}
+    return go.Scatter(x=list(x), y=list(y), name=_as_text(name), mode="lines", line=line)
+
+
+def _figure(traces: Sequence[Any], height: int | None, **layout: Any) -> go.Figure:
+    axis = {"automargin": True, "fixedrange": True, "zeroline": False, "showgrid": False}
+    axis_style = axis | {"gridcolor": _GRID}
+    plain = {
+        "template": {},
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"family": "inherit", "size": 13},
+        "legend": {"orientation": "h", "y": 1.0, "yanchor": "bottom"},
+        "xaxis": axis_style,
+        "yaxis": axis_style,
+    }
+    return go.Figure(list(traces), plain).update_layout(layout)

@@ -1,0 +1,243 @@
+"""What the page and the terminal both say about a prediction, and the groups' colours."""
+
+from typing import TYPE_CHECKING, Any
+
+from connective.errors import Message
+from connective.inference.result import Prediction
+from connective.inventory import GROUPS_IN_ENGLISH, Prior
+from connective.pairs import digest
+from pretrain.retrain.verdict import joined, on_held_out
+
+if TYPE_CHECKING:
+    from db.labels.purging import Purge
+
+CUT = Message(
+    "The text is long, so the model read only the part nearest the joint.",
+    "文が長いため、つなぎ目に近い部分だけを読みました。",
+)
+
+INVENTORY_NAMES = {
+    "extended": Message("All connectives", "すべての接続詞"),
+    "paper": Message("The paper's 21", "論文の21語"),
+    "candidates": Message("The candidates given", "指定した候補"),
+}
+PRIOR_NAMES = {
+    "tempered": Message("Tempered frequency", "頻度を控えめに"),
+    "balanced": Message("No frequency", "頻度なし"),
+    "natural": Message("Full frequency", "頻度そのまま"),
+}
+_WHAT_A_BAR_MEANS = {
+    "tempered": Message(
+        "A bar is how well a word fits here, in this style, with a small lead for common words.",
+        "バーは、この文脈と文体への合い方です。よく使われる語を少しだけ優先しています。",
+    ),
+    "balanced": Message(
+        "A bar is how well a word fits here, however common or rare it is.",
+        "バーは、この文脈への合い方です。語の使われやすさは考慮していません。",
+    ),
+    "natural": Message(
+        "A bar is the chance that a writer puts that very word here.",
+        "バーは、書き手がここに実際にその語を書く確率です。",
+    ),
+}
+RECALLED = Message(
+    "This answer comes from a label for this pair, or for one much like it.",
+    "この文の組か、よく似た組のラベルから学んだ答えです。",
+)
+
+ORIGINS = {
+    "typed": Message("typed", "入力"),
+    "queue": Message("queue", "キュー"),
+    "imported": Message("imported", "取り込み"),
+    "mined": Message("mined", "自動抽出"),
+}
+
+_BUILT_IN = {
+    "default": Message(
+        "Tuned on public text; downloads 2.2 GB once",
+        "公開テキストで調整済み。初回に 2.2 GB を取得",
+    ),
+    "accurate": Message(
+        "The most accurate: today, the default itself", "最も高精度なモデル。現在は default と同じ"
+    ),
+    "fast": Message(
+        "Three times as fast, and less accurate; 1.1 GB", "3倍速いが精度は低め。1.1 GB"
+    ),
+    "compact": Message("Small and weaker; needs no download", "小型で精度は低め。ダウンロード不要"),
+    "untuned": Message("The paper's method, with no training", "論文の手法（追加学習なし）"),
+}
+
+_STAGES = {
+    "starting": Message("Starting", "開始しています"),
+    "loading": Message("Loading the model", "モデルを読み込んでいます"),
+    "reading": Message("Reading the labelled pairs", "ラベル付きの文を読んでいます"),
+    "learning": Message("Learning the tokenizer", "トークナイザを学習しています"),
+    "packing": Message("Packing the corpus", "コーパスを変換しています"),
+    "pretraining": Message("Pretraining", "事前学習しています"),
+    "mining": Message("Mining the text for pairs", "テキストから文の組を集めています"),
+    "comparing": Message("Comparing with the live model", "使用中のモデルと比べています"),
+}
+
+# Each of the paper's groups has the colour of the relation nearest to it.
+_COLOURS = {
+    "#d9534f": ("逆接",),
+    "#3b7dd8": ("順接", "換言・帰結"),
+    "#2e9e6b": ("添加", "並列・補足"),
+    "#e39a1f": ("例示",),
+    "#9467bd": ("換言", "累加"),
+    "#d668a8": ("対比", "打ち明け"),
+    "#22a7b8": ("順序", "継起"),
+    "#8c7a5b": ("補足", "着手"),
+    "#94a52b": ("選択",),
+    "#5b5fc7": ("理由",),
+    "#b5651d": ("条件",),
+    "#7b8794": ("転換",),
+}
+
+
+def colour_of(group: str) -> str:
+    named = (colour for colour, groups in _COLOURS.items() if group in groups)
+    return next(named, list(_COLOURS)[digest(group) % len(_COLOURS)])
+
+
+def stage_name(stage: str) -> Message:
+    return _STAGES.get(stage, Message("Training", "学習しています"))
+
+
+def group_name(group: str) -> Message:
+    english = GROUPS_IN_ENGLISH.get(group)
+    return Message(f"{group} ({english})" if english else group, group)
+
+
+def headline(prediction: Prediction) -> Message:
+    word, of_word = next(iter(prediction.bars.items()))
+    group, of_group = next(iter(prediction.groups.items()))
+    if prediction.certainty == "word":
+        return Message(
+            f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。"
+        )
+    if prediction.certainty == "group":
+        return Message(
+            f"The relation is probably {group_name(group).en}, {of_group:.0%}. "
+            "Several words may fit.",
+            f"関係はおそらく「{group}」です（{of_group:.0%}）。合う語はいくつかあります。",
+        )
+    return Message(
+        f"The model is unsure. {group_name(group).en} leads, with {of_group:.0%}.",
+        f"モデルは迷っています。最も有力な関係は「{group}」です（{of_group:.0%}）。",
+    )
+
+
+def what_a_bar_means(prediction: Prediction, prior: Prior) -> Message:
+    return _WHAT_A_BAR_MEANS["balanced" if prediction.inventory.name == "candidates" else prior]
+
+
+def no_connective(chance: float) -> Message:
+    if chance > 0.5:
+        return Message(
+            "These sentences read well with no connective at all.",
+            "接続詞を入れなくても自然につながります。",
+        )
+    return Message(
+        f"This joint wants a connective more than most: {1 - chance:.0%} of writers would put one.",
+        f"接続詞が特に必要な箇所です。書き手の{1 - chance:.0%}が何か入れると見込まれます。",
+    )
+
+
+def left_out(taught: int) -> Message:
+    return Message(
+        f"Pairs left out because the model was taught them: {taught:,}.",
+        f"モデルが学習済みの{taught:,}組は除きました。",
+    )
+
+
+def offer_to_move(live: str) -> Message:
+    return Message(
+        f"{live} is not built on today's default, which is the most accurate model. "
+        "Your labels can move to it, and Roll back returns to this version.",
+        f"{live} は、最も精度の高い現在の default をもとにしていません。"
+        "ラベルを default に移せます。あとでこのバージョンに戻すこともできます。",
+    )
+
+
+def version_summary(name: str, notes: dict[str, Any]) -> Message:
+    if "damage" in notes:
+        return Message(f"Damaged. {notes['damage']}", f"壊れています。{notes['damage']}")
+    if "scores" not in notes:
+        return _BUILT_IN.get(name, Message("", ""))
+    parent, labels = notes["parent"], round(notes["scores"]["labels"])
+    if "root" not in notes and parent == "default":  # a version of format 1
+        parent = "fast"
+    en, ja = (
+        f"From {parent}, with {labels:,} label{'s' * (labels != 1)}.",
+        f"{parent} から、ラベル{labels:,}件。",
+    )
+    if notes["passed"]:
+        held_out = on_held_out(notes["scores"])
+        return Message(f"{en} {held_out.en}", ja + held_out.ja)
+    if "root" in notes:
+        return Message(f"{en} It recalls them.", f"{ja}ラベルの付いた文の組を覚えています。")
+    return Message(f"{en} It did not pass the gate.", f"{ja}検証は不合格でした。")
+
+
+def written_rank(prediction: Prediction) -> Message:
+    word, rank, bar = (
+        prediction.written,
+        prediction.written_rank,
+        prediction.bar_of(prediction.written),
+    )
+    if bar is None:
+        return Message(
+            f"Your {word} was taken off. It is not among these candidates.",
+            f"文頭の「{word}」を外しました。この語は候補に入っていません。",
+        )
+    share = f"{prediction.bars[bar]:.1%}"
+    return Message(
+        f"Your own {word} ranks {rank} of {len(prediction.bars)} ({share}).",
+        f"入力した「{word}」は{len(prediction.bars)}語中{rank}位です（{share}）。",
+    )
+
+
+def duration(seconds: float) -> Message:
+    """Rounded as an estimate should be."""
+    minutes, hours = max(1, round(seconds / 60)), round(seconds / 3600)
+    if minutes < 120:
+        return Message(f"about {minutes} min", f"約{minutes}分")
+    if hours < 72:
+        return Message(f"about {hours} hours", f"約{hours}時間")
+    return Message(f"about {hours // 24:,} days", f"約{hours // 24:,}日")
+
+
+def purged(left: "Purge") -> Message:
+    parts = [("Purged.", "消去しました。")]
+    if left.sharing:
+        parts.append(
+            (
+                f"Other pairs that hold one of its sentences, and stay: {left.sharing:,}.",
+                f"同じ文を含むほかの組が{left.sharing:,}件残っています。",
+            )
+        )
+    if left.versions:
+        parts.append(
+            (
+                "No version recalls it now, but these were trained on it and should be deleted "
+                f"after a Retrain: {', '.join(left.versions)}.",
+                f"どのバージョンもこの組を覚えていませんが、{'、'.join(left.versions)} は学習に"
+                "使っています。再学習してから削除してください。",
+            )
+        )
+    if left.runs:
+        parts.append(
+            (
+                f"These pretraining runs hold its text until deleted: {', '.join(left.runs)}.",
+                f"事前学習 {'、'.join(left.runs)} には、削除するまで文が残ります。",
+            )
+        )
+    if left.stopped_job:
+        parts.append(
+            (
+                f"Job {left.stopped_job} had read it, and was cancelled.",
+                f"この組を読んでいたジョブ {left.stopped_job} は中止しました。",
+            )
+        )
+    return joined(*parts)

@@ -1,0 +1,175 @@
+"""The Check tab: a whole text with its doubtful joints marked, to accept or dismiss."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from connective.checker.checking import Finding, check, joints_of
+from connective.errors import Message, TsunagiError
+from connective.formats.documents.drafts import Draft, revised
+from connective.formats.documents.manuscript import Edit, Manuscript, looks_like_markdown
+from connective.inference.live import LiveModel
+from connective.inventory import NO_CONNECTIVE, load_inventory
+from connective.pairs import Pair
+from db.labels.label import Label
+from db.labels.store import LabelStore
+from ui.page.frame import Frame
+from ui.page.labelling import save_label
+from ui.page.panel import Fields, Panel, State, user_of
+from ui.page.waiting import with_progress
+
+_ONCE_EACH: dict[str, Any] = {"trigger_mode": "once", "concurrency_limit": 4}
+
+
+class CheckTab:
+    title = Message("Check", "文章チェック")
+
+    def __init__(self, model: LiveModel, store: LabelStore) -> None:
+        self._model, self._store = model, store
+
+    def lay_out(self, frame: Frame, _tab: gr.Tab) -> None:
+        hint = Message("Paste a text", "文章を貼り付けてください")
+        text = frame.language.make(
+            gr.Textbox,
+            placeholder=hint,
+            container=False,
+            lines=6,
+            max_lines=12,
+            elem_id="manuscript",
+        )
+        with gr.Row(elem_classes="controls"):
+            button = frame.language.make(
+                gr.Button, value=Message("Check the text", "チェックする"), variant="primary"
+            )
+            label = Message("Open a file (.txt, .md, .docx)", "ファイルを開く（.txt、.md、.docx）")
+            upload = frame.language.make(gr.UploadButton, label=label)
+        # The visitor's file, in memory until they leave. The rest of the work is in their browser.
+        held = gr.State({})
+        actions = [self.open, self.decide, self.reopen, self.switch_saving]
+        panel = Panel("check", frame, self._view, actions)
+        panel.on([button.click], self._check_pasted, [text, held], **_ONCE_EACH)
+        panel.on([upload.upload], self._check_file, [upload, held], **_ONCE_EACH)
+        download = gr.Button(elem_id="download-revised", visible="hidden")
+        panel.on([download.click], self._download, [held])
+
+    def _check_pasted(self, state: State, text: str, held: dict[str, Draft]) -> Iterator[State]:
+        name = "text.md" if looks_like_markdown(text) else "text.txt"
+        manuscript = Manuscript(text, name == "text.md")  # a refusal must leave the file held
+        held.clear()
+        yield from self._check(state, name, manuscript)
+
+    def _check_file(self, state: State, file: str, held: dict[str, Draft]) -> Iterator[State]:
+        try:
+            draft = Draft.read(Path(file))
+        finally:
+            Path(file).unlink(missing_ok=True)  # Gradio's copy: nothing of the text is stored
+        manuscript, held["draft"] = draft.manuscript, draft
+        yield from self._check(state, draft.name, manuscript, is_file=True)
+
+    def _check(
+        self, state: State, name: str, manuscript: Manuscript, is_file: bool = False
+    ) -> Iterator[State]:
+        predictor = self._model.predictor()
+        joints = sum(1 for _ in joints_of(manuscript, predictor.scorer().inventory))
+        findings = yield from with_progress(
+            lambda advance: list(check(predictor, manuscript, advance)), joints
+        )
+        yield {
+            "name": name,
+            "is_file": is_file,
+            "text": manuscript.text,
+            "joints": joints,
+            "model": predictor.name,
+            "findings": list(map(asdict, findings)),
+            "decisions": {},  # by the finding's number: the chosen word, or "" if dismissed
+            "entries": {},
+            "open": 0 if findings else None,
+            "saving": state.get("saving", False),
+        }
+
+    def open(self, state: State, fields: Fields) -> State:
+        return state | {"open": int(fields["finding"])}
+
+    def decide(self, state: State, fields: Fields) -> State:
+        number, word, entries = fields["finding"], fields["word"], state["entries"]
+        if state["saving"]:
+            finding = _findings(state)[int(number)]
+            said, probability = next(iter(finding.bars.items()))
+            label = Label(
+                Pair(finding.first, finding.second),
+                word or finding.written or NO_CONNECTIVE,
+                annotator=user_of(state).name,
+                model=state["model"],
+                model_said=said,
+                model_probability=round(probability, 4),
+            )
+            entry = save_label(self._model, self._store, self._with_details(label, state))
+            # A text may hold the same pair twice. Its label then stays until both are undone.
+            if not entry.is_repeat or entry.id in entries.values():
+                entries = entries | {number: entry.id}
+        decisions = state["decisions"] | {number: word}
+        waiting = (n for n in range(int(number), len(state["findings"])) if str(n) not in decisions)
+        return state | {"decisions": decisions, "entries": entries, "open": next(waiting, None)}
+
+    def _with_details(self, label: Label, state: State) -> Label:
+        """This tab asks only for the best word, so what else was said of the pair stays."""
+        user = user_of(state)
+        found = self._store.find(label.pair, user.name, or_current=not user.has_account)
+        if not (found and (earlier := found.label)):
+            return label
+        note = earlier.note if earlier.annotator == user.name else ""
+        return replace(label, also_fits=earlier.also_fits, note=note)
+
+    def reopen(self, state: State, fields: Fields) -> State:
+        number, entry = fields["finding"], state["entries"].get(fields["finding"])
+        for key in "decisions", "entries":
+            state = state | {key: {n: value for n, value in state[key].items() if n != number}}
+        if entry and entry not in state["entries"].values():
+            try:
+                self._store.undo(entry, user_of(state).name, user_of(state).is_admin)
+            except TsunagiError as error:  # the change to the text is taken back all the same
+                return state | {"error": error.message}
+        return state
+
+    def switch_saving(self, state: State, _fields: Fields) -> State:
+        return state | {"saving": not state["saving"]}
+
+    def _download(self, state: State, held: dict[str, Draft]) -> State:
+        draft = (
+            held.get("draft") if state["is_file"] else Draft(state["name"], state["text"].encode())
+        )
+        if draft is None or draft.manuscript.text != state["text"]:
+            raise TsunagiError(
+                "The server no longer holds the file. Copy the text, or open the file again.",
+                "ファイルがサーバーに残っていません。文章をコピーするか、開き直してください。",
+            )
+        content = b64encode(draft.with_edits(_edits(state).values())).decode()
+        return state | {"download": content, "downloads": state.get("downloads", 0) + 1}
+
+    def _view(self, state: State) -> dict[str, Any]:
+        if "findings" not in state:
+            return {"findings": None}
+        edits = _edits(state)
+        return {
+            "findings": _findings(state),
+            "edits": edits,
+            "revised": revised(state["text"], edits.values()),
+            "inventory": load_inventory(self._store.database.settings),
+        }
+
+
+def _findings(state: State) -> list[Finding]:
+    return [
+        Finding(**row | {"suggestions": {w: Edit(*e) for w, e in row["suggestions"].items()}})
+        for row in state["findings"]
+    ]
+
+
+def _edits(state: State) -> dict[int, Edit]:
+    """The accepted changes, by their findings' numbers."""
+    accepted = {int(number): word for number, word in state["decisions"].items() if word}
+    return {n: Edit(*state["findings"][n]["suggestions"][word]) for n, word in accepted.items()}

@@ -1,0 +1,214 @@
+"""The Predict tab: type a pair, see the bars, correct them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+import gradio as gr
+
+from connective.candidates import inventory_of
+from connective.errors import Message, TsunagiError
+from connective.exercise import read_exercise
+from connective.inference.explanation import Explanation, Span, example_of, explain
+from connective.inference.live import LiveModel
+from connective.inference.result import Prediction
+from connective.inventory import (
+    NO_CONNECTIVE,
+    SOMETHING_ELSE,
+    Connective,
+    InventoryName,
+    Prior,
+    load_inventory,
+)
+from connective.japanese.text import FIRST, SECOND
+from connective.pairs import Pair
+from db.labels.label import Label
+from db.labels.store import LabelStore
+from ui.page.frame import Frame
+from ui.page.labelling import save_label
+from ui.page.panel import Fields, Panel, State, user_of
+from ui.page.tabs.choices import inventory_choice, prior_choice
+
+EXAMPLES = [
+    ("私は犬が好き。", "猫は嫌い。"),
+    ("雨が降った。", "試合は中止になった。"),
+    ("入場は無料です。", "特別展は別料金です。"),
+    ("この町には名物が多い。", "栗の菓子が有名だ。"),
+]
+_UNDO_STEPS = 50
+
+
+class PredictTab:
+    title = Message("Predict", "予測")
+
+    def __init__(self, model: LiveModel, store: LabelStore) -> None:
+        self._model, self._store = model, store
+
+    def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
+        make = frame.language.make
+        with gr.Row(elem_id="sentences"):
+            boxes = [
+                make(
+                    gr.Textbox,
+                    label=label,
+                    placeholder=example,
+                    elem_id=name,
+                    interactive=True,
+                    max_lines=8,
+                    min_width=300,
+                )
+                for name, label, example in zip(
+                    ("first", "second"), (FIRST, SECOND), EXAMPLES[0], strict=True
+                )
+            ]
+        with gr.Row(elem_id="examples"):
+            examples = [
+                gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES
+            ]
+        with gr.Row(elem_id="asking", elem_classes="controls"):
+            button = make(gr.Button, value=Message("Predict", "つなぐ"), variant="primary")
+            make(
+                gr.Textbox,
+                label=Message("Candidates", "候補"),
+                placeholder=Message(
+                    "Which of these? だから, しかし, また", "候補を絞る：だから、しかし、また"
+                ),
+                elem_id="candidates",
+                container=False,
+                interactive=True,
+                max_lines=1,
+            )
+        with gr.Row(elem_id="predict-controls", elem_classes="controls"):
+            settings = [inventory_choice(frame.language), prior_choice(frame.language)]
+        actions = [self.choose, self.add_fit, self.drop_fit, self.undo]
+        panel = Panel("predict", frame, self._view, actions, in_order=True)
+
+        # Whatever wants bars goes through static/typing.js, which presses this one hidden button.
+        ask, wanted = gr.Button(elem_id="ask", visible="hidden"), gr.JSON(visible=False)
+        request = "(...values) => tsunagiTyping.request(...values)"
+        asked = panel.on([ask.click], self._predict, [wanted, *settings], js=request)
+        panel.after(asked, "tsunagiTyping.answered")
+        button.click(None, js="() => tsunagiTyping.ask(true)")
+        for example, pair in zip(examples, map(json.dumps, EXAMPLES), strict=True):
+            example.click(None, None, boxes, js=f"() => (tsunagiTyping.ask(true, {pair}), {pair})")
+        # The model, or the user's own connectives, may have changed on another tab.
+        changes = [tab.select, *(setting.change for setting in settings)]
+        gr.on(changes, None, js="() => void tsunagiTyping.again()")
+
+        # A panel and a queue of its own, so that nobody's bars wait for an explanation.
+        why, ask_why = (
+            Panel("why", frame, _why_view),
+            gr.Button(elem_id="ask-why", visible="hidden"),
+        )
+        why.after(why.on([ask_why.click], self._explain, [panel.html]), "tsunagiTyping.explained")
+
+    def _predict(
+        self, state: State, wanted: State, inventory: InventoryName, prior: Prior
+    ) -> State:
+        """A refusal clears the bars, so that none are taken for this pair's."""
+        first, second = pair = wanted["pair"]
+        answer = {"turn": wanted["turn"], "pair": pair, "saves": state.get("saves", [])}
+        is_unfinished = not wanted["insists"] and not (first.strip() and second.strip())
+        try:
+            if is_unfinished and not read_exercise(first, second):
+                return answer
+            predictor = self._model.predictor()
+            prediction = predictor.predict(first, second, inventory, prior, wanted["candidates"])
+        except TsunagiError as error:
+            return answer | {"error": error.message}
+        answer |= {"prediction": prediction.as_row(), "inventory": inventory, "prior": prior}
+        return answer | {"is_small": self._model.stands_in}
+
+    def choose(self, state: State, fields: Fields) -> State:
+        known = (
+            *load_inventory(self._store.database.settings).words,
+            NO_CONNECTIVE,
+            SOMETHING_ELSE,
+        )
+        if fields["word"] not in known:  # a candidate from outside the inventory
+            return self._save(state, SOMETHING_ELSE, [], fields["word"])
+        earlier = self._label(state)
+        also_fits = earlier.also_fits if earlier and fields["word"] != SOMETHING_ELSE else []
+        # The note of その他 is the user's own word for it, and goes with it. Any other stays.
+        note = earlier.note if earlier and earlier.connective != SOMETHING_ELSE else ""
+        return self._save(state, fields["word"], also_fits, fields.get("note", note).strip())
+
+    def add_fit(self, state: State, fields: Fields) -> State:
+        if (label := self._label(state)) is None:
+            raise TsunagiError(
+                "Choose the best connective first.", "先に、最も合う語を選んでください。"
+            )
+        return self._save(state, label.connective, [*label.also_fits, fields["word"]], label.note)
+
+    def drop_fit(self, state: State, fields: Fields) -> State:
+        if (label := self._label(state)) is None:
+            return state
+        others = [word for word in label.also_fits if word != fields["word"]]
+        return self._save(state, label.connective, others, label.note)
+
+    def undo(self, state: State, _fields: Fields) -> State:
+        """The latest save that is left, whichever pair it was for."""
+        if not state.get("saves"):
+            return state
+        (*earlier, last), user = state["saves"], user_of(state)
+        try:
+            self._store.undo(last["entry"], user.name, user.is_admin)
+        except TsunagiError as error:  # the steps before it can still be undone
+            return state | {"saves": earlier, "error": error.message}
+        return state | {"saves": earlier, "undone": last}
+
+    def _save(self, state: State, best: str, also_fits: list[str], note: str) -> State:
+        label = replace(Label.of(self._shown(state), best), also_fits=also_fits, note=note)
+        entry = save_label(self._model, self._store, replace(label, annotator=user_of(state).name))
+        save = {"entry": entry.id, "key": label.pair.key, "first": label.pair.first, "word": best}
+        saves = state["saves"] if entry.is_repeat else [*state["saves"], save]
+        return state | {"saves": saves[-_UNDO_STEPS:], "undone": None}
+
+    def _explain(self, _state: State, bars: State) -> Iterator[State]:
+        state = bars["state"]
+        yield {"is_reading": True, "turn": state["turn"]}
+        shown = self._shown(state)
+        found = explain(self._model.load(shown.model), shown, state["inventory"], state["prior"])
+        words = [asdict(shown.inventory[word]) for word in filter(None, found[:2])]
+        yield {"turn": state["turn"], "found": found, "words": words, "recalled": shown.recalled}
+
+    def _shown(self, state: State) -> Prediction:
+        known, row = load_inventory(self._store.database.settings), state["prediction"]
+        words = row.get("candidates")
+        inventory = inventory_of(words, known) if words else known.select(state["inventory"])
+        return Prediction.from_row(row, inventory)
+
+    def _label(self, state: State) -> Label | None:
+        """A pair may have been stored with an opening that is taken off now."""
+        user, pair = user_of(state), self._shown(state).pair
+        for second in filter(None, [pair.second, pair.extra.get("typed")]):
+            if entry := self._store.find(Pair(pair.first, second), user.name, not user.has_account):
+                return entry.label
+        return None
+
+    def _view(self, state: State) -> dict[str, Any]:
+        if "prediction" not in state:
+            return {"prediction": None}
+        prediction = self._shown(state)
+        return {
+            "prediction": prediction,
+            "bars": prediction.shown_bars,
+            "label": self._label(state),
+            "everything": load_inventory(self._store.database.settings),
+        }
+
+
+def _why_view(state: State) -> dict[str, Any]:
+    if "found" not in state:
+        return {"explanation": None}
+    word, runner_up, *sentences = state["found"]
+    first, second = ([Span(*span) for span in spans] for spans in sentences)
+    connectives = [Connective(**entry) for entry in state["words"]]
+    return {
+        "explanation": Explanation(word, runner_up, first, second),
+        "word": connectives[0],
+        "runner_up": connectives[1] if runner_up else None,
+        "example": example_of(word),
+        "heaviest": max(0.02, *(span.weight for span in (*first, *second))),
+    }
