@@ -21,9 +21,10 @@ from connective.pairs import Pair, read_pairs
 from db.labels.label import Label
 from pretrain.build.selection import in_hash_order
 from pretrain.build.vector_cache import cached_vectors
-from pretrain.jobs.scouting import SCORED_FOR_EACH_LABEL, TO_CHOOSE_FROM, informativeness
-from pretrain.retrain.encoded_labels import Lessons, scope_of, targets_of
+from pretrain.retrain.encoded_labels import EncodedLabels, scope_of
 from pretrain.retrain.learning import learn
+from pretrain.training.targets import targets_of
+from workbench.queue_scorer import SCORED_FOR_EACH_LABEL, TO_CHOOSE_FROM, informativeness
 
 PAPER = shipped_inventory().select("paper")
 _POOL, _TEST = 5000, 4000
@@ -31,14 +32,14 @@ _SIZES = range(100, 1001, 100)  # it retrains at each
 _SEEDS = range(3)
 
 
-def lessons_from(pairs: list[Pair], predictor: Predictor) -> Lessons:
+def lessons_from(pairs: list[Pair], predictor: Predictor) -> EncodedLabels:
     inputs = [predictor.encoder.layout.lay_out(pair.first, pair.second) for pair in pairs]
     labels = [Label(pair, str(pair.connective)) for pair in pairs]
     vectors = cached_vectors(predictor.encoder, inputs, Path("work"), lambda _: None)
-    return Lessons(vectors, targets_of(labels, predictor.scorer().head.words))
+    return EncodedLabels(vectors, targets_of(labels, predictor.scorer().head.words))
 
 
-def measure(scorer: Scorer, test: Lessons) -> list[float]:
+def measure(scorer: Scorer, test: EncodedLabels) -> list[float]:
     """Accuracy with the natural prior, and macro accuracy with the balanced one."""
     truth = test.targets[:, scorer.head.indices(PAPER.words)].argmax(1)
     natural = scorer.probabilities(test.vectors, PAPER, "natural").argmax(1) == truth
@@ -47,7 +48,9 @@ def measure(scorer: Scorer, test: Lessons) -> list[float]:
     return [float(natural.float().mean()), float(macro)]
 
 
-def simulate(root: Scorer, pool: Lessons, test: Lessons, is_random: bool, seed: int) -> Tensor:
+def simulate(
+    root: Scorer, pool: EncodedLabels, test: EncodedLabels, is_random: bool, seed: int
+) -> Tensor:
     """[sizes, figures]. As on the page, the queue chooses among the pairs scored so far."""
     order = random.Random(seed).sample(range(len(pool)), len(pool))
     chosen, scorer, figures = list[int](), root, []

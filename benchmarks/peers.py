@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from connective.inference.encoders.base import BaseEncoder
+from connective.inference.encoders.base import Encoder
 from connective.inference.encoders.int8.checkpoint import WORDS, find_checkpoint
 from connective.inference.encoders.templates import ModelInput
-from connective.inference.encoders.transformers_encoder import Encoder
+from connective.inference.encoders.transformers_encoder import TransformersEncoder
 from connective.inference.versions.version import Version
 
 # All three libraries would report their use.
@@ -34,7 +34,7 @@ _INPUTS = {
 class _Exported(torch.nn.Module):
     """Without the embedding table, which no engine is made to carry."""
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: TransformersEncoder) -> None:
         super().__init__()
         self.model, self.spec = encoder.model, encoder.spec
 
@@ -61,7 +61,7 @@ def export(version: Version, folder: Path) -> None:
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
     from onnxruntime.transformers.optimizer import optimize_model
 
-    module = _Exported(Encoder(version.spec, "fp32", version.adapter)).eval()
+    module = _Exported(TransformersEncoder(version.spec, "fp32", version.adapter)).eval()
     config, plain = module.model.config, str(folder / "plain.onnx")
     example = torch.randn(2, 9, config.hidden_size), torch.ones(2, 9), torch.tensor([3, 4])
     torch.onnx.export(
@@ -104,8 +104,8 @@ ENGINES: dict[str, tuple[Callable[[Path], Run], str]] = {
 }
 
 
-class Peer(BaseEncoder):
-    def __init__(self, engine: str, folder: Path, ours: BaseEncoder) -> None:
+class Peer(Encoder):
+    def __init__(self, engine: str, folder: Path, ours: Encoder) -> None:
         self.spec, self.layout, self.precision = ours.spec, ours.layout, ours.precision
         self.arithmetic = self.identity = engine
         open_graph, file = ENGINES[engine]

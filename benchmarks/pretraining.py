@@ -13,7 +13,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pretrain.electra.networks import Networks
-from pretrain.electra.objectives import Objective, choose, is_word
+from pretrain.electra.objectives.corruption import choose, is_word
+from pretrain.electra.objectives.loss import Objective
 from pretrain.electra.recipe import PRESETS
 from pretrain.electra.run import accelerator, parameter_groups
 from pretrain.electra.tokenizer import FIRST_WORD, MASK

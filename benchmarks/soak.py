@@ -67,24 +67,24 @@ def _acknowledge(settings: Settings, firsts: list[str]) -> None:
 
 def save(settings: Settings, mark: str, saves: int | None = None) -> None:
     store = LabelStore(Database(settings))
-    for step in range(saves) if saves else count():
-        store.save(Label(Pair(first := f"{mark}と{step}だ。", "猫だ。"), "また"))
+    for event in range(saves) if saves else count():
+        store.save(Label(Pair(first := f"{mark}と{event}だ。", "猫だ。"), "また"))
         _acknowledge(settings, [first])
 
 
 def import_(settings: Settings, mark: str) -> None:
     database, file = Database(settings), settings.home / "pairs.jsonl"
-    for step in count():
-        firsts = [f"{mark}と{step}と{n}だ。" for n in range(_IMPORTED_TOGETHER)]
+    for event in count():
+        firsts = [f"{mark}と{event}と{n}だ。" for n in range(_IMPORTED_TOGETHER)]
         write_jsonl(file, (Pair(first, "猫だ。", "しかし").as_row() for first in firsts))
-        import_labels(database, file)
+        import_labels(LabelStore(database), file)
         _acknowledge(settings, firsts)
 
 
 def retrain(settings: Settings, mark: str) -> None:
     database = Database(settings)
-    for step in count():
-        save(settings, f"{mark}と{step}", 1)
+    for event in count():
+        save(settings, f"{mark}と{event}", 1)
         live = Registry(settings).live()
         start = live if live.startswith("v") else COMPACT
         worker.run(database, JobStore(database).create("retrain", {"model": start, "live": live}))

@@ -1,4 +1,7 @@
-"""The language work: the inventory, text to pairs, prediction and evaluation."""
+"""The language work: the inventory, text to pairs, prediction and evaluation.
+
+It imports no other package of the project, and knows neither Gradio nor a database.
+"""
 
 from typing import TYPE_CHECKING, Any
 

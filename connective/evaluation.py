@@ -1,7 +1,7 @@
 """How good a model is on labelled pairs: the paper's tables, and what they leave out."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -57,7 +57,7 @@ class Evaluation:
     pairs: list[Pair]
     probabilities: NDArray[np.float64]  # [pairs, inventory.words]
     skipped: dict[str, int]  # labels that aren't candidates
-    taught: int = 0  # pairs left out because the model learned from them
+    trained_on: int = 0  # pairs left out because the model learned from them
 
     @cached_property
     def truth(self) -> NDArray[np.intp]:
@@ -167,7 +167,7 @@ class Evaluation:
             "prior": self.prior,
             "pairs": len(self.pairs),
             "skipped": self.skipped,
-            "taught": self.taught,
+            "trained_on": self.trained_on,
             **self.figures(),
             "majority_group_accuracy": self.majority_group_accuracy,
             "intervals": self.intervals,
@@ -196,36 +196,34 @@ def evaluate(
     prior: Prior = "tempered",
     on_progress: "OnProgress | None" = None,
     candidates: Candidates = None,
-    beside: Sequence["Predictor"] = (),
-    also_taught: Collection[str] = (),
+    trained_on_keys: Collection[str] = (),
 ) -> Evaluation:
-    """Leaves out pairs whose label isn't offered, and those that the model was taught.
+    """Leaves out pairs whose label isn't offered, and those that the model recalls.
 
-    Those taught to the models `beside` it go too, so that all are measured on the same pairs.
-    `also_taught` holds the keys of pairs that a model learned without keeping a record.
+    `trained_on_keys` are the keys of further pairs to leave out: those that a model learned without
+    keeping a record, and those of a model that it is compared with.
     """
     known, for_all = predictor.scorer().inventory, parse_candidates(candidates)
     usual = known.select(inventory)
-    memories = (model.version.memory for model in (predictor, *beside))
-    taught_keys = set(also_taught).union(*(memory.rows for memory in memories if memory))
+    trained_on_keys = {*trained_on_keys, *predictor.version.recalled_keys}
     kept: list[Pair] = []
     skipped: Counter[str] = Counter()
     words: dict[str, None] = {}
-    taught = 0
+    trained_on = 0
     for pair in pairs:
         offered = pair.candidates or for_all or usual.words
         keys = (Pair(pair.first, second).key for second in (pair.second, bare(pair.second, known)))
-        if taught_keys and not taught_keys.isdisjoint(keys):
-            taught += 1
+        if trained_on_keys and not trained_on_keys.isdisjoint(keys):
+            trained_on += 1
         elif pair.connective in offered:
             kept.append(pair)
             words |= dict.fromkeys(offered)
         else:
             skipped[str(pair.connective)] += 1
     if not kept:
-        raise _nothing_to_measure(inventory, taught)
+        raise _nothing_to_measure(inventory, trained_on)
     if on_progress:
-        on_progress(skipped.total() + taught)
+        on_progress(skipped.total() + trained_on)
     all_ask = [bool(pair.candidates or for_all) for pair in kept]
     every = inventory_of(list(words), known) if any(all_ask) else usual
     probabilities = np.empty((len(kept), len(every)))
@@ -234,14 +232,14 @@ def evaluate(
         probabilities[row] = [prediction.probabilities.get(word, 0.0) for word in every.words]
         kept[row] = replace(kept[row], second=prediction.pair.second)
     prior = "balanced" if all(all_ask) else prior
-    return Evaluation(predictor.name, prior, every, kept, probabilities, dict(skipped), taught)
+    return Evaluation(predictor.name, prior, every, kept, probabilities, dict(skipped), trained_on)
 
 
-def _nothing_to_measure(inventory: InventoryName, taught: int) -> TsunagiError:
-    if taught:
+def _nothing_to_measure(inventory: InventoryName, trained_on: int) -> TsunagiError:
+    if trained_on:
         return TsunagiError(
-            f"No pair is left to measure: the model was taught {taught:,} of them.",
-            f"評価できる文の組がありません。{taught:,}組は学習済みです。",
+            f"No pair is left to measure: the model was trained on {trained_on:,} of them.",
+            f"評価できる文の組がありません。{trained_on:,}組は学習済みです。",
         )
     en, ja = " The extended inventory has all connectives.", "「すべての接続詞」も試してください。"
     return TsunagiError(

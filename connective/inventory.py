@@ -1,19 +1,15 @@
-"""The connectives: the shipped list in data/inventory.csv, and those that users add."""
+"""What a connective is, and the shipped list of them in data/inventory.csv."""
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
-
 from connective.errors import Message, TsunagiError
-from connective.formats.tables.rows import Columns, Row, read_rows, write_csv
+from connective.formats.tables.rows import Columns, Row, read_rows
 from connective.japanese.text import check_storable, fold, is_japanese
-from connective.settings import Settings
 
 InventoryName = Literal["paper", "extended"]
 Prior = Literal["tempered", "balanced", "natural"]
@@ -21,7 +17,6 @@ Prior = Literal["tempered", "balanced", "natural"]
 DATA = Path(__file__).parent / "data"
 NO_CONNECTIVE = "なし"
 SOMETHING_ELSE = "その他"
-MAX_OWN_CONNECTIVES = 500
 MAX_WORD_CHARACTERS = 30
 
 # The paper's eight groups, then the textbook relations.
@@ -131,7 +126,7 @@ class Inventory:
 
 
 _FIELDS = [field.name for field in fields(Connective)]
-_COLUMNS: Columns = dict.fromkeys(_FIELDS, ()) | {
+INVENTORY_COLUMNS: Columns = dict.fromkeys(_FIELDS, ()) | {
     "word": ("connective", "接続詞"),
     "relation": ("関係", "グループ"),
 }
@@ -139,46 +134,8 @@ _COLUMNS: Columns = dict.fromkeys(_FIELDS, ()) | {
 
 @cache
 def shipped_inventory() -> Inventory:
-    rows = read_rows(DATA / "inventory.csv", _COLUMNS, ["word"])
+    rows = read_rows(DATA / "inventory.csv", INVENTORY_COLUMNS, ["word"])
     return Inventory(Connective(**row) for _, row in rows if isinstance(row, dict))
-
-
-def load_inventory(settings: Settings) -> Inventory:
-    """The shipped connectives and the user's own, as the file stands now."""
-    path = settings.own_connectives
-    return _with_own(path, path.read_bytes()) if path.exists() else shipped_inventory()
-
-
-@lru_cache(maxsize=4)
-def _with_own(path: Path, _content: bytes) -> Inventory:
-    """A user's definition stands even if the word has been shipped since. The paper's 21 don't."""
-    own = Inventory(c for c in read_connectives(path) if c.word not in _paper_words())
-    return Inventory({c.word: c for c in (*shipped_inventory(), *own)}.values(), own=own)
-
-
-def _paper_words() -> list[str]:
-    return shipped_inventory().select("paper").words
-
-
-def read_connectives(path: Path) -> list[Connective]:
-    own = []
-    for line, row in read_rows(path, _COLUMNS, ["word"]):
-        try:
-            if isinstance(row, TsunagiError):
-                raise row
-            own.append(parse_connective(row))
-            _check_room(own)
-        except TsunagiError as error:
-            raise error.at(f"{path}:{line}") from error
-    return own
-
-
-def _check_room(own: list[Connective]) -> None:
-    if len(own) > MAX_OWN_CONNECTIVES:
-        raise TsunagiError(
-            f"The limit is {MAX_OWN_CONNECTIVES} connectives of your own.",
-            f"自分の接続詞は{MAX_OWN_CONNECTIVES}個までです。",
-        )
 
 
 def parse_connective(row: Row) -> Connective:
@@ -205,52 +162,7 @@ def parse_connective(row: Row) -> Connective:
 def definition_of(connective: Connective) -> Row:
     """What `parse_connective` needs to make a user's connective again."""
     whole = asdict(connective)
-    return {name: whole[name] for name in _OWN_COLUMNS}
+    return {name: whole[name] for name in OWN_COLUMNS}
 
 
-_OWN_COLUMNS = ("word", "relation", "gloss_ja", "gloss_en")
-
-
-def add_connectives(settings: Settings, additions: Iterable[Connective]) -> None:
-    """Add to the user's file. A definition that is there may be repeated, but never replaced."""
-    with _editing_own(settings) as own:
-        for connective in additions:
-            word = connective.word
-            if word not in own and word in shipped_inventory():
-                raise TsunagiError(
-                    f"{word} is already in the inventory.", f"「{word}」はすでに登録されています。"
-                )
-            if own.setdefault(word, connective) != connective:
-                raise TsunagiError(
-                    f"{word} is already defined, in {own[word].relation}. To change it, edit "
-                    f"{settings.own_connectives}, or remove it and add it again.",
-                    f"「{word}」は「{own[word].relation}」として定義済みです。変更するには "
-                    f"{settings.own_connectives} を編集するか、外してから追加し直してください。",
-                )
-        _check_room(list(own.values()))
-
-
-def restore_connectives(settings: Settings, stored: Iterable[Connective]) -> None:
-    """Definitions from a backup or an export, whose words may have been shipped since."""
-    with _editing_own(settings) as own:
-        own |= {connective.word: connective for connective in stored}
-        _check_room(list(own.values()))
-
-
-def remove_connective(settings: Settings, word: str) -> None:
-    with _editing_own(settings) as own:
-        if own.pop(word, None) is None:
-            raise TsunagiError(
-                f"{word[:40]!r} isn't one of your own connectives.",
-                f"「{word[:40]}」は自分の接続詞ではありません。",
-            )
-
-
-@contextmanager
-def _editing_own(settings: Settings) -> Iterator[dict[str, Connective]]:
-    settings.home.mkdir(parents=True, exist_ok=True)
-    with FileLock(settings.home / "connectives.lock"):
-        own = {c.word: c for c in load_inventory(settings).own}
-        yield own
-        records = [list(definition_of(connective).values()) for connective in own.values()]
-        write_csv(settings.own_connectives, [_OWN_COLUMNS, *records])
+OWN_COLUMNS = ("word", "relation", "gloss_ja", "gloss_en")

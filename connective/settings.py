@@ -1,5 +1,6 @@
 """Where Tsunagi keeps things. Each field is read from a `TSUNAGI_` environment variable."""
 
+import getpass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -60,6 +61,19 @@ class Settings(BaseSettings):
     def own_connectives(self) -> Path:
         return self.home / "connectives.csv"
 
+    def as_environment(self) -> dict[str, str]:
+        """What gives a job's process the same store and device."""
+        values = {"HOME": self.home, "DATABASE_URL": self.database_url, "DEVICE": self.device}
+        return {f"TSUNAGI_{name}": str(value or "") for name, value in values.items()}
+
     def new_backup(self, occasion: str) -> Path:
         self.backups.mkdir(exist_ok=True)
         return self.backups / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{occasion}.db"
+
+
+def local_user() -> str:
+    """The name that labels get where there are no accounts."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"

@@ -1,1 +1,4 @@
-"""Storage: the tables and their migrations, the label store, import and export, and jobs."""
+"""What is stored: the tables and their migrations, accounts, jobs and backups.
+
+It may import `connective`.
+"""

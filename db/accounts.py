@@ -1,8 +1,8 @@
-"""Who may do what. With no accounts, whoever reaches the page is the admin."""
+"""The accounts and their passwords. What each may do is in workbench/rights.py."""
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
@@ -12,45 +12,25 @@ from sqlalchemy.orm import Session
 from connective.errors import Message, TsunagiError
 from connective.japanese.text import check_storable
 from db.database import Database
-from db.labels.label import local_user
 from db.schema import UserRow
 
 MIN_PASSWORD_CHARACTERS = 8
 _NAME = re.compile(r"[\w.@-]{1,64}")
 
 
-@dataclass(frozen=True)
-class User:
+class Account(NamedTuple):
     name: str
     is_admin: bool
-    has_account: bool = True
-
-    def as_admin(self) -> str:
-        """The name, for a handler that only an admin may use."""
-        if not self.is_admin:
-            raise TsunagiError("Only an admin can do this.", "この操作は管理者だけが行えます。")
-        return self.name
 
 
 class Accounts:
     def __init__(self, database: Database) -> None:
         self._database, self._hasher = database, PasswordHasher()
 
-    def all(self) -> list[User]:
+    def all(self) -> list[Account]:
         with self._database.reading() as session:
             rows = session.scalars(select(UserRow).order_by(UserRow.name))
-            return [User(row.name, row.is_admin) for row in rows]
-
-    def user(self, logged_in_as: str | None) -> User:
-        """Read anew for each request, so that a removed account stops working at once."""
-        users = {user.name: user for user in self.all()}
-        if not logged_in_as and not users:
-            return User(local_user(), is_admin=True, has_account=False)
-        if not logged_in_as:
-            raise TsunagiError("Log in first.", "ログインしてください。")
-        if logged_in_as not in users:
-            raise TsunagiError("Your account has been removed.", "アカウントが削除されています。")
-        return users[logged_in_as]
+            return [Account(row.name, row.is_admin) for row in rows]
 
     def check_new(self, name: str, is_admin: bool) -> None:
         users = self.all()

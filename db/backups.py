@@ -13,13 +13,8 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing, working_in
 from connective.formats.tables.rows import to_json
 from connective.inference.versions.registry import Registry
-from connective.inventory import (
-    Connective,
-    definition_of,
-    load_inventory,
-    parse_connective,
-    restore_connectives,
-)
+from connective.inventory import Connective, definition_of, parse_connective
+from connective.inventory_file import InventoryFile
 from connective.settings import Settings
 from db import backup_files
 from db.database import Database, replace_tables, sqlite_file_of
@@ -85,7 +80,7 @@ def _emptied(folder: Path) -> Iterator[Path]:
 def _own_connectives(settings: Settings) -> list[Connective] | None:
     """None if their file is damaged, which must not stand in the way of saving the labels."""
     try:
-        return load_inventory(settings).own
+        return InventoryFile(settings).current().own
     except TsunagiError as error:
         _log.warning("%s That file is kept as it is.", error)
         return None
@@ -98,7 +93,7 @@ def _replace_contents(backup: Database, database: Database) -> None:
         for counter in target.scalars(select(CounterRow)).all():
             counter.last = max(counter.last, source.get_one(CounterRow, counter.name).last)
         if (own := source.get(OptionRow, _OWN_CONNECTIVES)) and own.value:
-            restore_connectives(database.settings, map(parse_connective, own.value.values()))
+            InventoryFile(database.settings).restore(map(parse_connective, own.value.values()))
 
 
 def _set_aside(settings: Settings) -> Path:

@@ -44,6 +44,7 @@ class JobStore:
 
         A pretraining is paused for any other kind, whose options then name it as `displaced`.
         """
+        options = {"run": None, "displaced": None, "not_leading": []} | options
         with self.database.writing() as session:
             running = _still_running(session)
             if running and running.kind == PRETRAIN != kind:

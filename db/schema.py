@@ -59,8 +59,8 @@ class PairRow(Table):
     searched_labels: Mapped[str] = mapped_column(server_default="")  # every one that stands
 
 
-class EventRow(Table):
-    """One step in a pair's history. Only a purge, or undoing an import, takes one away."""
+class LabelEventRow(Table):
+    """One event in a pair's history. Only a purge, or undoing an import, takes one away."""
 
     __tablename__ = "label_events"
     # `retired_by` is nearly always NULL. Put first, it would tempt SQLite into a scan.
@@ -71,12 +71,12 @@ class EventRow(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), index=True)
     action: Mapped[str]  # label, import, edit, delete or undo
-    actor: Mapped[str]  # who took this step, and when
+    actor: Mapped[str]  # who made this change, and when
     recorded_at: Mapped[str]
-    retired_by: Mapped[int | None]  # the step that took its place; itself, if it never stood
+    retired_by: Mapped[int | None]  # the event that took its place; itself, if it never stood
     import_id: Mapped[int | None]
 
-    connective: Mapped[str | None]  # None: this step took labels away and gave none
+    connective: Mapped[str | None]  # None: this change took labels away and gave none
     also_fits: Mapped[list[Any]]
     note: Mapped[str]
     annotator: Mapped[str]  # whose judgement this is, and when they gave it
@@ -92,7 +92,7 @@ class EventRow(Table):
     searched: Mapped[str] = mapped_column(server_default="")  # see `Label.searched`
 
 
-STANDS = EventRow.retired_by.is_(None) & EventRow.connective.is_not(None)
+STANDS = LabelEventRow.retired_by.is_(None) & LabelEventRow.connective.is_not(None)
 
 
 class ImportRow(Table):
@@ -112,7 +112,7 @@ class RepeatRow(Table):
 
     pair_id: Mapped[int] = mapped_column(_to_a_pair(), primary_key=True)
     import_id: Mapped[int] = mapped_column(primary_key=True)
-    step_id: Mapped[int] = mapped_column(primary_key=True)  # 0: the pair alone
+    event_id: Mapped[int] = mapped_column(primary_key=True)  # 0: the pair alone
 
 
 class ShortlistRow(Table):

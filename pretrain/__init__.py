@@ -1,1 +1,4 @@
-"""Everything that trains: the loop, Retrain and its gate, the shipped models, background jobs."""
+"""Everything that trains.
+
+It may import `db` and `connective`.
+"""

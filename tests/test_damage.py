@@ -9,13 +9,14 @@ import pytest
 
 from connective import Predictor
 from connective.inference.versions.registry import Registry
-from connective.inventory import Connective, add_connectives, load_inventory
+from connective.inventory import Connective
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from db.labels.label import Label
 from pretrain.electra.recipe import Recipe
 from pretrain.jobs.runs import Runs
 from pretrain.retrain.learning import retrain
-from pretrain.retrain.training_labels import training_entries
+from pretrain.retrain.training_labels import training_events
 from tests.toys import toy_pairs
 
 PAIR = Pair("この店の机は安い。", "あの店の本は高い。")
@@ -89,19 +90,19 @@ def test_a_backup_cannot_write_outside_the_models(registry, tsunagi, tmp_path):
 
 
 def test_damaged_connectives_block_no_backup_and_a_restore_mends_them(settings, tsunagi, tmp_path):
-    add_connectives(settings, [Connective("てか", "雑談")])
+    InventoryFile(settings).add([Connective("てか", "雑談")])
     tsunagi("backup", tmp_path / "good.db")
     settings.own_connectives.write_text('word,relation\n"てか', encoding="utf-8")
     for command in ("backup", "bad.db"), ("restore", "good.db"), ("restore", "bad.db"):
         assert tsunagi(command[0], tmp_path / command[1]).returncode == 0
-    assert "てか" in load_inventory(settings)
+    assert "てか" in InventoryFile(settings).current()
     kept = [file.read_text("utf-8") for file in settings.backups.glob("*connectives.csv")]
     assert kept == ['word,relation\n"てか'] * 2
 
 
 def test_a_purge_reaches_the_vectors_and_the_versions(live, store, settings, tsunagi):
     def retrained():
-        version, _, _ = retrain(live.predictor(), training_entries(store))
+        version, _, _ = retrain(live.predictor(), training_events(store))
         version.notes["root"] = "tiny"
         version.save(folder := Registry(settings).next_folder())
         Registry(settings).activate(folder.name)
@@ -117,7 +118,7 @@ def test_a_purge_reaches_the_vectors_and_the_versions(live, store, settings, tsu
     assert live.predictor().predict(PAIR.first, PAIR.second).top == "実は"
 
     told = tsunagi("purge", PAIR.first, PAIR.second).stdout
-    assert "after a Retrain: v2." in told and "deleted: p1." in told
+    assert "--model default`: v2." in told and "deleted: p1." in told
     files = [file for file in settings.home.rglob("*") if file.is_file()]
     assert [
         f for f in files if PAIR.key in f.name or bytes.fromhex(PAIR.key) in f.read_bytes()
@@ -134,5 +135,5 @@ def test_a_head_with_no_record_of_its_pairs_is_not_carried_past_a_purge(predicto
     trained = replace(root, bias=root.bias + 1)
     old = replace(predictor.version, head=trained, root=root, notes={"holds_purged": True})
     store.save(Label(PAIR, "実は"))
-    version, _, _ = retrain(predictor.with_version("old", old), training_entries(store))
+    version, _, _ = retrain(predictor.with_version("old", old), training_events(store))
     assert version.head.bias.equal(root.bias)

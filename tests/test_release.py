@@ -9,7 +9,7 @@ import pytest
 
 from connective import Predictor
 from connective.inference.versions.registry import Registry
-from connective.inventory import load_inventory
+from connective.inventory_file import InventoryFile
 from connective.pairs import read_pairs
 from db.accounts import Accounts
 from db.annotation.queue import Queue
@@ -56,7 +56,7 @@ def test_its_database_and_backup_open_whole(
     database = Database(settings)
     assert Accounts(database).verify("admin1", "fixture-password")
     assert Queue(database).progress("admin1")["waiting"] == 1
-    assert load_inventory(settings)["ていうか"].gloss_ja == "くだけた言い直し"
+    assert InventoryFile(settings).current()["ていうか"].gloss_ja == "くだけた言い直し"
 
 
 @pytest.mark.parametrize("name", ["labels.jsonl", "labels.csv", "labels.xlsx", "votes.jsonl"])
@@ -66,9 +66,9 @@ def test_its_exports_import_whole(release, name, tsunagi, assert_exports):
 
 
 @pytest.mark.usefixtures("home")
-def test_its_version_is_not_measured_on_what_it_was_taught(release, tsunagi):
+def test_its_version_is_not_measured_on_what_it_was_trained_on(release, tsunagi):
     report = json.loads(tsunagi("evaluate", release / "labels.jsonl", "--json").stdout)
-    assert (report["model"], report["taught"], report["pairs"]) == ("v1", 51, 10)
+    assert (report["model"], report["trained_on"], report["pairs"]) == ("v1", 51, 10)
     assert "From fast" in tsunagi("versions").stdout
 
 

@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = "connective", "db", "pretrain", "ui"
+PACKAGES = "connective", "db", "pretrain", "ui", "workbench"
 
 
 def test_the_wheel_holds_every_file_and_predicts_from_another_folder(tmp_path):

@@ -69,8 +69,10 @@ def build_tiny_model(folder):
     # Like a real model, it gives the other words of the right group a share.
     answers = torch.zeros(len(pairs), len(vocabulary))
     for row, pair in zip(answers, pairs, strict=True):
-        kin = [word for word in paper if inventory[word].group == inventory[pair.connective].group]
-        row[tokenizer.convert_tokens_to_ids(kin)] = 0.5 / len(kin)
+        similar = [
+            word for word in paper if inventory[word].group == inventory[pair.connective].group
+        ]
+        row[tokenizer.convert_tokens_to_ids(similar)] = 0.5 / len(similar)
         row[tokenizer.convert_tokens_to_ids(pair.connective)] += 0.5
     optimiser = torch.optim.Adam(model.parameters(), 4e-3)
     for _ in range(120):

@@ -1,1 +1,4 @@
-"""The ways in: the page, the commands and the charts. They hold no logic of their own."""
+"""The ways in. They hold no logic of their own.
+
+It may import `workbench` and `connective`, but never `db` or `pretrain`.
+"""

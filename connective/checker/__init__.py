@@ -1,0 +1,4 @@
+"""A text's findings.
+
+It may import anything else in `connective`.
+"""

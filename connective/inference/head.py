@@ -81,8 +81,10 @@ def with_words(
     known = [word for word in head.words if word != NO_CONNECTIVE]
     weights = []
     for word in added:
-        kin = [other for other in known if inventory[other].relation == inventory[word].relation]
-        weights.append(head.weight[head.indices(kin or known)].mean(0))
+        similar = [
+            other for other in known if inventory[other].relation == inventory[word].relation
+        ]
+        weights.append(head.weight[head.indices(similar or known)].mean(0))
     is_new = torch.arange(len(head.words) + len(added)) >= len(head.words)
     trust = torch.where(lexicon.is_one_token[is_new], 1.0, _TRUST_IN_PIECES) * head.trust.max()
     typical = head.frequency[head.indices(known)].median()

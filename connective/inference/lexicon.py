@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from connective.inference.encoders.base import BaseEncoder
+from connective.inference.encoders.base import Encoder
 from connective.inventory import shipped_inventory
 
 
@@ -17,7 +17,7 @@ class Lexicon:
     That mean is on a scale of its own, which the head's bias takes out.
     """
 
-    def __init__(self, encoder: BaseEncoder, words: Sequence[str]) -> None:
+    def __init__(self, encoder: Encoder, words: Sequence[str]) -> None:
         width = encoder.decoder_rows([0])[0].shape[1]
         self._rows = torch.zeros(len(words), 2, width)  # [words, twins, width]
         self._biases = torch.full((len(words), 2), -torch.inf)

@@ -3,7 +3,7 @@
 Nothing here imports torch before `start`, so the page can be up first.
 """
 
-import sys
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from connective.errors import Message, TsunagiError
 from connective.inference.encoders.download import download, needs_download
 from connective.inference.versions.registry import COMPACT, Registry
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from connective.settings import Settings
 
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+_log = logging.getLogger(__name__)
 
-class Arrival(NamedTuple):
+
+class PendingModel(NamedTuple):
     """A model that isn't ready yet, or that couldn't be had."""
 
     name: str
@@ -32,9 +35,14 @@ class Arrival(NamedTuple):
 
 
 class LiveModel:
-    def __init__(self, settings: Settings, pinned: str | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        pinned: str | None = None,
+        inventory_file: InventoryFile | None = None,
+    ) -> None:
         """`pinned` is served in place of the live version, until the next activation."""
-        self._settings = settings
+        self._settings, self._inventory_file = settings, inventory_file
         self._registry = Registry(settings)
         self._pinned = pinned and self._registry.full_name(pinned)
         self._started_at = self._registry.stamp()
@@ -46,18 +54,18 @@ class LiveModel:
         self._wanted, self._stands_in = self.chosen, False
         if pinned:
             self._registry.folder_of(self._wanted)  # a version that doesn't exist is refused now
-        self._arrival: Arrival | None = Arrival(self._wanted)
+        self._pending: PendingModel | None = PendingModel(self._wanted)
 
     @property
-    def arrival(self) -> Arrival | None:
+    def pending(self) -> PendingModel | None:
         """At the start, or later when a version on another encoder has gone live."""
         is_wanted = self._is_as_started or self._registry.awaited_by(self.chosen)
-        if (arrival := self._arrival) and (is_wanted or not arrival.failure):
-            return arrival
+        if (pending := self._pending) and (is_wanted or not pending.failure):
+            return pending
         if self.predictor().name == self.name:
             return None
         error = self._coming[1].exception() if self._coming and self._coming[1].done() else None
-        return Arrival(
+        return PendingModel(
             self.name, failure=error.message if isinstance(error, TsunagiError) else None
         )
 
@@ -158,24 +166,26 @@ class LiveModel:
                 if awaited := self._registry.awaited_by(self._wanted):
                     self._fetch(awaited)
                 on_arrival()
-            self._arrival = None
+            self._pending = None
         except TsunagiError as error:
             if self._pinned:
                 raise
-            print(error, file=sys.stderr)
+            _log.warning("%s", error)
             self._stand_in()
-            self._arrival = self._arrival and Arrival(self._arrival.name, failure=error.message)
+            self._pending = self._pending and PendingModel(
+                self._pending.name, failure=error.message
+            )
         finally:
             self._has_settled.set()
 
     def _fetch(self, name: str) -> None:
         def on_bytes(downloaded: int, size: int) -> None:
-            self._arrival = Arrival(name, downloaded, size)
+            self._pending = PendingModel(name, downloaded, size)
 
         if needs_download(base := self._registry.base_of(name)):
             on_bytes(0, 0)
             download(base, on_bytes)
-        self._arrival = Arrival(name)
+        self._pending = PendingModel(name)
 
     def _stand_in(self) -> None:
         with self._lock:  # which also keeps two threads from importing torch at once
@@ -186,7 +196,12 @@ class LiveModel:
     def _load(self, name: str) -> "Predictor":
         from connective.inference.predictor import Predictor
 
-        predictor = Predictor.load(name, settings=self._settings, reuse=self._predictor)
+        predictor = Predictor.load(
+            name,
+            settings=self._settings,
+            inventory_file=self._inventory_file,
+            reuse=self._predictor,
+        )
         predictor.predict("雨が降った。", "傘を差した。")  # the first answer is the slow one
         return predictor
 
@@ -216,4 +231,4 @@ def _in_background(work: Callable[[], Result]) -> Future[Result]:
 
 def _report_failure(loading: "Future[Predictor]") -> None:
     if error := loading.exception():
-        print(f"The earlier model goes on answering. {error}", file=sys.stderr)
+        _log.warning("The earlier model goes on answering. %s", error)

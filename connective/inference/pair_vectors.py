@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from connective.inference.encoders.base import BaseEncoder, OnProgress
+from connective.inference.encoders.base import Encoder, OnProgress
 from connective.inference.encoders.templates import ModelInput
 from connective.pairs import Pair
 from connective.settings import Settings
@@ -22,7 +22,7 @@ _KEPT_TOGETHER = 256  # the most that a cancelled job loses
 
 
 class PairVectors:
-    def __init__(self, encoder: BaseEncoder, settings: Settings) -> None:
+    def __init__(self, encoder: Encoder, settings: Settings) -> None:
         self._encoder, self._folder = encoder, settings.vectors / encoder.identity
         self._recent = lru_cache(_RECENT)(lambda item: encoder.vectors([item]))
 

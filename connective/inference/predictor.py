@@ -1,6 +1,6 @@
 """Pair in, probabilities out. The page, the command line and the HTTP API all come through here."""
 
-import sys
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -13,8 +13,9 @@ from torch import Tensor
 from connective.candidates import Candidates, inventory_of, parse_candidates
 from connective.errors import DownloadError, TsunagiError
 from connective.exercise import asked_pair
-from connective.inference.encoders.base import BaseEncoder, EncoderSpec, OnProgress, Precision
+from connective.inference.encoders.base import Encoder, OnProgress, Precision
 from connective.inference.encoders.loading import load_encoder
+from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Template
 from connective.inference.head import Head, untuned_head, with_words
 from connective.inference.lexicon import Lexicon
@@ -30,23 +31,30 @@ from connective.inventory import (
     Inventory,
     InventoryName,
     Prior,
-    load_inventory,
     shipped_inventory,
 )
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair, take_off_opening
 from connective.settings import Settings
 
+_log = logging.getLogger(__name__)
 _SORTED_TOGETHER = 2048  # pairs of a stream that are batched by length at a time
 
 
 class Predictor:
     def __init__(
-        self, name: str, version: Version, encoder: BaseEncoder, settings: Settings
+        self,
+        name: str,
+        version: Version,
+        encoder: Encoder,
+        settings: Settings,
+        inventory_file: InventoryFile | None = None,
     ) -> None:
         self.name = name
         self.version = version
         self.encoder = encoder
         self.settings = settings
+        self._inventory_file = inventory_file or InventoryFile(settings)
         self.stamp = Registry(settings).stamp_of(name)
         self.vectors = PairVectors(encoder, settings)
         self._scorers = lru_cache(4)(lambda _own, more: self.scorer_from(version.head, more))
@@ -59,6 +67,7 @@ class Predictor:
         precision: Precision = "auto",
         template: Template | None = None,
         settings: Settings | None = None,
+        inventory_file: InventoryFile | None = None,
         reuse: "Predictor | None" = None,
     ) -> "Predictor":
         """Load a version, a folder or a hub model; by default the live version.
@@ -73,17 +82,23 @@ class Predictor:
         if reuse is not None and reuse._has_encoder_of(version, precision):
             return reuse.with_version(name, version)
         try:
-            encoder = load_encoder(version.spec, precision, version.adapter)
+            encoder = load_encoder(version.spec, precision, version.adapter, settings.device)
         except DownloadError as error:
             if model:
                 raise
-            print(f"{error}\nThe weaker model {COMPACT} answers instead.", file=sys.stderr)
-            return cls.load(COMPACT, precision=precision, template=template, settings=settings)
-        return cls(name, version, encoder, settings)
+            _log.warning("%s\nThe weaker model %s answers instead.", error, COMPACT)
+            return cls.load(
+                COMPACT,
+                precision=precision,
+                template=template,
+                settings=settings,
+                inventory_file=inventory_file,
+            )
+        return cls(name, version, encoder, settings, inventory_file)
 
     def with_version(self, name: str, version: Version) -> "Predictor":
         """Another version on this very encoder."""
-        predictor = Predictor(name, version, self.encoder, self.settings)
+        predictor = Predictor(name, version, self.encoder, self.settings, self._inventory_file)
         predictor.vectors = self.vectors
         return predictor
 
@@ -186,10 +201,10 @@ class Predictor:
 
     def scorer(self, more: Sequence[Connective] = ()) -> Scorer:
         """The version's scorer, with the user's own connectives as they stand now, and `more`."""
-        return self._scorers(load_inventory(self.settings), tuple(more))
+        return self._scorers(self._inventory_file.current(), tuple(more))
 
     def scorer_from(self, head: Head | None, more: Sequence[Connective] = ()) -> Scorer:
-        own = load_inventory(self.settings).own
+        own = self._inventory_file.current().own
         inventory = Inventory({c.word: c for c in (*self.version.inventory, *own, *more)}.values())
         if head is None:
             words = self.version.inventory.words

@@ -10,11 +10,13 @@ A comma after the word settles it. Without one, the inventory's `bare` column sa
 """
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from connective.inventory import Connective, Inventory
 from connective.japanese.text import fold
 from connective.japanese.words import Word, tag
+
+if TYPE_CHECKING:
+    from connective.inventory import Connective, Inventory
 
 _LEADING_COMMAS = re.compile(r"[\s、,，､]*")
 # Compounds that ipadic cuts in two.
@@ -41,7 +43,7 @@ class Opening(NamedTuple):
     has_comma: bool
 
 
-def find_opening(sentence: str, inventory: Inventory) -> Opening | None:
+def find_opening(sentence: str, inventory: "Inventory") -> Opening | None:
     folded = fold(sentence).lstrip("、")
     if not folded.startswith(inventory.longest_first):
         return None
@@ -54,7 +56,7 @@ def find_opening(sentence: str, inventory: Inventory) -> Opening | None:
     return None
 
 
-def bare(sentence: str, inventory: Inventory) -> str:
+def bare(sentence: str, inventory: "Inventory") -> str:
     opening = find_opening(sentence, inventory)
     return opening.rest if opening and opening.rest else sentence
 
@@ -65,7 +67,7 @@ def _without(word: str, sentence: str) -> str:
     return _LEADING_COMMAS.sub("", sentence[end:], count=1)
 
 
-def _stands_bare(connective: Connective, sentence: str) -> bool:
+def _stands_bare(connective: "Connective", sentence: str) -> bool:
     if connective.bare == "comma" or sentence.startswith(_COMPOUNDS):
         return False
     own: list[Word] = []

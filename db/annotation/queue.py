@@ -1,6 +1,6 @@
 """Hand out the pairs that still need labels, each to no more people than it needs.
 
-Pairs are handed out from a shortlist that pretrain/scouting.py has scored ahead.
+Pairs are handed out from a shortlist that workbench/queue_scorer.py has scored ahead.
 """
 
 import random
@@ -18,13 +18,13 @@ from db.database import Database
 from db.labels.label import MINED
 from db.labels.ledger import among, read_histories
 from db.labels.store import IS_VOTE
-from db.schema import STANDS, EventRow, HandoutRow, PairRow, ShortlistRow
+from db.schema import STANDS, HandoutRow, LabelEventRow, PairRow, ShortlistRow
 
 HELD_SECONDS = 30 * 60
 
 
 @dataclass(frozen=True)
-class Task:
+class Assignment:
     pair_id: int
     pair: Pair  # its connective is the author's, if it was mined
     model: str
@@ -58,7 +58,7 @@ class Queue:
     def forget_skips(self, annotator: str) -> None:
         self._change(annotator, HandoutRow.held_until.is_(None), held_until=0)
 
-    def task(self, pair_id: int, annotator: str) -> Task | None:
+    def assignment(self, pair_id: int, annotator: str) -> Assignment | None:
         """It is blind only for someone who has never been shown its answers, nor labelled it."""
         is_blind = read_policy(self._database).blind
         with self._database.reading() as session:
@@ -71,10 +71,10 @@ class Queue:
                 history.pair, connective=mined.label.connective if mined and mined.label else None
             )
             has_seen = (handout and handout.saw_answers) or any(
-                step.label and step.label.annotator == annotator for step in history.steps
+                event.label and event.label.annotator == annotator for event in history.events
             )
             model, bars = (scored.model, scored.bars) if scored else ("", {})
-            return Task(pair_id, pair, model, bars, is_blind and not has_seen)
+            return Assignment(pair_id, pair, model, bars, is_blind and not has_seen)
         return None
 
     def progress(self, annotator: str) -> dict[str, int]:
@@ -82,7 +82,7 @@ class Queue:
         conditions = {
             "waiting": (PairRow, level < needed),
             "done": (PairRow, level >= needed),
-            "yours": (EventRow, (EventRow.annotator == annotator) & IS_VOTE),
+            "yours": (LabelEventRow, (LabelEventRow.annotator == annotator) & IS_VOTE),
             "skipped": (HandoutRow, _skipped_by(annotator)),
         }
         with self._database.reading() as session:
@@ -134,7 +134,9 @@ class Queue:
 
     def _has_room(self, annotator: str) -> ColumnElement[bool]:
         other = aliased(HandoutRow)
-        has_voted = exists().where(EventRow.pair_id == other.pair_id, _vote_of(other.annotator))
+        has_voted = exists().where(
+            LabelEventRow.pair_id == other.pair_id, _vote_of(other.annotator)
+        )
         held_by_others = select(func.count()).where(
             other.pair_id == PairRow.id,
             other.annotator != annotator,
@@ -164,8 +166,10 @@ class Queue:
 
 
 def _vote_of(annotator: Any) -> ColumnElement[bool]:
-    """Among one pair's steps. `|| ''` keeps SQLite to the pair's index, not the person's."""
-    return STANDS & (EventRow.annotator.concat("") == annotator) & (EventRow.origin != MINED)
+    """Among one pair's events. `|| ''` keeps SQLite to the pair's index, not the person's."""
+    return (
+        STANDS & (LabelEventRow.annotator.concat("") == annotator) & (LabelEventRow.origin != MINED)
+    )
 
 
 def _skipped_by(annotator: str) -> ColumnElement[bool]:
@@ -177,7 +181,7 @@ def _handout_to(annotator: str) -> Any:
 
 
 def _is_new_to(annotator: str) -> ColumnElement[bool]:
-    has_voted = exists().where(EventRow.pair_id == PairRow.id, _vote_of(annotator))
+    has_voted = exists().where(LabelEventRow.pair_id == PairRow.id, _vote_of(annotator))
     return ~has_voted & ~_handout_to(annotator).where(HandoutRow.held_until.is_(None))
 
 

@@ -8,7 +8,7 @@ from db.database import Database
 from db.labels.history import DISPUTED, History
 from db.labels.ledger import among, read_histories
 from db.labels.store import IS_VOTE
-from db.schema import EventRow, PairRow
+from db.schema import LabelEventRow, PairRow
 
 MAX_SHARED_PAIRS = 20_000
 
@@ -16,12 +16,14 @@ MAX_SHARED_PAIRS = 20_000
 def shared_votes(database: Database) -> list[dict[str, str]]:
     """{annotator: connective} for each of the newest pairs that have two votes or more."""
     shared = select(PairRow.id).where(PairRow.agreement.is_not(None))
-    query = select(EventRow.pair_id, EventRow.annotator, EventRow.connective).where(IS_VOTE)
+    query = select(LabelEventRow.pair_id, LabelEventRow.annotator, LabelEventRow.connective).where(
+        IS_VOTE
+    )
     votes: dict[int, dict[str, str]] = defaultdict(dict)
     with database.reading() as session:
         # Sorted here, or the database would walk every pair backwards to find these few.
         ids = sorted(session.scalars(shared))[-MAX_SHARED_PAIRS:]
-        for part in among(EventRow.pair_id, ids):
+        for part in among(LabelEventRow.pair_id, ids):
             for pair_id, annotator, word in session.execute(query.where(part)):
                 votes[pair_id][annotator] = str(word)
     return list(votes.values())
@@ -29,9 +31,9 @@ def shared_votes(database: Database) -> list[dict[str, str]]:
 
 def labels_by_annotator(database: Database) -> dict[str, int]:
     """Standing votes, most first."""
-    query = select(EventRow.annotator, func.count()).where(IS_VOTE)
+    query = select(LabelEventRow.annotator, func.count()).where(IS_VOTE)
     with database.reading() as session:
-        counts = session.execute(query.group_by(EventRow.annotator))
+        counts = session.execute(query.group_by(LabelEventRow.annotator))
         return dict(sorted(((name, n) for name, n in counts), key=lambda each: -each[1]))
 
 

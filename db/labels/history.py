@@ -17,8 +17,8 @@ _SETTLED = 1000  # a ruling counts as more labels than any team asks for
 
 
 @dataclass(slots=True)
-class Entry:
-    """A step of a pair's history."""
+class LabelEvent:
+    """One change to a pair's labels: a label given, edited, imported, deleted or restored."""
 
     id: int
     pair_id: int
@@ -26,7 +26,7 @@ class Entry:
     action: str
     actor: str
     recorded_at: str
-    label: Label | None  # None: this step took labels away and gave none
+    label: Label | None  # None: this event took labels away and gave none
     retired_by: int | None = None
     import_id: int | None = None
     is_repeat: bool = False  # returned by a save that changed nothing, so there is none to undo
@@ -69,22 +69,22 @@ class History:
     pair: Pair
     split: str
     import_id: int | None = None
-    steps: list[Entry] = field(default_factory=list)
+    events: list[LabelEvent] = field(default_factory=list)
 
-    def standing(self, wanted: Callable[[Label], bool] = bool) -> list[tuple[Entry, Label]]:
+    def standing(self, wanted: Callable[[Label], bool] = bool) -> list[tuple[LabelEvent, Label]]:
         return [
-            (step, step.label)
-            for step in self.steps
-            if step.label and step.retired_by is None and wanted(step.label)
+            (event, event.label)
+            for event in self.events
+            if event.label and event.retired_by is None and wanted(event.label)
         ]
 
-    def in_seat(self, seat: tuple[str, str]) -> Entry | None:
-        return next((step for step, label in self.standing() if seat_of(label) == seat), None)
+    def in_seat(self, seat: tuple[str, str]) -> LabelEvent | None:
+        return next((event for event, label in self.standing() if seat_of(label) == seat), None)
 
-    def votes(self) -> list[tuple[Entry, Label]]:
+    def votes(self) -> list[tuple[LabelEvent, Label]]:
         return self.standing(lambda label: not label.adjudicated and label.origin != MINED)
 
-    def current(self) -> Entry | None:
+    def current(self) -> LabelEvent | None:
         """The ruling, else the majority's latest vote, else the mined label. A tie goes by time."""
         standing = self.standing()
         if len(standing) < 2:
@@ -94,9 +94,9 @@ class History:
         votes = self.votes()
         counts = Counter(label.connective for _, label in votes)
 
-        def weight(vote: tuple[Entry, Label]) -> tuple[int, str, int]:
-            step, label = vote
-            return counts[label.connective], label.labelled_at or step.recorded_at, step.id
+        def weight(vote: tuple[LabelEvent, Label]) -> tuple[int, str, int]:
+            event, label = vote
+            return counts[label.connective], label.labelled_at or event.recorded_at, event.id
 
         return max(votes, key=weight)[0]
 
@@ -110,14 +110,14 @@ class History:
         return [label for label in votes if label.connective in leading]
 
     def summary(self) -> Summary:
-        step = self.current()
-        if step is None or step.label is None:
+        event = self.current()
+        if event is None or event.label is None:
             # A typed pair whose label was deleted isn't wanted any more; an imported one still is.
             return Summary(None, None, None, None if self.import_id is None else 0, None, "")
-        label, words = step.label, [vote.connective for _, vote in self.votes()]
+        label, words = event.label, [vote.connective for _, vote in self.votes()]
         agreement = ADJUDICATED if label.adjudicated else DISPUTED if len({*words}) > 1 else AGREED
         return Summary(
-            step.id,
+            event.id,
             label.connective,
             label.origin,
             _SETTLED if label.adjudicated else len(words),
@@ -125,38 +125,38 @@ class History:
             " ".join(standing.searched for _, standing in self.standing()),
         )
 
-    def restored_as(self, step: Entry) -> Entry:
-        """The step that stands for `step` now. A label that an undo brings back is a new step."""
-        by_id = {each.id: each for each in self.steps}
-        while step.label and step.retired_by not in (None, step.id):
-            replacement = by_id[step.retired_by]
+    def restored_as(self, event: LabelEvent) -> LabelEvent:
+        """What stands for `event` now, as a label that an undo brings back is a new event."""
+        by_id = {each.id: each for each in self.events}
+        while event.label and event.retired_by not in (None, event.id):
+            replacement = by_id[event.retired_by]
             undoing = by_id.get(self.restored_as(replacement).retired_by or 0)
             if replacement.action == "undo" or not undoing or undoing.action != "undo":
                 break
             brought_back = (
                 each
-                for each in self.steps
-                if each.id >= undoing.id and each.action == "undo" and each.label == step.label
+                for each in self.events
+                if each.id >= undoing.id and each.action == "undo" and each.label == event.label
             )
             if (again := next(brought_back, None)) is None:
                 break
-            step = again
-        return step
+            event = again
+        return event
 
-    def add(self, step: Entry, retiring: Iterable[Entry] = ()) -> Entry:
+    def add(self, event: LabelEvent, retiring: Iterable[LabelEvent] = ()) -> LabelEvent:
         """A deletion is retired too, which is what ends the chance to undo it."""
-        deletions = [s for s in self.steps if s.label is None and s.retired_by is None]
-        seated = self.in_seat(seat_of(step.label)) if step.label and self.steps else None
+        deletions = [s for s in self.events if s.label is None and s.retired_by is None]
+        seated = self.in_seat(seat_of(event.label)) if event.label and self.events else None
         for earlier in (*retiring, *deletions, *filter(None, [seated])):
-            earlier.retired_by = step.id
-        self.steps.append(step)
-        return step
+            earlier.retired_by = event.id
+        self.events.append(event)
+        return event
 
     def forget(self, import_id: int) -> None:
-        """Take an import's steps out. What each had retired stands again, or passes to its heir."""
+        """Take an import's events out. What one had retired stands again, unless it was too."""
         self.import_id = None if self.import_id == import_id else self.import_id
-        for gone in [step for step in self.steps if step.import_id == import_id]:
-            self.steps.remove(gone)
-            for step in self.steps:
-                if step.retired_by == gone.id:  # what a person undid stays undone
-                    step.retired_by = step.id if gone.action == "undo" else gone.retired_by
+        for gone in [event for event in self.events if event.import_id == import_id]:
+            self.events.remove(gone)
+            for event in self.events:
+                if event.retired_by == gone.id:  # what a person undid stays undone
+                    event.retired_by = event.id if gone.action == "undo" else gone.retired_by

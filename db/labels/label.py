@@ -1,6 +1,5 @@
 """A label: one person's judgement of one pair."""
 
-import getpass
 import json
 from dataclasses import dataclass, field, fields, replace
 
@@ -86,6 +85,17 @@ class Label:
         return replace(self, connective=best, also_fits=others, definitions=definitions)
 
 
+@dataclass(frozen=True)
+class TiedLabel(Label):
+    """The current label of a pair whose leading votes are tied. Training gets them all."""
+
+    votes: list[Label] = field(default_factory=list)
+
+
+def votes_of(label: Label) -> list[Label]:
+    return label.votes if isinstance(label, TiedLabel) else [label]
+
+
 LABEL_KEYS = [field.name for field in fields(Label) if field.name not in ("pair", "tied_with")]
 _as_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -102,10 +112,3 @@ def check_extra(pair: Pair) -> None:
     except ValueError as error:
         raise TsunagiError("A number is too large for JSON.", "数値が大きすぎます。") from error
     check_storable(extra, Message("The text of the other keys", "その他の列"), MAX_EXTRA_CHARACTERS)
-
-
-def local_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "unknown"

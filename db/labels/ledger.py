@@ -13,14 +13,14 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import to_json
 from connective.pairs import Pair
-from db.labels.history import Entry, History, Summary, seat_of
+from db.labels.history import History, LabelEvent, Summary, seat_of
 from db.labels.label import LABEL_KEYS, Label
-from db.schema import CounterRow, EventRow, PairRow, searchable, timestamp
+from db.schema import CounterRow, LabelEventRow, PairRow, searchable, timestamp
 
-_STEP_KEYS = ("id", "pair_id", "action", "actor", "recorded_at", "retired_by", "import_id")
-_STEP_COLUMNS = [getattr(EventRow, name) for name in (*_STEP_KEYS, *LABEL_KEYS)]
+_EVENT_KEYS = ("id", "pair_id", "action", "actor", "recorded_at", "retired_by", "import_id")
+_EVENT_COLUMNS = [getattr(LabelEventRow, name) for name in (*_EVENT_KEYS, *LABEL_KEYS)]
 _PAIR_KEYS = ("id", "key", "first", "second", "split", "extra", "import_id", "searched_text")
-_values_of, _step_values_of = attrgetter(*LABEL_KEYS), attrgetter(*_STEP_KEYS)
+_values_of, _event_values_of = attrgetter(*LABEL_KEYS), attrgetter(*_EVENT_KEYS)
 _TIME, *_LISTS = map(LABEL_KEYS.index, ("labelled_at", "also_fits", "definitions"))
 _NO_LABEL = (None, *_values_of(Label(Pair("", ""), "", origin=""))[1:])
 _VALUES_PER_STATEMENT = 900  # before 3.32, SQLite takes at most 999 parameters
@@ -35,17 +35,19 @@ def among(
         yield column.in_(part)
 
 
-def select_entries() -> Select[Any]:
-    """Rows for `entry_of`. The caller joins the two tables."""
-    return select(PairRow.first, PairRow.second, PairRow.extra, PairRow.split, *_STEP_COLUMNS)
+def select_events() -> Select[Any]:
+    """Rows for `event_of`. The caller joins the two tables."""
+    return select(PairRow.first, PairRow.second, PairRow.extra, PairRow.split, *_EVENT_COLUMNS)
 
 
-def entry_of(row: Sequence[Any]) -> Entry:
-    first, second, extra, split, step_id, pair_id, *step = row[: 4 + len(_STEP_KEYS)]
-    action, actor, recorded_at, retired_by, import_id = step
-    judgement = row[4 + len(_STEP_KEYS) :]
+def event_of(row: Sequence[Any]) -> LabelEvent:
+    first, second, extra, split, event_id, pair_id, *event = row[: 4 + len(_EVENT_KEYS)]
+    action, actor, recorded_at, retired_by, import_id = event
+    judgement = row[4 + len(_EVENT_KEYS) :]
     label = judgement[0] and Label(Pair(first, second, judgement[0], extra), *judgement)
-    return Entry(step_id, pair_id, split, action, actor, recorded_at, label, retired_by, import_id)
+    return LabelEvent(
+        event_id, pair_id, split, action, actor, recorded_at, label, retired_by, import_id
+    )
 
 
 def read_histories(session: Session, wanted: ColumnElement[bool]) -> list[History]:
@@ -57,9 +59,11 @@ def read_histories(session: Session, wanted: ColumnElement[bool]) -> list[Histor
         for pair_id, key, split, import_id, first, second, extra in session.execute(pairs)
     }
     if histories:
-        steps = select_entries().join(EventRow, EventRow.pair_id == PairRow.id).where(wanted)
-        for step in sorted(map(entry_of, session.execute(steps)), key=attrgetter("id")):
-            histories[step.pair_id].steps.append(step)
+        events = (
+            select_events().join(LabelEventRow, LabelEventRow.pair_id == PairRow.id).where(wanted)
+        )
+        for event in sorted(map(event_of, session.execute(events)), key=attrgetter("id")):
+            histories[event.pair_id].events.append(event)
     return [histories[pair_id] for pair_id in sorted(histories)]
 
 
@@ -77,7 +81,7 @@ class Ledger:
         self._now = timestamp()
         self._last = {row.name: row.last for row in session.execute(select(CounterRow.__table__))}
         self._held: dict[str, History] = {}
-        self._as_read: dict[int, dict[int, int | None]] = {}  # what retired each pair's steps
+        self._as_read: dict[int, dict[int, int | None]] = {}  # what retired each pair's events
 
     def of_id(self, pair_id: int) -> History:
         return self._hold([history_of(self._session, pair_id)])[0]
@@ -99,8 +103,8 @@ class Ledger:
                 self._held[key] = History(number, key, own, pair.split, self._import_id)
             yield self._held[key], history is None
 
-    def step(self, history: History, action: str, label: Label | None) -> Entry:
-        """A step that is yet to be added to `history`. Votes tied with it are added at once."""
+    def new_event(self, history: History, action: str, label: Label | None) -> LabelEvent:
+        """An event that is yet to be added to `history`. Votes tied with it are added at once."""
         if label and label.tied_with:
             self._add_rivals(history, action, label)
             label = replace(label, tied_with=())
@@ -108,14 +112,14 @@ class Ledger:
             pair = replace(history.pair, connective=label.connective)
             label = replace(label, pair=pair, labelled_at=self._now)
         whose = self._next("label_events"), history.id, history.split
-        return Entry(*whose, action, self._actor, self._now, label, None, self._import_id)
+        return LabelEvent(*whose, action, self._actor, self._now, label, None, self._import_id)
 
     def _add_rivals(self, history: History, action: str, label: Label) -> None:
         """Only for people new to the pair, so that an old file can't bring back what they said."""
-        taken = {seat_of(label), *(seat_of(step.label) for step in history.steps if step.label)}
+        taken = {seat_of(label), *(seat_of(event.label) for event in history.events if event.label)}
         for rival in label.tied_with:
             if seat_of(rival) not in taken:
-                history.add(self.step(history, action, rival))
+                history.add(self.new_event(history, action, rival))
 
     def _hold_among(
         self, column: InstrumentedAttribute[Any], values: Iterable[Any]
@@ -126,7 +130,7 @@ class Ledger:
     def _hold(self, histories: list[History]) -> list[History]:
         for history in histories:
             self._held[history.key] = history
-            self._as_read[history.id] = {step.id: step.retired_by for step in history.steps}
+            self._as_read[history.id] = {event.id: event.retired_by for event in history.events}
         return histories
 
     def _next(self, table: str) -> int:
@@ -134,7 +138,7 @@ class Ledger:
         return self._last[table]
 
     def write(self) -> None:
-        new_pairs, pairs, new_steps, steps, gone = [], [], [], [], list[int]()
+        new_pairs, pairs, new_events, events, gone = [], [], [], [], list[int]()
         for history in self._held.values():
             pair, before, summary = history.pair, self._as_read.get(history.id), history.summary()
             if before is None:
@@ -144,27 +148,29 @@ class Ledger:
             else:
                 row = {"id": history.id, "extra": pair.extra, "import_id": history.import_id}
                 pairs.append(row | summary._asdict())
-                gone += before.keys() - {step.id for step in history.steps}
-            for step in history.steps:
-                if not before or step.id not in before:
-                    new_steps.append(self._row_of(step))
-                elif step.retired_by != before[step.id]:
-                    steps.append({"id": step.id, "retired_by": step.retired_by})
+                gone += before.keys() - {event.id for event in history.events}
+            for event in history.events:
+                if not before or event.id not in before:
+                    new_events.append(self._row_of(event))
+                elif event.retired_by != before[event.id]:
+                    events.append({"id": event.id, "retired_by": event.retired_by})
         self._insert(PairRow.__tablename__, (*_PAIR_KEYS, *Summary._fields), new_pairs)
-        self._insert(EventRow.__tablename__, (*_STEP_KEYS, *LABEL_KEYS, "searched"), new_steps)
+        self._insert(
+            LabelEventRow.__tablename__, (*_EVENT_KEYS, *LABEL_KEYS, "searched"), new_events
+        )
         counters = [{"name": name, "last": last} for name, last in self._last.items()]
-        for table, rows in (PairRow, pairs), (EventRow, steps), (CounterRow, counters):
+        for table, rows in (PairRow, pairs), (LabelEventRow, events), (CounterRow, counters):
             if rows:
                 self._session.execute(update(table), rows)
-        for part in among(EventRow.id, gone):
-            self._session.execute(delete(EventRow).where(part))
+        for part in among(LabelEventRow.id, gone):
+            self._session.execute(delete(LabelEventRow).where(part))
 
-    def _row_of(self, step: Entry) -> tuple[Any, ...]:
-        values = list(_values_of(step.label) if step.label else _NO_LABEL)
+    def _row_of(self, event: LabelEvent) -> tuple[Any, ...]:
+        values = list(_values_of(event.label) if event.label else _NO_LABEL)
         values[_TIME] = values[_TIME] or self._now
         for index in _LISTS:
             values[index] = _as_json(values[index])
-        return (*_step_values_of(step), *values, step.label.searched if step.label else "")
+        return (*_event_values_of(event), *values, event.label.searched if event.label else "")
 
     def _insert(self, table: str, columns: Sequence[str], rows: list[tuple[Any, ...]]) -> None:
         """Straight to the driver: SQLAlchemy's handling of each value took a fifth of an import."""

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Text, cast, delete, or_, select
 
-from connective.errors import TsunagiError
+from connective.errors import Message, TsunagiError, joined
 from connective.formats.tables.rows import to_json
-from connective.inventory import load_inventory
 from connective.japanese.opening import bare
 from connective.pairs import Pair
 from db.database import Database
 from db.jobs import JobStore
 from db.labels.ledger import history_of
-from db.schema import EventRow, PairRow
+from db.labels.store import LabelStore
+from db.schema import LabelEventRow, PairRow
 
 
 class Purge(NamedTuple):
@@ -23,25 +23,61 @@ class Purge(NamedTuple):
     runs: list[str]
     stopped_job: int | None  # one that may have read it
 
+    @property
+    def summary(self) -> Message:
+        parts = [("Purged.", "消去しました。")]
+        if self.sharing:
+            parts.append(
+                (
+                    f"Other pairs that hold one of its sentences, and stay: {self.sharing:,}.",
+                    f"同じ文を含むほかの組が{self.sharing:,}件残っています。",
+                )
+            )
+        if self.versions:
+            parts.append(
+                (
+                    "No version recalls it now, but these were trained on it and should be deleted "
+                    f"after `tsunagi retrain --model default`: {', '.join(self.versions)}.",
+                    f"どのバージョンもこの組を覚えていませんが、{'、'.join(self.versions)} は学習に"
+                    "使っています。tsunagi retrain --model default の後に削除してください。",
+                )
+            )
+        if self.runs:
+            parts.append(
+                (
+                    f"These pretraining runs hold its text until deleted: {', '.join(self.runs)}.",
+                    f"事前学習 {'、'.join(self.runs)} には、削除するまで文が残ります。",
+                )
+            )
+        if self.stopped_job:
+            parts.append(
+                (
+                    f"Job {self.stopped_job} had read it, and was cancelled.",
+                    f"この組を読んでいたジョブ {self.stopped_job} は中止しました。",
+                )
+            )
+        return joined(*parts)
 
-def stored_id(database: Database, pair: Pair) -> int:
+
+def stored_id(store: LabelStore, pair: Pair) -> int:
     """The second sentence may still have its connective."""
-    without = Pair(pair.first, bare(pair.second, load_inventory(database.settings)))
-    with database.reading() as session:
+    without = Pair(pair.first, bare(pair.second, store.inventory_file.current()))
+    with store.database.reading() as session:
         for key in pair.key, without.key:
             if pair_id := session.scalar(select(PairRow.id).where(PairRow.key == key)):
                 return pair_id
     raise TsunagiError("No such pair is stored.", "その文の組は保存されていません。")
 
 
-def purge(database: Database, pair_id: int) -> Purge:
+def purge(store: LabelStore, pair_id: int) -> Purge:
     from db.labels import traces  # which needs numpy
 
-    settings, inventory = database.settings, load_inventory(database.settings)
+    database, inventory = store.database, store.inventory_file.current()
+    settings = database.settings
     with database.writing() as session:
         history = history_of(session, pair_id)
-        pair, labelled_at = history.pair, [s.recorded_at for s in history.steps if s.label]
-        session.execute(delete(EventRow).where(EventRow.pair_id == pair_id))
+        pair, labelled_at = history.pair, [s.recorded_at for s in history.events if s.label]
+        session.execute(delete(LabelEventRow).where(LabelEventRow.pair_id == pair_id))
         session.execute(delete(PairRow).where(PairRow.id == pair_id))
 
         sentences, sharing = (bare(pair.first, inventory).strip(), pair.second.strip()), 0

@@ -9,7 +9,7 @@ from connective.japanese.text import is_whole
 from db.database import Database
 from db.labels.history import History
 from db.labels.ledger import among, read_histories
-from db.schema import STANDS, EventRow, PairRow, searchable
+from db.schema import STANDS, LabelEventRow, PairRow, searchable
 
 UNLABELLED = "unlabelled"
 _MAX_WORDS = 20
@@ -26,7 +26,9 @@ class Filter:
 def count_matches(database: Database, wanted: Filter) -> dict[str, int]:
     """By connective. Pairs with no label come under ""."""
     # The bare column would have SQLite go by its index, and jump about the table for each row.
-    word = func.coalesce((EventRow if wanted.annotator else PairRow).connective, "").label("word")
+    word = func.coalesce((LabelEventRow if wanted.annotator else PairRow).connective, "").label(
+        "word"
+    )
     query = _matching(database, wanted).with_only_columns(word, func.count()).group_by(word)
     with database.reading() as session:
         return {row[0]: row[1] for row in session.execute(query)}
@@ -51,11 +53,13 @@ def page_of_matches(
 def _matching(database: Database, wanted: Filter) -> Select[Any]:
     """The pairs' numbers. Only a search within one person's labels needs both tables."""
     words = searchable(wanted.text).split()[:_MAX_WORDS]
-    table: type[EventRow | PairRow]
+    table: type[LabelEventRow | PairRow]
     if wanted.annotator:
-        table, labels = EventRow, EventRow.searched
-        query = select(EventRow.pair_id).where(STANDS, EventRow.annotator == wanted.annotator)
-        query = query.join(PairRow, PairRow.id == EventRow.pair_id) if words else query
+        table, labels = LabelEventRow, LabelEventRow.searched
+        query = select(LabelEventRow.pair_id).where(
+            STANDS, LabelEventRow.annotator == wanted.annotator
+        )
+        query = query.join(PairRow, PairRow.id == LabelEventRow.pair_id) if words else query
     else:
         table, labels = PairRow, PairRow.searched_labels
         is_unlabelled = wanted.origin == UNLABELLED

@@ -9,29 +9,33 @@ from sqlalchemy import Select, Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from connective.errors import TsunagiError
-from connective.inventory import load_inventory, remove_connective
+from connective.inventory_file import InventoryFile
 from connective.japanese.text import check_sentences
 from connective.pairs import Pair
+from connective.settings import local_user
 from db.database import Database
-from db.labels.history import ADJUDICATED, DISPUTED, Entry, History, has_same_words, seat_of
-from db.labels.label import MINED, Label, local_user
-from db.labels.ledger import Ledger, among, changing, entry_of, read_histories, select_entries
-from db.schema import STANDS, CounterRow, EventRow, PairRow
+from db.labels.history import ADJUDICATED, DISPUTED, History, LabelEvent, has_same_words, seat_of
+from db.labels.label import MINED, Label
+from db.labels.ledger import Ledger, among, changing, event_of, read_histories, select_events
+from db.schema import STANDS, CounterRow, LabelEventRow, PairRow
 
 # From an index alone. A deletion has no origin.
 IS_VOTE = (
-    EventRow.retired_by.is_(None) & EventRow.origin.not_in([MINED, ""]) & ~EventRow.adjudicated
+    LabelEventRow.retired_by.is_(None)
+    & LabelEventRow.origin.not_in([MINED, ""])
+    & ~LabelEventRow.adjudicated
 )
 _STREAMED_TOGETHER = 1000
 
 
 class LabelStore:
-    """`actor` is by default the system's user. One who isn't an admin changes only their own."""
+    """An `actor` changes only their own labels, unless the caller says that they are an admin."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, inventory_file: InventoryFile | None = None) -> None:
         self.database = database
+        self.inventory_file = inventory_file or InventoryFile(database.settings)
 
-    def save(self, label: Label, pair_id: int | None = None, actor: str = "") -> Entry:
+    def save(self, label: Label, pair_id: int | None = None, actor: str = "") -> LabelEvent:
         """Make `label` its annotator's. Saving what is there already adds nothing.
 
         With `pair_id` the pair must still be stored, so that a purged one can't come back.
@@ -57,27 +61,26 @@ class LabelStore:
         connective: str,
         also_fits: Sequence[str],
         note: str,
-        actor: str = "",
-        is_admin: bool = True,
+        actor: str,
+        is_admin: bool = False,
         shown: int | None = None,
-    ) -> Entry:
-        """Change the label whose step is `shown`, by default the current one or the actor's own.
+    ) -> LabelEvent:
+        """Change the label whose event is `shown`, by default the current one or the actor's own.
 
         A note alone leaves it whose it was. Where others have labelled the pair too, an admin's
         other words are a ruling, unless it is the admin's own vote that was shown.
         """
-        actor = actor or local_user()
         with self.database.writing() as session, changing(session, actor) as ledger:
             history = ledger.of_id(pair_id)
             changeable = _changeable(history, actor, is_admin, [shown] if shown else [])
-            step = history.current() if is_admin and not shown else changeable[0]
-            assert step and step.label
+            event = history.current() if is_admin and not shown else changeable[0]
+            assert event and event.label
             outranks = history.standing(
                 lambda old: old.adjudicated or (old.origin != MINED and old.annotator != actor)
             )
-            is_own_vote = bool(shown) and seat_of(step.label) == ("vote", actor)
+            is_own_vote = bool(shown) and seat_of(event.label) == ("vote", actor)
             edited = replace(
-                step.label,
+                event.label,
                 connective=connective,
                 also_fits=list(also_fits),
                 note=note,
@@ -88,11 +91,11 @@ class LabelStore:
                 adjudicated=is_admin and bool(outranks) and not is_own_vote,
             )
             edited = self._checked(edited)
-            if has_same_words(edited, step.label):
-                return _with_note(ledger, history, step, note)
+            if has_same_words(edited, event.label):
+                return _with_note(ledger, history, event, note)
             return _seat(ledger, history, edited, "edit")
 
-    def adjudicate(self, pair_id: int, connective: str, admin: str) -> Entry:
+    def adjudicate(self, pair_id: int, connective: str, admin: str) -> LabelEvent:
         """The votes stay, for agreement and for export."""
         with self.database.writing() as session, changing(session, admin) as ledger:
             history = ledger.of_id(pair_id)
@@ -100,83 +103,83 @@ class LabelStore:
             ruling, ruled = self._checked(ruling), history.in_seat((ADJUDICATED, ""))
             if ruled and ruled.label and ruled.label.connective == ruling.connective:
                 return replace(ruled, is_repeat=True)
-            return history.add(ledger.step(history, "edit", ruling))
+            return history.add(ledger.new_event(history, "edit", ruling))
 
     def delete(
-        self, pair_id: int, actor: str = "", is_admin: bool = True, shown: Collection[int] = ()
-    ) -> Entry:
-        """The labels whose steps are `shown`. Without them, all that the actor may change."""
-        actor = actor or local_user()
+        self, pair_id: int, actor: str, is_admin: bool = False, shown: Collection[int] = ()
+    ) -> LabelEvent:
+        """The labels whose events are `shown`. Without them, all that the actor may change."""
         with self.database.writing() as session, changing(session, actor) as ledger:
             history = ledger.of_id(pair_id)
             changeable = _changeable(history, actor, is_admin, shown)
-            return history.add(ledger.step(history, "delete", None), changeable)
+            return history.add(ledger.new_event(history, "delete", None), changeable)
 
-    def undo(self, entry_id: int, actor: str = "", is_admin: bool = True) -> Entry:
-        """Bring back what a step retired, unless it has been retired itself."""
-        actor = actor or local_user()
+    def undo(self, event_id: int, actor: str, is_admin: bool = False) -> LabelEvent:
+        """Bring back what an event retired, unless it has been retired itself."""
         with self.database.writing() as session, changing(session, actor) as ledger:
-            pair_id = session.scalar(select(EventRow.pair_id).where(EventRow.id == entry_id))
+            pair_id = session.scalar(
+                select(LabelEventRow.pair_id).where(LabelEventRow.id == event_id)
+            )
             history = ledger.of_id(pair_id or 0)
-            steps = {step.id: step for step in history.steps}
-            step = history.restored_as(steps[entry_id])
-            if not is_admin and (step.actor != actor or (step.label and step.label.adjudicated)):
+            events = {event.id: event for event in history.events}
+            event = history.restored_as(events[event_id])
+            if not is_admin and (event.actor != actor or (event.label and event.label.adjudicated)):
                 raise _not_yours()
-            if step.retired_by is not None:
-                if (heir := steps[step.retired_by]).action == "undo":
-                    return heir
+            if event.retired_by is not None:
+                if (successor := events[event.retired_by]).action == "undo":
+                    return successor
                 raise TsunagiError(
                     "This can't be undone: the label has changed since.",
                     "その後にラベルが変更されたため、取り消せません。",
                 )
-            retired = [old for old in history.steps if old.retired_by == entry_id and old.label]
+            retired = [old for old in history.events if old.retired_by == event_id and old.label]
             undoing = [
-                replace(ledger.step(history, "undo", old.label), import_id=old.import_id)
+                replace(ledger.new_event(history, "undo", old.label), import_id=old.import_id)
                 for old in retired
-            ] or [ledger.step(history, "undo", None)]
-            history.add(undoing[0], [step])
+            ] or [ledger.new_event(history, "undo", None)]
+            history.add(undoing[0], [event])
             for further in undoing[1:]:
                 history.add(further)
             return undoing[0]
 
-    def current(self, *, votes: bool = False, split: str = "") -> Iterator[Entry]:
+    def current(self, *, votes: bool = False, split: str = "") -> Iterator[LabelEvent]:
         """Stream each pair's current label, or all that stand, from one snapshot, oldest first."""
         with self.database.reading() as session:
-            for entries in _streamed(session, votes, split):
-                yield from entries
+            for events in _streamed(session, votes, split):
+                yield from events
 
     def current_with_ties(
         self, *, votes: bool = False, split: str = ""
-    ) -> Iterator[tuple[Entry, list[Label]]]:
+    ) -> Iterator[tuple[LabelEvent, list[Label]]]:
         """As `current`, each with its pair's `tied_votes` from the same snapshot."""
         with self.database.reading() as session:
             disputed = _disputed(session)
-            for entries in _streamed(session, votes, split):
-                tied = _tied_votes(session, disputed & {entry.pair_id for entry in entries})
-                yield from ((entry, tied.get(entry.pair_id, [])) for entry in entries)
+            for events in _streamed(session, votes, split):
+                tied = _tied_votes(session, disputed & {event.pair_id for event in events})
+                yield from ((event, tied.get(event.pair_id, [])) for event in events)
 
-    def newest(self, limit: int) -> list[Entry]:
+    def newest(self, limit: int) -> list[LabelEvent]:
         """Current labels, oldest first. Past `limit`, mined ones are the first to be left out."""
         query = _with_current().order_by(PairRow.id.desc())
-        entries = self._entries(query.where(PairRow.origin != MINED).limit(limit))
-        entries += self._entries(query.where(PairRow.origin == MINED).limit(limit - len(entries)))
-        return sorted(entries, key=lambda entry: entry.pair_id)
+        events = self._events(query.where(PairRow.origin != MINED).limit(limit))
+        events += self._events(query.where(PairRow.origin == MINED).limit(limit - len(events)))
+        return sorted(events, key=lambda event: event.pair_id)
 
     def of_pairs(self, pair_ids: Sequence[int]) -> list[Label]:
         """The current labels of those that have one."""
         query, parts = _with_current().order_by(PairRow.id), among(PairRow.id, pair_ids)
-        return [e.label for part in parts for e in self._entries(query.where(part)) if e.label]
+        return [e.label for part in parts for e in self._events(query.where(part)) if e.label]
 
     def tied_votes(self, pair_ids: Iterable[int]) -> dict[int, list[Label]]:
         """For those whose leading words are tied, with no ruling: every vote for these words."""
         with self.database.reading() as session:
             return _tied_votes(session, _disputed(session).intersection(pair_ids))
 
-    def history(self, pair_id: int) -> list[Entry]:
+    def history(self, pair_id: int) -> list[LabelEvent]:
         with self.database.reading() as session:
-            return [s for h in read_histories(session, PairRow.id == pair_id) for s in h.steps]
+            return [s for h in read_histories(session, PairRow.id == pair_id) for s in h.events]
 
-    def find(self, pair: Pair, annotator: str = "", or_current: bool = True) -> Entry | None:
+    def find(self, pair: Pair, annotator: str = "", or_current: bool = True) -> LabelEvent | None:
         """The annotator's own label for `pair`, however it is typed; else the current one."""
         with self.database.reading() as session:
             for history in read_histories(session, PairRow.key == pair.key):
@@ -186,76 +189,69 @@ class LabelStore:
                 return history.current() if or_current else None
         return None
 
-    def splits(self, without: str) -> Counter[str]:
-        """Current labels in each split, leaving out those that say `without`."""
-        splits = Counter[str]()
-        for connective, _, split, count in self._tally():
-            splits[split] += count * (connective != without)
-        return splits
-
     def counts(self, connective: str = "", origin: str = "") -> dict[str, int]:
         """Current labels for each connective, commonest first."""
         counts = Counter[str]()
-        for word, its_origin, _, count in self._tally():
+        for word, its_origin, count in self._tally():
             if connective in ("", word) and origin in ("", its_origin):
                 counts[word] += count
         return dict(counts.most_common())
 
     def remove_own_connective(self, word: str) -> None:
         """Refused while labels use it."""
-        likely = _with_standing().where(cast(EventRow.definitions, Text) != "[]")
+        likely = _with_standing().where(cast(LabelEventRow.definitions, Text) != "[]")
         with self.database.writing() as session:  # so that no label comes in meanwhile
-            labels = (entry_of(row).label for row in session.execute(likely))
+            labels = (event_of(row).label for row in session.execute(likely))
             uses = sum(word in label.words for label in labels if label)
             if uses:
                 raise TsunagiError(
                     f"Change the labels that use {word} first. There are {uses:,}.",
                     f"先に、「{word}」を使っているラベル{uses:,}件を変更してください。",
                 )
-            remove_connective(self.database.settings, word)
+            self.inventory_file.remove(word)
 
-    def last_step(self) -> int:
+    def last_event(self) -> int:
         with self.database.reading() as session:
-            return session.get_one(CounterRow, EventRow.__tablename__).last
+            return session.get_one(CounterRow, LabelEventRow.__tablename__).last
 
-    def labelled_since(self, step: int, at_most: int) -> int:
+    def labelled_since(self, event: int, at_most: int) -> int:
         """Labels that people have given since then, and that weren't imported."""
-        is_new = (EventRow.id > step) & EventRow.action.in_(["label", "edit"])
+        is_new = (LabelEventRow.id > event) & LabelEventRow.action.in_(["label", "edit"])
         with self.database.reading() as session:
-            return len(session.scalars(select(EventRow.id).where(is_new).limit(at_most)).all())
+            return len(session.scalars(select(LabelEventRow.id).where(is_new).limit(at_most)).all())
 
     def _tally(self) -> list[Any]:
         """From an index alone."""
-        kinds = PairRow.connective, PairRow.origin, PairRow.split
+        kinds = PairRow.connective, PairRow.origin
         query = select(*kinds, func.count()).where(PairRow.connective.is_not(None))
         with self.database.reading() as session:
             return list(session.execute(query.group_by(*kinds)))
 
-    def _entries(self, query: Select[Any]) -> list[Entry]:
+    def _events(self, query: Select[Any]) -> list[LabelEvent]:
         with self.database.reading() as session:
-            return list(map(entry_of, session.execute(query)))
+            return list(map(event_of, session.execute(query)))
 
     def _checked(self, label: Label) -> Label:
         named = replace(label, annotator=label.annotator.strip() or local_user())
-        return named.checked(load_inventory(self.database.settings))
+        return named.checked(self.inventory_file.current())
 
 
 def _with_standing() -> Select[Any]:
-    return select_entries().join(EventRow, EventRow.pair_id == PairRow.id).where(STANDS)
+    return select_events().join(LabelEventRow, LabelEventRow.pair_id == PairRow.id).where(STANDS)
 
 
 def _with_current() -> Select[Any]:
-    return select_entries().join(EventRow, EventRow.id == PairRow.current_id)
+    return select_events().join(LabelEventRow, LabelEventRow.id == PairRow.current_id)
 
 
-def _streamed(session: Session, votes: bool, split: str) -> Iterator[list[Entry]]:
+def _streamed(session: Session, votes: bool, split: str) -> Iterator[list[LabelEvent]]:
     query = _with_current().order_by(PairRow.id)
     if votes:
-        query = _with_standing().order_by(PairRow.id, EventRow.id)
+        query = _with_standing().order_by(PairRow.id, LabelEventRow.id)
     if split:
         query = query.where(PairRow.split == split)
     rows = session.connection().execute(query.execution_options(yield_per=_STREAMED_TOGETHER))
-    return (list(map(entry_of, some)) for some in rows.partitions())
+    return (list(map(event_of, some)) for some in rows.partitions())
 
 
 def _disputed(session: Session) -> set[int]:
@@ -267,24 +263,24 @@ def _tied_votes(session: Session, pair_ids: Iterable[int]) -> dict[int, list[Lab
     return {history.id: tied for history in histories if (tied := history.tied_votes())}
 
 
-def _seat(ledger: Ledger, history: History, label: Label, action: str) -> Entry:
+def _seat(ledger: Ledger, history: History, label: Label, action: str) -> LabelEvent:
     seated = history.in_seat(seat_of(label))
     if seated and seated.label and has_same_words(seated.label, label):
         return _with_note(ledger, history, seated, label.note)
-    return history.add(ledger.step(history, action, label))
+    return history.add(ledger.new_event(history, action, label))
 
 
-def _with_note(ledger: Ledger, history: History, step: Entry, note: str) -> Entry:
+def _with_note(ledger: Ledger, history: History, event: LabelEvent, note: str) -> LabelEvent:
     """The judgement is the same, so who gave it, when and how all stay."""
-    assert step.label
-    if step.label.note == note:
-        return replace(step, is_repeat=True)
-    return history.add(ledger.step(history, "edit", replace(step.label, note=note)))
+    assert event.label
+    if event.label.note == note:
+        return replace(event, is_repeat=True)
+    return history.add(ledger.new_event(history, "edit", replace(event.label, note=note)))
 
 
 def _changeable(
     history: History, actor: str, is_admin: bool, shown: Collection[int]
-) -> list[Entry]:
+) -> list[LabelEvent]:
     standing = [(s, label) for s, label in history.standing() if not shown or s.id in shown]
     if not history.standing():
         raise TsunagiError("This label has been deleted.", "このラベルは削除されています。")

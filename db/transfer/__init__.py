@@ -1,0 +1,4 @@
+"""Import and export.
+
+It may import `db.labels`.
+"""

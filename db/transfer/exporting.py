@@ -9,8 +9,8 @@ from typing import Any
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.formats.tables.rows import TABLE_WRITERS, Row, to_json
-from connective.inventory import Inventory, definition_of, load_inventory
-from db.labels.history import Entry
+from connective.inventory import Inventory, definition_of
+from db.labels.history import LabelEvent
 from db.labels.label import LABEL_KEYS, Label
 from db.labels.store import LabelStore
 from db.transfer.disputes import DISPUTE_KEYS, dispute_keys
@@ -30,15 +30,15 @@ def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: 
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise TsunagiError(f"Can't write {path.name}: use {', '.join(FORMATS)}.")
-    inventory = load_inventory(store.database.settings)
+    inventory = store.inventory_file.current()
     written = 0
 
     def rows() -> Iterator[Row]:
         nonlocal written
-        for entry, tied in store.current_with_ties(votes=votes, split=split):
+        for event, tied in store.current_with_ties(votes=votes, split=split):
             written += 1
-            rivals = [] if votes else [vote for vote in tied if vote != entry.label]
-            yield as_row(entry, inventory, rivals) | (dispute_keys(rivals) if tied else {})
+            rivals = [] if votes else [vote for vote in tied if vote != event.label]
+            yield as_row(event, inventory, rivals) | (dispute_keys(rivals) if tied else {})
 
     if suffix == ".jsonl":
         with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
@@ -48,9 +48,9 @@ def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: 
     return written
 
 
-def as_row(entry: Entry, inventory: Inventory, rivals: Sequence[Label] = ()) -> Row:
+def as_row(event: LabelEvent, inventory: Inventory, rivals: Sequence[Label] = ()) -> Row:
     """It also defines the user's own connectives of `rivals`, the votes that travel in it."""
-    label = entry.label
+    label = event.label
     assert label is not None
     row: Row = {"first": label.pair.first, "second": label.pair.second}
     row |= {name: getattr(label, name) for name in LABEL_KEYS}
@@ -59,7 +59,7 @@ def as_row(entry: Entry, inventory: Inventory, rivals: Sequence[Label] = ()) -> 
         definition_of(inventory[word]) if word in inventory else stored
         for word, stored in used.items()
     ]
-    row["split"] = entry.split
+    row["split"] = event.split
     return row | {key: value for key, value in label.pair.extra.items() if key not in row}
 
 

@@ -11,12 +11,12 @@ from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from connective.errors import Message, TsunagiError
-from connective.inventory import load_inventory, restore_connectives
 from connective.pairs import Pair
-from db.database import Database
-from db.labels.history import Entry, History, says_the_same, seat_of
-from db.labels.label import MINED, Label, local_user
+from connective.settings import local_user
+from db.labels.history import History, LabelEvent, says_the_same, seat_of
+from db.labels.label import MINED, Label
 from db.labels.ledger import Ledger, changing
+from db.labels.store import LabelStore
 from db.schema import CounterRow, ImportRow, RepeatRow, timestamp
 from db.transfer.sources import Source
 
@@ -61,7 +61,7 @@ class ImportReport:
 
 
 def import_labels(
-    database: Database,
+    store: LabelStore,
     path: Path,
     actor: str = "",
     on_rejection: Callable[[Message], None] = lambda _: None,
@@ -72,10 +72,10 @@ def import_labels(
 
     `columns` gives the file's header for a key, where it isn't one that is known.
     """
-    settings, report, actor = database.settings, ImportReport(), actor or local_user()
-    source = Source(path, load_inventory(settings), columns or {})
+    database, report, actor = store.database, ImportReport(), actor or local_user()
+    source = Source(path, store.inventory_file.current(), columns or {})
     items, chunks = _good_rows(source, report, on_rejection), 0
-    with TemporaryFile(dir=settings.home) as spool:
+    with TemporaryFile(dir=database.settings.home) as spool:
         while chunk := list(islice(items, _CHUNK)):
             pickle.dump(chunk, spool)
             chunks += 1
@@ -94,7 +94,7 @@ def import_labels(
             else:
                 session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
             if source.defined:
-                restore_connectives(settings, source.defined)
+                store.inventory_file.restore(source.defined)
     return report
 
 
@@ -114,7 +114,7 @@ def _good_rows(
 def _store(
     ledger: Ledger, items: list[Item], number: int, report: ImportReport
 ) -> set[tuple[int, int]]:
-    """Returns the pairs, each with a step or 0, that were stored before this import."""
+    """Returns the pairs, each with an event or 0, that were stored before this import."""
     repeats = set()
     histories = ledger.of_pairs([(key, pair) for key, pair, _ in items])
     for (history, is_new), (_, _, label) in zip(histories, items, strict=True):
@@ -138,18 +138,18 @@ def _store(
 
 def _add(ledger: Ledger, history: History, label: Label, number: int, report: ImportReport) -> None:
     # A seat that was emptied takes the file's label: that is how an export restores one.
-    rivals = [(step, old) for step, old in history.standing() if _may_be_theirs(label, old)]
+    rivals = [(event, old) for event, old in history.standing() if _may_be_theirs(label, old)]
     seated = next((old for _, old in rivals if seat_of(old) == seat_of(label)), None)
-    if any(step.import_id != number for step, _ in rivals) and _was_stored(label, history):
+    if any(event.import_id != number for event, _ in rivals) and _was_stored(label, history):
         report.superseded += 1
     elif seated and "" < label.labelled_at < seated.labelled_at:
-        step = ledger.step(history, "import", label)
-        step.retired_by = step.id
-        history.steps.append(step)
+        event = ledger.new_event(history, "import", label)
+        event.retired_by = event.id
+        history.events.append(event)
         report.outdated += 1
     else:
         earlier = history.in_seat(seat_of(label)) if seated else None
-        history.add(ledger.step(history, "import", label))
+        history.add(ledger.new_event(history, "import", label))
         if earlier and earlier.import_id == number:
             report.replaced += 1
         else:
@@ -162,7 +162,7 @@ def _may_be_theirs(label: Label, old: Label) -> bool:
     return seat_of(old) == seat_of(label) or (is_nameless and old.origin != MINED)
 
 
-def _same_as(label: Label, history: History) -> Entry | None:
+def _same_as(label: Label, history: History) -> LabelEvent | None:
     same = history.standing(lambda old: _may_be_theirs(label, old) and says_the_same(old, label))
     return same[0][0] if same else None
 
@@ -172,18 +172,18 @@ def _was_stored(label: Label, history: History) -> bool:
         _may_be_theirs(label, old)
         and says_the_same(old, label)
         and label.labelled_at in ("", old.labelled_at)
-        for step in history.steps
-        if (old := step.label)
+        for event in history.events
+        if (old := event.label)
     )
 
 
 def _note_repeats(session: Session, number: int, repeats: set[tuple[int, int]]) -> None:
     """A file may hold the same row twice, far apart."""
-    noted = select(RepeatRow.pair_id, RepeatRow.step_id).where(
+    noted = select(RepeatRow.pair_id, RepeatRow.event_id).where(
         RepeatRow.pair_id.in_([pair for pair, _ in repeats]), RepeatRow.import_id == number
     )
-    if new := repeats - {(pair, step) for pair, step in session.execute(noted)}:
-        rows = [{"pair_id": pair, "import_id": number, "step_id": step} for pair, step in new]
+    if new := repeats - {(pair, event) for pair, event in session.execute(noted)}:
+        rows = [{"pair_id": pair, "import_id": number, "event_id": event} for pair, event in new]
         session.execute(insert(RepeatRow), rows)
 
 

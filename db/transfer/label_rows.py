@@ -1,10 +1,6 @@
 """Read one row of a user's file as a label, or as a pair that waits for one."""
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any
 
 from connective.errors import TsunagiError
 from connective.formats.tables.json_rows import parse_json
@@ -13,15 +9,11 @@ from connective.inventory import Connective, Inventory, parse_connective
 from connective.japanese.opening import find_opening
 from connective.pairs import PAIR_COLUMNS, Pair, listed_words, parse_pair, take_off_opening
 from db.labels.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
-from db.schema import timestamp
 from db.transfer.disputes import split_dispute
-from db.transfer.tool_rows import REJECTED
+from db.transfer.label_details import LabelDetails
+from db.transfer.tools.common import REJECTED
 
 LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra"], ()) | PAIR_COLUMNS
-_TEXT_KEYS = ("note", "annotator", "typed", "model", "model_said")
-# 2026/1/5 9:00, which is how Excel in Japanese saves a time in CSV.
-_EXCEL_TIME = re.compile(r"(\d{4})/(\d\d?)/(\d\d?)(?: (\d\d?):(\d\d)(?::(\d\d))?)?")
-_FLAGS = ("blind", "adjudicated")
 _OUR_KEYS = {*LABEL_KEYS, "split"}
 
 
@@ -83,16 +75,15 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     pair = parse_pair(row)
     own = {name: value for name, value in pair.extra.items() if name in _OUR_KEYS}
     extra = {name: value for name, value in pair.extra.items() if name not in _OUR_KEYS}
-    text = {name: str(own[name]) for name in _TEXT_KEYS if own.get(name) is not None}
-    text["annotator"] = text.get("annotator", "").strip()
+    details = LabelDetails.parse(own)
     origin, second, connective = own.get("origin"), pair.second, pair.connective
 
     if _opens_with_its_connective(row, pair, inventory):
         # Kept with the pair as well as the label, since a later label will have no `typed`.
-        extra["imported_second"], text["typed"] = second, text.get("typed") or second
+        extra["imported_second"], details.typed = second, details.typed or second
         second, opening = take_off_opening(second, inventory)
         if connective is None:
-            connective, origin, text["annotator"] = opening, MINED, ""
+            connective, origin, details.annotator = opening, MINED, ""
 
     # These names are ours. What another program meant by them is kept under another name.
     pair = Pair(pair.first, second, None, extra)
@@ -101,19 +92,16 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     if own.get("split") is not None and own["split"] != pair.split:
         extra["imported_split"] = own["split"]
     if connective is None:
-        extra |= {"note": text["note"]} if text.get("note") else {}
+        extra |= {"note": details.note} if details.note else {}
         check_extra(pair)
         return pair
-    details: Row = text | {name: _flag(own[name], name) for name in _FLAGS if name in own}
     return Label(
         pair,
         connective,
         also_fits=listed_words(own.get("also_fits") or []),
-        labelled_at=_time(own.get("labelled_at")),
         origin=str(origin) if origin in ORIGINS else "imported",
-        model_probability=_probability(own.get("model_probability")),
         tied_with=rivals,
-        **details,
+        **vars(details),
     ).checked(inventory)
 
 
@@ -126,40 +114,3 @@ def _opens_with_its_connective(row: Row, pair: Pair, inventory: Inventory) -> bo
     if pair.connective is None:
         return opening.has_comma or written.bare == "always"
     return pair.connective in inventory and inventory[pair.connective].headword == written.headword
-
-
-def _flag(value: Any, name: str) -> bool:
-    written = str(value or False).strip().lower()
-    if written not in ("true", "false", "1", "0"):
-        raise TsunagiError(
-            f'"{name}" must be true or false.', f'"{name}" は true か false にしてください。'
-        )
-    return written in ("true", "1")
-
-
-def _time(value: Any) -> str:
-    if not value:
-        return ""
-    try:
-        written = str(value).strip()
-        if excel := _EXCEL_TIME.fullmatch(written):
-            written = "{}-{:0>2}-{:0>2}T{:0>2}:{:0>2}:{:0>2}".format(*excel.groups("0"))
-        moment = datetime.fromisoformat(written)
-        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-    except (ValueError, OverflowError) as error:
-        raise TsunagiError(
-            f'"labelled_at" is {str(value)[:40]!r}, not a time such as 2026-01-31T09:00:00Z.',
-            f'"labelled_at" の {str(value)[:40]!r} は 2026-01-31T09:00:00Z の形ではありません。',
-        ) from error
-
-
-def _probability(value: Any) -> float | None:
-    if value is None:
-        return None
-    with suppress(ValueError):
-        if 0 <= (probability := float(str(value))) <= 1:
-            return probability
-    raise TsunagiError(
-        '"model_probability" must be a number from 0 to 1.',
-        '"model_probability" は 0 から 1 の数にしてください。',
-    )

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from connective.errors import Message, TsunagiError
 from db.database import Database
 from db.labels.ledger import changing
-from db.schema import EventRow, ImportRow, PairRow, RepeatRow
+from db.schema import ImportRow, LabelEventRow, PairRow, RepeatRow
 
 _CHUNK = 900  # an older SQLite takes 999 parameters in a statement
 _IN_BULK = {"synchronize_session": False}
@@ -24,20 +24,22 @@ def undo_import(database: Database, number: int) -> Message:
         if (row := session.get(ImportRow, number)) is None:
             raise TsunagiError(f"There is no import {number}.", f"取り込み {number} はありません。")
         session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
-        _pass_to_heirs(session, number)
+        _pass_to_next_import(session, number)
 
-        its_steps, its_pairs = EventRow.import_id == number, PairRow.import_id == number
+        its_events, its_pairs = LabelEventRow.import_id == number, PairRow.import_id == number
         by_others = exists().where(
-            EventRow.pair_id == PairRow.id, EventRow.import_id.is_distinct_from(number)
+            LabelEventRow.pair_id == PairRow.id, LabelEventRow.import_id.is_distinct_from(number)
         )
         untouched = select(PairRow.id).where(its_pairs, ~by_others)
         for removal in (
-            delete(EventRow).where(EventRow.pair_id.in_(untouched)),
+            delete(LabelEventRow).where(LabelEventRow.pair_id.in_(untouched)),
             delete(PairRow).where(its_pairs, ~by_others),
         ):
             session.execute(removal, execution_options=_IN_BULK)
 
-        left = union(select(EventRow.pair_id).where(its_steps), select(PairRow.id).where(its_pairs))
+        left = union(
+            select(LabelEventRow.pair_id).where(its_events), select(PairRow.id).where(its_pairs)
+        )
         shared = session.scalars(left).all()
         for start in range(0, len(shared), _CHUNK):
             with changing(session, "") as ledger:
@@ -50,9 +52,14 @@ def undo_import(database: Database, number: int) -> Message:
     )
 
 
-def _pass_to_heirs(session: Session, number: int) -> None:
-    repeats_step = (RepeatRow.pair_id == EventRow.pair_id) & (RepeatRow.step_id == EventRow.id)
-    for table, repeats in (PairRow, RepeatRow.pair_id == PairRow.id), (EventRow, repeats_step):
-        heir = select(func.min(RepeatRow.import_id)).where(repeats).scalar_subquery()
-        passing = update(table).where(table.import_id == number, heir.is_not(None))
-        session.execute(passing.values(import_id=heir), execution_options=_IN_BULK)
+def _pass_to_next_import(session: Session, number: int) -> None:
+    repeats_event = (RepeatRow.pair_id == LabelEventRow.pair_id) & (
+        RepeatRow.event_id == LabelEventRow.id
+    )
+    for table, repeats in (
+        (PairRow, RepeatRow.pair_id == PairRow.id),
+        (LabelEventRow, repeats_event),
+    ):
+        next_import = select(func.min(RepeatRow.import_id)).where(repeats).scalar_subquery()
+        passing = update(table).where(table.import_id == number, next_import.is_not(None))
+        session.execute(passing.values(import_id=next_import), execution_options=_IN_BULK)

@@ -29,7 +29,7 @@ from db.transfer.label_rows import (
     parse_row,
     unpack_cells,
 )
-from db.transfer.tool_rows import plain_rows
+from db.transfer.tools.registry import plain_rows, tool_of
 
 MAX_ROWS = 5_000_000
 _ADVICE = Message(
@@ -114,7 +114,7 @@ class Source:
         if not objects or "text" not in objects[0] or "first" in objects[0]:
             return False
         for row in objects:
-            if row.keys() & {"Comments", "_view_id", "accept"}:  # doccano's, and Prodigy's
+            if tool_of(row):
                 return False
             with suppress(TsunagiError):  # a corpus may have labels of its own, such as topics
                 words = label_words(row.get("connective"))

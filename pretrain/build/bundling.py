@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from connective.inference.encoders.pretrained import load_pretrained
-from connective.inference.encoders.transformers_encoder import Encoder
+from connective.inference.encoders.transformers_encoder import TransformersEncoder
 
 
 def copy_with_head(base: str, folder: Path) -> None:
@@ -16,13 +16,13 @@ def copy_with_head(base: str, folder: Path) -> None:
         part.save_pretrained(folder)
 
 
-def unfreeze(encoder: Encoder) -> None:
+def unfreeze(encoder: TransformersEncoder) -> None:
     """All but the embeddings: they are the decoder's rows too, which the lexicon has copied."""
     encoder.model.requires_grad_(True).get_input_embeddings().requires_grad_(False)
 
 
-def save_over_base(encoder: Encoder) -> None:
-    """In half precision, and with the decoder that `Encoder` had taken off."""
+def save_over_base(encoder: TransformersEncoder) -> None:
+    """In half precision, and with the decoder that `TransformersEncoder` had taken off."""
     model = AutoModelForMaskedLM.from_pretrained(encoder.spec.base)
     model.load_state_dict(encoder.model.state_dict(), strict=False)
     model.half().save_pretrained(encoder.spec.base)

@@ -51,10 +51,10 @@ def fill(
     result = list(chosen)
     keys = {pair.key for pair in result}
     have = Counter((pair.connective, pair.source in dated) for pair in result)
-    shelves: dict[tuple[str | None, bool], dict[str, list[Pair]]] = defaultdict(dict)
+    buckets: dict[tuple[str | None, bool], dict[str, list[Pair]]] = defaultdict(dict)
     for pair in sorted(in_hash_order(pool), key=_is_long):
-        shelves[pair.connective, pair.source in dated].setdefault(pair.source, []).append(pair)
-    for kind, by_source in shelves.items():
+        buckets[pair.connective, pair.source in dated].setdefault(pair.source, []).append(pair)
+    for kind, by_source in buckets.items():
         in_turn = zip_longest(*(by_source[source] for source in sorted(by_source)))
         for pair in (pair for turn in in_turn for pair in turn if pair):
             if have[kind] >= quota.of(*kind):

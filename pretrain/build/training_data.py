@@ -16,9 +16,8 @@ from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
 from connective.inventory import NO_CONNECTIVE, Inventory, shipped_inventory
 from connective.mining import MiningRules, cap_by_connective, mine
-from connective.pairs import Pair, read_pairs
+from connective.pairs import Pair, listed_words, read_pairs
 from db.labels.label import Label
-from db.transfer.label_rows import listed_words
 from pretrain.build.selection import Quota, fill, in_hash_order, in_proportion
 
 _FROM_PAIRS = Quota(paper=400, other=160, dated=8)

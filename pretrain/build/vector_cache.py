@@ -7,19 +7,19 @@ import torch
 from torch import Tensor
 
 from connective.formats.files import replacing
-from connective.inference.encoders.base import BaseEncoder, OnProgress
+from connective.inference.encoders.base import Encoder, OnProgress
 from connective.inference.encoders.templates import ModelInput
 from connective.pairs import digest
 
 _SHARD = 1024
 
 
-def cache_folder(encoder: BaseEncoder, work: Path) -> Path:
+def cache_folder(encoder: Encoder, work: Path) -> Path:
     return work / f"vectors-{encoder.identity}"
 
 
 def cached_vectors(
-    encoder: BaseEncoder, inputs: Sequence[ModelInput], work: Path, on_progress: OnProgress
+    encoder: Encoder, inputs: Sequence[ModelInput], work: Path, on_progress: OnProgress
 ) -> Tensor:
     """Like `encoder.vectors`, but an interrupted run goes on where it stopped."""
     folder = cache_folder(encoder, work)

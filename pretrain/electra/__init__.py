@@ -1,1 +1,4 @@
-"""Pretraining from scratch: BERT, ELECTRA, and three ways of joining the two."""
+"""Pretraining: the tokenizer, the corpus, the networks, and a run.
+
+It may import `training`.
+"""

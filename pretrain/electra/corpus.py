@@ -20,7 +20,7 @@ from connective.formats.files import replacing
 from connective.japanese.text import is_whole, normalise
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, quick_encoder, train_tokenizer
-from pretrain.training.loop import OnStage
+from pretrain.training.stages import OnStage, Stage
 
 _MANIFEST = "corpus.json"
 _TOKENS = "tokens.u16"
@@ -87,7 +87,7 @@ def prepare(sources: Sequence[Path], recipe: Recipe, folder: Path, on_stage: OnS
             raise TsunagiError(f"{folder} was made from other text. Choose another --out.")
         return Corpus(folder)
 
-    on_stage("Learning the tokenizer", 0, 1)
+    on_stage(Stage.TOKENIZING, 0, 1)
     sample, passages = _sample(sources)
     folder.mkdir(parents=True, exist_ok=True)
     tokenizer = train_tokenizer(sample, recipe.tokenizer, recipe.vocabulary, folder)
@@ -99,7 +99,7 @@ def prepare(sources: Sequence[Path], recipe: Recipe, folder: Path, on_stage: OnS
             np.add.at(counts, ids, 1)
             done += passage is not None
             if done % 500 == 0:
-                on_stage("Packing the corpus", done, passages)
+                on_stage(Stage.PACKING, done, passages)
     with replacing(folder / _MANIFEST) as draft:
         manifest = {"from": made_from, "counts": counts.tolist()}
         draft.write_text(json.dumps(manifest), encoding="utf-8")

@@ -7,20 +7,20 @@ import torch
 
 from connective.inference.encoders.devices import GPU_LOCK
 from pretrain.electra.networks import Networks
-from pretrain.electra.objectives import Objective
+from pretrain.electra.objectives.loss import Objective
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.run import accelerator
 from pretrain.electra.tokenizer import FIRST_WORD
 
 
-def estimated_seconds(recipe: Recipe) -> float:
+def estimated_seconds(recipe: Recipe, device: str) -> float:
     with GPU_LOCK:
-        return recipe.steps * recipe.operations_per_step / _operations_per_second()
+        return recipe.steps * recipe.operations_per_step / _operations_per_second(device)
 
 
 @cache
-def _operations_per_second() -> float:
-    processes = accelerator()
+def _operations_per_second(device: str) -> float:
+    processes = accelerator(device)
     trial = Recipe(layers=2, batch=4 if processes.device.type == "cpu" else 256)
     objective = Objective(Networks(trial, torch.zeros(trial.vocabulary)), trial)
     ids = torch.randint(FIRST_WORD, trial.vocabulary, (trial.batch, trial.length))

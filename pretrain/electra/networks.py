@@ -29,7 +29,7 @@ class Networks(nn.Module):
         super().__init__()
         self.vocabulary = len(log_unigram)
         self.discriminator = _masked_model(recipe, recipe.layers, recipe.width, log_unigram)
-        if recipe.objective != "mlm":
+        if recipe.workload.detected:
             size = recipe.generator_layers, recipe.generator_width
             self.generator = _masked_model(recipe, *size, log_unigram)
             self.generator.base_model.embeddings = self.discriminator.base_model.embeddings
@@ -38,7 +38,7 @@ class Networks(nn.Module):
             self.detector = nn.Sequential(
                 nn.Linear(recipe.width, recipe.width), nn.GELU(), nn.Linear(recipe.width, 1)
             )
-        if recipe.objective == "rtd":
+        if not recipe.workload.restored:
             # Unused, and processes that share gradients would wait for them for ever.
             _transform_of(self.discriminator).requires_grad_(False)
             self.discriminator.get_output_embeddings().bias.requires_grad_(False)

@@ -1,17 +1,35 @@
 """Every setting of a pretraining run, and the presets. Free of torch, so `--help` is quick."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from math import ceil, isfinite
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from pydantic.dataclasses import dataclass
 
 from connective.errors import TsunagiError
 
-ObjectiveName = Literal["mlm", "rtd", "hybrid", "split", "corrective"]
 Architecture = Literal["modernbert", "electra"]
 TokenizerKind = Literal["mecab", "sentencepiece"]
 Averaging = Literal["masked", "all"]
 PresetName = Literal["tiny", "small", "base", "large"]
 
+
+class Workload(NamedTuple):
+    """What an objective asks of the discriminator, from which its heads and its cost follow."""
+
+    detected: float  # the share of sequences that pass through the generator, for RTD
+    restored: float  # the share of tokens whose original it must name
+
+
+# A new objective is a module of its name in objectives/, and a line here.
+OBJECTIVES: dict[str, Callable[["Recipe"], Workload]] = {
+    "mlm": lambda recipe: Workload(0, recipe.mask_rate),
+    "rtd": lambda recipe: Workload(1, 0),
+    "hybrid": lambda recipe: Workload(1, recipe.remask_rate),
+    "split": lambda recipe: Workload(0.5, recipe.mask_rate / 2),
+    "corrective": lambda recipe: Workload(1, recipe.mask_rate),  # at most: some samples are right
+}
 HEAD_WIDTH = 64
 _BOUNDS = {
     "vocabulary": (200, 65_536),  # the corpus is stored as 16-bit ids
@@ -31,7 +49,7 @@ _BOUNDS = {
 
 @dataclass(frozen=True)
 class Recipe:
-    objective: ObjectiveName = "hybrid"
+    objective: str = "hybrid"
     encoder: Architecture = "modernbert"
     tokenizer: TokenizerKind = "mecab"
     vocabulary: int = 8000
@@ -50,12 +68,24 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        if self.objective not in OBJECTIVES:
+            raise TsunagiError(
+                f"The objective is one of {', '.join(OBJECTIVES)}, not {self.objective!r}."
+            )
         for name, (least, most) in _BOUNDS.items():
             value = getattr(self, name)
             if not (isfinite(value) and least <= value <= most):
                 raise TsunagiError(f"{name} must be from {least:,} to {most:,}, not {value:,}.")
         if self.width % (HEAD_WIDTH if self.width > HEAD_WIDTH else 2):
             raise TsunagiError(f"width must be a multiple of {HEAD_WIDTH}, not {self.width}.")
+
+    def overridden(self, **changes: Any) -> "Recipe":
+        """With those of `changes` that aren't None."""
+        return replace(self, **{name: v for name, v in changes.items() if v is not None})
+
+    @property
+    def workload(self) -> Workload:
+        return OBJECTIVES[self.objective](self)
 
     @property
     def generator_layers(self) -> int:
@@ -85,15 +115,9 @@ class Recipe:
 
         decoder = self.width * (self.width + self.vocabulary)
         generator = body(self.generator_layers, self.generator_width) + self.mask_rate * decoder
-        detection, restoration = generator + self.width**2, self.mask_rate * decoder
-        heads = {
-            "mlm": restoration,
-            "rtd": detection,
-            "hybrid": detection + self.remask_rate * decoder,
-            "split": (detection + restoration) / 2,
-            "corrective": detection + restoration,  # at most: not every sample is a replacement
-        }
-        per_token = body(self.layers, self.width) + heads[self.objective]
+        detected, restored = self.workload
+        heads = detected * (generator + self.width**2) + restored * decoder
+        per_token = body(self.layers, self.width) + heads
         return 6.0 * per_token * self.length * self.batch
 
     def at_equal_compute(self, **changes: Any) -> "Recipe":

@@ -21,10 +21,11 @@ from connective.inference.encoders.pretrained import quieten
 from connective.pairs import digest
 from pretrain.electra.corpus import Corpus, prepare
 from pretrain.electra.networks import Networks
-from pretrain.electra.objectives import Objective
+from pretrain.electra.objectives.loss import Objective
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.record import LOSSES, Figures, Record
-from pretrain.training.loop import CHECKPOINT_SECONDS, OnStage, train
+from pretrain.training.loop import CHECKPOINT_SECONDS, train
+from pretrain.training.stages import OnStage, Stage
 
 _WEIGHT_DECAY = 0.01
 _BETAS = (0.9, 0.98)
@@ -32,8 +33,8 @@ _POINTS = 200  # in a run's history
 _LONGEST_WINDOW = 100  # steps that one point averages
 
 
-def accelerator() -> Accelerator:
-    device = torch.device(best_device())
+def accelerator(wanted: str = "auto") -> Accelerator:
+    device = torch.device(best_device(wanted))
     if device.type == "cuda":
         if device.index is not None:
             os.environ["ACCELERATE_TORCH_DEVICE"] = str(device)
@@ -56,10 +57,11 @@ def pretrain(
     on_stage: OnStage,
     on_figures: Callable[[Figures], None] = lambda _: None,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    device: str = "auto",
 ) -> "Run":
     """Only the first process writes, and only it calls back."""
     check_outside(folder, sources)
-    record, processes = Record(folder), accelerator()
+    record, processes = Record(folder), accelerator(device)
     with ExitStack() as stack:
         if processes.is_main_process:
             is_new = not record.has_begun
@@ -73,7 +75,7 @@ def pretrain(
                     record.withdraw()
                 raise
         processes.wait_for_everyone()
-        run = Run(Corpus(record.work / "corpus"), recipe, record)
+        run = Run(Corpus(record.work / "corpus"), recipe, record, device)
         run.train(on_stage, on_figures, checkpoint_seconds)
     return run
 
@@ -85,9 +87,11 @@ def check_outside(folder: Path, sources: Sequence[Path]) -> None:
 
 
 class Run:
-    def __init__(self, corpus: Corpus, recipe: Recipe, record: Record) -> None:
+    def __init__(
+        self, corpus: Corpus, recipe: Recipe, record: Record, device: str = "auto"
+    ) -> None:
         self.corpus, self.recipe, self.record = corpus, recipe, record
-        self.processes = accelerator()
+        self.processes = accelerator(device)
         torch.manual_seed(recipe.seed)
         self.networks = Networks(recipe, corpus.log_unigram).quicken(self.processes.device)
 
@@ -127,7 +131,7 @@ class Run:
                 on_figures(figures)
             if done in snapshots:
                 self.export(self.record.folder / f"step-{done}")
-            on_stage("Pretraining", done, steps)
+            on_stage(Stage.PRETRAINING, done, steps)
 
         train(
             parameter_groups(self.networks, recipe.rate),
@@ -146,7 +150,7 @@ class Run:
         quieten()
         model, draft = self.networks.discriminator, self.record.work / "export"
         shutil.rmtree(draft, ignore_errors=True)
-        (model.base_model if self.recipe.objective == "rtd" else model).save_pretrained(draft)
+        (model if self.recipe.workload.restored else model.base_model).save_pretrained(draft)
         self.corpus.tokenizer.save_pretrained(draft)
         folder.mkdir(exist_ok=True)
         for file in sorted(draft.iterdir(), key=lambda file: file.name == "config.json"):

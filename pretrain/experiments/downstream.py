@@ -32,11 +32,16 @@ def candidate_rates(folder: Path) -> list[float]:
 
 
 def fine_tune(
-    folder: Path, task: Task, epochs: int, seed: int, rate: float | None = None
+    folder: Path,
+    task: Task,
+    epochs: int,
+    seed: int,
+    rate: float | None = None,
+    device: str = "auto",
 ) -> list[bool]:
     """Whether it then gets each test example right. One linear layer reads the mean state."""
     quieten()
-    processes = accelerator()
+    processes = accelerator(device)
     torch.manual_seed(seed)
     body = AutoModel.from_pretrained(folder)
     use_quickest_attention(body, processes.device)

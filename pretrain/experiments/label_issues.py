@@ -8,42 +8,43 @@ import torch
 from connective.errors import TsunagiError
 from connective.inference.encoders.base import OnProgress
 from connective.inference.predictor import Predictor
-from db.labels.history import Entry
-from pretrain.retrain.encoded_labels import Lessons, logits_in, scope_of, targets_of
+from db.labels.history import LabelEvent
+from pretrain.retrain.encoded_labels import EncodedLabels, logits_in, scope_of
 from pretrain.retrain.learning import learn
+from pretrain.training.targets import targets_of
 
 FOLDS = 5
 
 
-class Doubt(NamedTuple):
-    entry: Entry
+class LabelIssue(NamedTuple):
+    event: LabelEvent
     probability: float  # of the label's connective, or of any that it says also fits
     rather: str
     rather_probability: float
 
 
-def most_doubted(
-    live: Predictor, entries: Sequence[Entry], on_progress: OnProgress | None = None
-) -> list[Doubt]:
+def find_label_issues(
+    live: Predictor, events: Sequence[LabelEvent], on_progress: OnProgress | None = None
+) -> list[LabelIssue]:
     """Each fold is judged by a head that began before any label and saw only the other folds."""
     root = live.scorer_from(live.version.root or live.version.head)
     words = root.head.words
-    usable = [(e, e.label) for e in entries if e.label and e.label.connective in words]
+    usable = [(e, e.label) for e in events if e.label and e.label.connective in words]
     if len(usable) < 2 * FOLDS:
         raise TsunagiError(
             f"This needs {2 * FOLDS} labels or more.", f"ラベルが{2 * FOLDS}件以上必要です。"
         )
     labels = [label for _, label in usable]
     vectors = live.vectors.kept([label.pair for label in labels], on_progress)
-    lessons = Lessons(vectors, targets_of(labels, words))
-    scope, fold = scope_of(lessons.targets, root), torch.arange(len(lessons)) % FOLDS
-    probabilities = torch.zeros_like(lessons.targets)
+    encoded = EncodedLabels(vectors, targets_of(labels, words))
+    scope, fold = scope_of(encoded.targets, root), torch.arange(len(encoded)) % FOLDS
+    probabilities = torch.zeros_like(encoded.targets)
     for judged in (fold == number for number in range(FOLDS)):
-        judge = learn(root, lessons[~judged], scope)
+        judge = learn(root, encoded[~judged], scope)
         probabilities[judged] = logits_in(judge.scores(vectors[judged]), judge, scope).softmax(1)
-    doubts = (
-        Doubt(entry, float(row[targets > 0].sum()), words[row.argmax()], float(row.max()))
-        for (entry, _), row, targets in zip(usable, probabilities, lessons.targets, strict=True)
+    issues = (
+        LabelIssue(event, float(row[targets > 0].sum()), words[row.argmax()], float(row.max()))
+        for (event, _), row, targets in zip(usable, probabilities, encoded.targets, strict=True)
         if not targets[row.argmax()]
     )
-    return sorted(doubts, key=lambda doubt: doubt.probability / doubt.rather_probability)
+    return sorted(issues, key=lambda issue: issue.probability / issue.rather_probability)

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from statistics import median
-from typing import Any, get_args
+from typing import Any
 
 from connective.errors import TsunagiError
 from connective.formats.files import replacing, working_in
 from connective.pairs import digest
 from pretrain.electra.corpus import Corpus, prepare
-from pretrain.electra.recipe import ObjectiveName, Recipe
+from pretrain.electra.recipe import OBJECTIVES, Recipe
 from pretrain.electra.record import LOSSES, Record
 from pretrain.electra.run import Run, accelerator, check_outside
 from pretrain.experiments.downstream import candidate_rates, fine_tune
@@ -25,7 +25,7 @@ from pretrain.experiments.findings import (
     summarise,
 )
 from pretrain.experiments.tasks import Task
-from pretrain.training.loop import OnStage
+from pretrain.training.stages import OnStage, Stage
 
 
 @dataclass(frozen=True)
@@ -38,22 +38,27 @@ class Design:
 
     def arms(self) -> dict[str, Recipe]:
         hybrid = replace(self.recipe, objective="hybrid")
-        arms = {name: hybrid.at_equal_compute(objective=name) for name in get_args(ObjectiveName)}
+        arms = {name: hybrid.at_equal_compute(objective=name) for name in OBJECTIVES}
         return arms | {"hybrid-all": replace(hybrid, mlm_average="all")}
 
 
 def run_study(
-    sources: Sequence[Path], tasks: Sequence[Task], design: Design, folder: Path, on_stage: OnStage
+    sources: Sequence[Path],
+    tasks: Sequence[Task],
+    design: Design,
+    folder: Path,
+    on_stage: OnStage,
+    device: str = "auto",
 ) -> dict[str, Any]:
     """The findings. The curves and the grid use the first task alone, as the paper does."""
     check_outside(folder, sources)
-    if accelerator().num_processes > 1:
+    if accelerator(device).num_processes > 1:
         raise TsunagiError("A study runs in one process.")
     if len({task.name for task in tasks}) < len(tasks):
         raise TsunagiError("Two tasks have the same file name. Rename one.")
     with working_in(folder):
         corpus = prepare(sources, design.recipe, folder / "corpus", on_stage)
-        study = _Study(corpus, tasks, design, folder, on_stage)
+        study = _Study(corpus, tasks, design, folder, on_stage, device)
         return {
             "format": FORMAT,
             "design": asdict(design),
@@ -71,6 +76,7 @@ class _Study:
     design: Design
     folder: Path
     on_stage: OnStage
+    device: str
 
     def arms(self) -> list[dict[str, Any]]:
         recipes, hits = self.design.arms(), {}
@@ -78,17 +84,17 @@ class _Study:
         control = Record(self.folder / CONTROL)
         control.begin(recipes["mlm"])
         if not control.is_finished:
-            Run(self.corpus, recipes["mlm"], control).export(control.folder)
+            Run(self.corpus, recipes["mlm"], control, self.device).export(control.folder)
         for name, recipe in ({CONTROL: None} | recipes).items():
-            course = (
+            learning_curve = (
                 {"steps": 0, "seconds": 0, "curve": []}
                 if recipe is None
-                else self._course(name, recipe)
+                else self._learning_curve(name, recipe)
             )
             model = self.folder / name
             rate = self._best_rate(model)
             hits[name] = {task.name: self._hits(model, task, rate) for task in self.tasks}
-            arms.append({"name": name, "rate": rate} | course)
+            arms.append({"name": name, "rate": rate} | learning_curve)
         for arm in arms:
             mine = hits[arm["name"]]
             arm["accuracy"] = {task: summarise(mine[task]) for task in mine}
@@ -111,7 +117,7 @@ class _Study:
             for (weight, rate), model in models.items()
         ]
 
-    def _course(self, name: str, recipe: Recipe) -> dict[str, Any]:
+    def _learning_curve(self, name: str, recipe: Recipe) -> dict[str, Any]:
         """Accuracy at each snapshot, beside the mean losses since the one before."""
         count = self.design.snapshots
         steps = sorted({max(1, recipe.steps * n // count) for n in range(1, count + 1)})
@@ -136,17 +142,17 @@ class _Study:
         record.begin(recipe)
         if not record.is_finished:
             with working_in(record.work):
-                Run(self.corpus, recipe, record).train(
-                    lambda _, done, steps: self.on_stage(f"Pretraining {name}", done, steps),
+                Run(self.corpus, recipe, record, self.device).train(
+                    lambda stage, done, steps, *_: self.on_stage(stage, done, steps, name),
                     snapshots=snapshots,
                 )
         return record
 
     def _best_rate(self, model: Path) -> float:
         """For fine-tuning. The first task chooses it, without its test examples."""
-        rehearsal = self.tasks[0].rehearsal()
+        validation = self.tasks[0].validation()
         return max(
-            candidate_rates(model), key=lambda rate: sum(self._answers(model, rehearsal, rate, 0))
+            candidate_rates(model), key=lambda rate: sum(self._answers(model, validation, rate, 0))
         )
 
     def _accuracy(self, model: Path, rate: float) -> Accuracy:
@@ -160,9 +166,11 @@ class _Study:
         file = model / f"hits-{digest(f'{task} {self.design.epochs} {rate}'):016x}-{seed}.json"
         if not file.exists():
             name = model.relative_to(self.folder).as_posix()
-            self.on_stage(f"Fine-tuning {name} on {task.name} at {rate:g}", seed, self.design.seeds)
+            self.on_stage(
+                Stage.TRAINING, seed, self.design.seeds, f"{name} on {task.name} at {rate:g}"
+            )
             with replacing(file) as draft:
-                answers = fine_tune(model, task, self.design.epochs, seed, rate)
+                answers = fine_tune(model, task, self.design.epochs, seed, rate, self.device)
                 draft.write_text(json.dumps(answers), encoding="utf-8")
         return json.loads(file.read_text(encoding="utf-8"))
 

@@ -11,14 +11,15 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from connective.errors import TsunagiError
-from connective.inference.encoders.base import BaseEncoder, batches_by_length, fastest_dtype
+from connective.inference.encoders.base import Encoder, batches_by_length, fastest_dtype
 from connective.inference.encoders.templates import ModelInput
-from connective.inference.encoders.transformers_encoder import Encoder
+from connective.inference.encoders.transformers_encoder import TransformersEncoder
 from connective.inference.predictor import Predictor
 from connective.inventory import shipped_inventory
 from connective.pairs import Pair
 from pretrain.build.selection import in_hash_order
-from pretrain.training.loop import OnStage, train
+from pretrain.training.loop import train
+from pretrain.training.stages import OnStage, Stage
 from pretrain.training.tuning import shuffled_batches
 
 _PAPER = shipped_inventory().select("paper")
@@ -51,10 +52,10 @@ class _OutOfTimeError(Exception):
 
 def balanced(pairs: Sequence[Pair]) -> list[Pair]:
     """The paper's connectives in turn, so that any beginning of the list is as even as can be."""
-    shelves: dict[str | None, list[Pair]] = {word: [] for word in _PAPER.words}
+    buckets: dict[str | None, list[Pair]] = {word: [] for word in _PAPER.words}
     for pair in in_hash_order({pair.key: pair for pair in pairs}.values()):
-        shelves.get(pair.connective, []).append(pair)
-    return [pair for turn in zip_longest(*shelves.values()) for pair in turn if pair]
+        buckets.get(pair.connective, []).append(pair)
+    return [pair for turn in zip_longest(*buckets.values()) for pair in turn if pair]
 
 
 def reproduce(
@@ -79,7 +80,7 @@ def reproduce(
     groups = torch.tensor([_group_of(str(pair.connective)) for pair in chain(test, training)])
     truth, labels = groups[: len(test)], groups[len(test) :]
 
-    cls_encoder = Encoder(replace(untuned.encoder.spec, template="plain"), "fp32")
+    cls_encoder = TransformersEncoder(replace(untuned.encoder.spec, template="plain"), "fp32")
     cls_inputs = _inputs(cls_encoder, [*test, *training])
     at_mask = _encode(untuned.encoder, _inputs(untuned.encoder, [*test, *training]), on_stage)
     at_cls = _encode(cls_encoder, cls_inputs, on_stage)
@@ -116,26 +117,30 @@ def _group_of(word: str) -> int:
     return _PAPER.groups.index(_PAPER.group_of(word))
 
 
-def _inputs(encoder: BaseEncoder, pairs: Sequence[Pair]) -> list[ModelInput]:
+def _inputs(encoder: Encoder, pairs: Sequence[Pair]) -> list[ModelInput]:
     return [encoder.layout.lay_out(pair.first, pair.second, _SENTENCE_TOKENS) for pair in pairs]
 
 
-def _slot_states(encoder: Encoder, batch: Sequence[ModelInput]) -> Tensor:
+def _slot_states(encoder: TransformersEncoder, batch: Sequence[ModelInput]) -> Tensor:
     """The last layer at [CLS], without the masked language model's own head."""
     # The weights and the residual stream stay in fp32: [CLS] varies too little for bf16.
     with torch.autocast("cpu", torch.bfloat16, enabled=fastest_dtype() == torch.bfloat16):
         return encoder.model.base_model(**encoder.collate(batch)).last_hidden_state[:, 0].float()
 
 
-def _encode(encoder: BaseEncoder, inputs: Sequence[ModelInput], on_stage: OnStage) -> Tensor:
+def _encode(encoder: Encoder, inputs: Sequence[ModelInput], on_stage: OnStage) -> Tensor:
     rows: dict[int, Tensor] = {}
-    plain = encoder if isinstance(encoder, Encoder) and encoder.spec.template == "plain" else None
+    plain = (
+        encoder
+        if isinstance(encoder, TransformersEncoder) and encoder.spec.template == "plain"
+        else None
+    )
     for batch in batches_by_length(inputs, _TUNED_BATCH_TOKENS):
         items = [inputs[i] for i in batch]
         with torch.no_grad():
             vectors = _slot_states(plain, items) if plain else encoder.vectors(items)
         rows.update(zip(batch, vectors, strict=True))
-        on_stage(f"Reading {'[CLS]' if plain else 'the mask'}", len(rows), len(inputs))
+        on_stage(Stage.ENCODING, len(rows), len(inputs), "at [CLS]" if plain else "at the mask")
     return torch.stack([rows[i] for i in range(len(inputs))])
 
 
@@ -174,7 +179,7 @@ def _ridge_accuracy(seen: Tensor, labels: Tensor, every: Tensor, truth: Tensor) 
 
 
 def _fine_tuned(
-    encoder: Encoder,
+    encoder: TransformersEncoder,
     inputs: Sequence[ModelInput],
     groups: Tensor,
     tested: int,
@@ -198,7 +203,7 @@ def _fine_tuned(
         return cross_entropy(layer(states), labels[batches[step]])
 
     def on_step(done: int, steps: int, _loss: float) -> None:
-        on_stage("Fine-tuning", done, steps)
+        on_stage(Stage.TRAINING, done, steps)
         if done % per_epoch == 0:
             body.eval()
             states = _encode(encoder, inputs[:tested], lambda *_: None)

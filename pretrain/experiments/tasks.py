@@ -39,7 +39,7 @@ class Task:
     def labels(self) -> list[str]:
         return sorted({example.label for example in self.train})
 
-    def rehearsal(self) -> "Task":
+    def validation(self) -> "Task":
         """The training examples alone, a fifth of them held out: for choosing settings."""
         shuffled = random.Random(0).sample(self.train, len(self.train))
         held = max(1, len(shuffled) // 5)
@@ -129,9 +129,9 @@ def _in_hash_order(examples: Sequence[Example]) -> list[Example]:
 
 def _evenly(examples: Sequence[Example], most: int) -> list[Example]:
     """The labels in turn, so that a cap falls on the common ones."""
-    shelves: dict[str, list[Example]] = {}
+    buckets: dict[str, list[Example]] = {}
     for example in _in_hash_order(examples):
-        shelves.setdefault(example.label, []).append(example)
-    return [example for turn in zip_longest(*shelves.values()) for example in turn if example][
+        buckets.setdefault(example.label, []).append(example)
+    return [example for turn in zip_longest(*buckets.values()) for example in turn if example][
         :most
     ]

@@ -21,7 +21,7 @@ from db.database import Database
 from db.jobs import PRETRAIN, RUNNING, JobEnded, JobStore
 from db.labels.store import LabelStore
 from pretrain.jobs.runs import Runs
-from pretrain.retrain.training_labels import check_anything_new, training_entries
+from pretrain.retrain.training_labels import check_anything_new, training_events
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 # A process group, where there are any: in a session of its own, Linux would ignore the priority.
@@ -39,12 +39,12 @@ def start_retraining(
     `stand_in` has it start from `compact`, which is answering until `live` is downloaded.
     """
     registry, store = Registry(database.settings), LabelStore(database)
-    live, last_step = registry.full_name(live or registry.live()), store.last_step()
+    live, last_event = registry.full_name(live or registry.live()), store.last_event()
     start = registry.full_name(model or live)
     is_same_root = start in (live, registry.root_of(live))
     learned = registry.notes(live).get("labels_digest") if is_same_root else None
-    check_anything_new(training_entries(store), live, learned)
-    options = {"model": start, "live": live, "last_step": last_step}
+    check_anything_new(training_events(store), live, learned)
+    options = {"model": start, "live": live, "last_event": last_event}
     return _start(database, "retrain", options | {"named": bool(model), "stand_in": stand_in})
 
 
@@ -65,7 +65,7 @@ def retrain_if_due(database: Database, live: str, stand_in: bool = False) -> Non
     """Start a Retrain if the team asked for one every so many labels, and those have come."""
     if every := read_policy(database).retrain_every:
         last = JobStore(database).latest("retrain")
-        since = last.options.get("last_step", 0) if last else 0
+        since = last.options["last_event"] if last else 0
         if LabelStore(database).labelled_since(since, at_most=every) == every:
             with suppress(TsunagiError):  # nothing is new, or a job is running: try next time
                 start_retraining(database, live=live, stand_in=stand_in)
@@ -95,14 +95,14 @@ def discard_run(database: Database, run: str) -> None:
     """Delete a run, stopping whatever job is working on it."""
     jobs = JobStore(database)
     jobs.pause(run)
-    if any(job.state == RUNNING and job.options.get("run") == run for job in jobs.recent(1)):
+    if any(job.state == RUNNING and job.options["run"] == run for job in jobs.recent(1)):
         cancel_job(database)
     Runs(database.settings).delete(run)
 
 
 def resume_after(database: Database, job_id: int) -> None:
     """Go on with the pretraining that gave way to this job, if one did."""
-    if run := JobStore(database).get(job_id).options.get("displaced"):
+    if run := JobStore(database).get(job_id).options["displaced"]:
         with suppress(TsunagiError):  # it has been deleted, or another job has begun
             start_pretraining(database, run)
 
@@ -141,10 +141,12 @@ def log_tail(settings: Settings, job_id: int, lines: int = 40) -> str:
 
 def _environment(settings: Settings) -> dict[str, str]:
     paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
-    return os.environ | {
-        "TSUNAGI_HOME": str(settings.home),
-        "TSUNAGI_DATABASE_URL": settings.database_url or "",
-        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-        "PYTHONIOENCODING": "utf-8",
-        "OMP_WAIT_POLICY": "PASSIVE",  # an idle thread leaves its core to the page
-    }
+    return (
+        os.environ
+        | settings.as_environment()
+        | {
+            "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+            "PYTHONIOENCODING": "utf-8",
+            "OMP_WAIT_POLICY": "PASSIVE",  # an idle thread leaves its core to the page
+        }
+    )

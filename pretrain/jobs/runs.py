@@ -74,10 +74,10 @@ class Runs:
 
 def _stored_text(store: LabelStore) -> Iterator[Row]:
     """Each pair as running text. A held-out pair's label is left out: the gate uses it."""
-    for entry in store.current():
-        if label := entry.label:
+    for event in store.current():
+        if label := event.label:
             first, second = normalise(label.pair.first), normalise(label.pair.second)
-            if entry.split != "train" or label.connective == SOMETHING_ELSE:
+            if event.split != "train" or label.connective == SOMETHING_ELSE:
                 yield from ({"text": first}, {"text": second})
             else:
                 joint = "" if label.connective == NO_CONNECTIVE else f"{label.connective}、"

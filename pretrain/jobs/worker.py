@@ -1,14 +1,14 @@
-"""A job's process: `python -m pretrain.jobs.worker JOB`. What it prints is the job's log."""
+"""A job's process: `python -m pretrain.jobs.worker JOB`. What it logs is the job's log."""
 
+import logging
 import shutil
 import sys
 import time
-import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from connective.errors import Message, TsunagiError
+from connective.errors import Message, TsunagiError, joined
 from connective.inference.versions.registry import COMPACT, DEFAULT, Registry
 from connective.settings import Settings
 from db.database import Database
@@ -17,20 +17,21 @@ from db.labels.store import LabelStore
 from db.schema import JobRow
 from pretrain.jobs.launching import move_off_stand_in, resume_after
 from pretrain.jobs.runs import Runs
-from pretrain.retrain.training_labels import training_entries
+from pretrain.retrain.training_labels import training_events
 from pretrain.retrain.verdict import (
-    joined,
     on_corrections,
     on_held_out,
     on_other_answers,
     refusal,
     went_live,
 )
+from pretrain.training.stages import Stage
 
 if TYPE_CHECKING:
     from connective.inference.predictor import Predictor
     from connective.inference.versions.version import Version
 
+_log = logging.getLogger("job")
 _REPORT_EVERY = 0.3  # seconds
 _NAMED_PAIRS = 5
 _CHECKPOINT_SECONDS = 20  # the most that a pause loses
@@ -41,12 +42,12 @@ class _Reporter:
 
     def __init__(self, jobs: JobStore, job_id: int) -> None:
         self._jobs, self._job_id = jobs, job_id
-        self._stage, self._reported_at = "", 0.0
+        self._stage, self._reported_at = Stage.STARTING, 0.0
         self._losses: list[float] = []
 
-    def report(self, stage: str, progress: float) -> None:
+    def report(self, stage: Stage, progress: float) -> None:
         if stage != self._stage:
-            _log(stage.capitalize())
+            _log.info(stage.caption.en)
         elif progress < 1 and time.monotonic() - self._reported_at < _REPORT_EVERY:
             return
         self._stage, self._reported_at = stage, time.monotonic()
@@ -55,17 +56,17 @@ class _Reporter:
 
     def on_step(self, done: int, steps: int, loss: float) -> None:
         self._losses.append(round(loss, 4))
-        self.report("training", done / steps)
+        self.report(Stage.TRAINING, done / steps)
 
-    def on_stage(self, stage: str, done: int, total: int) -> None:
-        self.report(stage.split()[0].lower(), done / total)
+    def on_stage(self, stage: Stage, done: int, total: int, _subject: str = "") -> None:
+        self.report(stage, done / total)
 
 
 def run(database: Database, job_id: int) -> None:
     """Each kind imports its trainer once the job shows as running, since that takes seconds."""
     jobs = JobStore(database)
     reporter = _Reporter(jobs, job_id)
-    reporter.report("loading", 0)
+    reporter.report(Stage.LOADING, 0)
     job = jobs.get(job_id)
     {"retrain": _retrain, PRETRAIN: _pretrain, "fine_tune": _fine_tune}[job.kind](
         jobs, job, reporter
@@ -77,20 +78,20 @@ def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
     from pretrain.retrain.learning import retrain
 
     start, stamp = job.options["model"], registry.stamp()
-    entries = training_entries(LabelStore(jobs.database))
-    _log(f"{len(entries):,} labels, starting from {start}")
+    events = training_events(LabelStore(jobs.database))
+    _log.info(f"{len(events):,} labels, starting from {start}")
     read = 0
 
     def on_progress(more: int) -> None:
         nonlocal read
         read += more
-        reporter.report("reading", read / len(entries))
+        reporter.report(Stage.ENCODING, read / len(events))
 
-    if job.options.get("stand_in"):
+    if job.options["stand_in"]:
         predictor = _load(COMPACT, jobs.database.settings, named=True)
     else:
-        predictor = _load(start, jobs.database.settings, named=job.options.get("named", True))
-    version, verdict, corrections = retrain(predictor, entries, on_progress, reporter.on_step)
+        predictor = _load(start, jobs.database.settings, named=job.options["named"])
+    version, verdict, corrections = retrain(predictor, events, on_progress, reporter.on_step)
     version.notes["root"] = registry.root_of(predictor.name)
     if awaited := start if predictor.name != start else registry.awaited_by(start):
         version.notes["stands_in_for"] = awaited
@@ -113,6 +114,7 @@ def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         record.folder,
         reporter.on_stage,
         checkpoint_seconds=_CHECKPOINT_SECONDS,
+        device=jobs.database.settings.device,
     )
     with jobs.changing(job.id) as row:
         finish(row, "finished", Message("Pretrained.", "事前学習が終わりました。"))
@@ -128,7 +130,7 @@ def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         record.folder,
         runs.text(name),
         live,
-        training_entries(LabelStore(jobs.database)),
+        training_events(LabelStore(jobs.database)),
         record.work / "fine-tuning",
         reporter.on_stage,
     )
@@ -158,7 +160,7 @@ def _conclude(
 ) -> None:
     """Store the version, and activate it if nothing speaks against that."""
     registry = Registry(jobs.database.settings)
-    _log(", ".join(f"{name} {score:.4g}" for name, score in version.notes["scores"].items()))
+    _log.info(", ".join(f"{name} {score:.4g}" for name, score in version.notes["scores"].items()))
     if registry.stamp() != stamp:
         objections = [*objections, _OVERTAKEN]
     with jobs.changing(job.id) as job:
@@ -172,7 +174,7 @@ def _conclude(
             # By number, so that a purged pair's text is not left in a job.
             job.options = job.options | {"not_leading": not_leading[:_NAMED_PAIRS]}
             finish(job, "passed", joined(went_live(folder.name), news))
-        _log(job.outcome_en)
+        _log.info(job.outcome_en)
 
 
 _OVERTAKEN = Message(
@@ -188,10 +190,6 @@ def _not_compared(registry: Registry, start: str, live: str) -> list[Message]:
     return [Message(en, f"比べた相手は {start} で、使用中の {live} のほうが良いかもしれません。")]
 
 
-def _log(line: str) -> None:
-    print(time.strftime("%H:%M:%S", time.gmtime()), line)
-
-
 def main(job_id: int) -> None:
     database = Database(Settings())
     try:
@@ -201,7 +199,7 @@ def main(job_id: int) -> None:
     except TsunagiError as error:
         _fail(database, job_id, error.message)
     except Exception as error:  # whatever it was, the job must not seem to be running
-        traceback.print_exc()
+        _log.exception("The job failed.")
         cause = f"{type(error).__name__}: {error}".partition("\n")[0]
         _fail(
             database,
@@ -216,10 +214,13 @@ def main(job_id: int) -> None:
 
 
 def _fail(database: Database, job_id: int, outcome: Message) -> None:
-    _log(outcome.en)
+    _log.info(outcome.en)
     with suppress(JobEnded), JobStore(database).changing(job_id) as job:
         finish(job, "failed", outcome)
 
 
 if __name__ == "__main__":
+    logging.Formatter.converter = time.gmtime
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    _log.setLevel(logging.INFO)
     main(int(sys.argv[1]))

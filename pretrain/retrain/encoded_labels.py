@@ -1,43 +1,27 @@
 """Stored labels as tensors, and what they say about how often each connective is wanted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from connective.inference.scorer import POWERS, Scorer
 from connective.inventory import NO_CONNECTIVE
-from db.labels.label import Label
-from pretrain.retrain.training_labels import votes_of
 
-_ALSO_FITS = 0.25  # beside 1 for the best choice
 _PRIOR_LABELS = 100  # the model's own frequencies count as this many labels
 _TUNED_GROUPS_WORTH = 1000
 
 
 @dataclass(frozen=True)
-class Lessons:
+class EncodedLabels:
     vectors: Tensor  # [labels, features]
     targets: Tensor  # [labels, words], each row summing to 1
 
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def __getitem__(self, rows: Tensor | slice) -> "Lessons":
-        return Lessons(self.vectors[rows], self.targets[rows])
-
-
-def targets_of(labels: Sequence[Label], words: list[str], also_fits: float = _ALSO_FITS) -> Tensor:
-    column = {word: index for index, word in enumerate(words)}
-    targets = np.zeros((len(labels), len(words)), np.float32)
-    for row, label in zip(targets, labels, strict=True):
-        for vote in votes_of(label):
-            weights = dict.fromkeys(vote.also_fits, also_fits) | {vote.connective: 1.0}
-            known = {column[word]: weight for word, weight in weights.items() if word in column}
-            row[list(known)] += np.array(list(known.values())) / sum(known.values())
-    return torch.from_numpy(targets / targets.sum(1, keepdims=True))
+    def __getitem__(self, rows: Tensor | slice) -> "EncodedLabels":
+        return EncodedLabels(self.vectors[rows], self.targets[rows])
 
 
 def scope_of(targets: Tensor, scorer: Scorer) -> Tensor:

@@ -11,8 +11,8 @@ from connective.inference.probes import probe_pairs
 from connective.inference.scorer import Scorer
 from connective.inventory import NO_CONNECTIVE
 from connective.pairs import Pair
-from pretrain.retrain.encoded_labels import Lessons, kinds_of, logits_in, scope_of
-from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_LABELS, MIN_TAUGHT
+from pretrain.retrain.encoded_labels import EncodedLabels, kinds_of, logits_in, scope_of
+from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_LABELS, MIN_TRAIN
 from pretrain.retrain.verdict import Verdict
 from pretrain.training.head_fitting import cross_entropy
 
@@ -25,14 +25,14 @@ _SHUFFLED_LABELS = 2000
 _CHANCE = 0.005
 
 
-def too_few(taught: int, held_out: int) -> Verdict | None:
-    if taught >= MIN_TAUGHT and held_out >= MIN_HELD_OUT and taught + held_out >= MIN_LABELS:
+def too_few(training: int, held_out: int) -> Verdict | None:
+    if training >= MIN_TRAIN and held_out >= MIN_HELD_OUT and training + held_out >= MIN_LABELS:
         return None
     objection = Message(
         f"Changing them takes {MIN_LABELS} labels or more, {MIN_HELD_OUT} of them held out; "
-        f"there are {taught + held_out:,}, and {held_out:,} held out.",
+        f"there are {training + held_out:,}, and {held_out:,} held out.",
         f"そこまで学ぶには、ラベルが{MIN_LABELS}件以上（うち検証用{MIN_HELD_OUT}件以上）必要です。"
-        f"現在は{taught + held_out:,}件（うち検証用{held_out:,}件）です。",
+        f"現在は{training + held_out:,}件（うち検証用{held_out:,}件）です。",
     )
     return Verdict({}, [objection])
 
@@ -42,12 +42,12 @@ def judge(
     live: Scorer,
     root: Scorer,
     *,
-    taught: Lessons,
-    held_out: Lessons,
+    training: EncodedLabels,
+    held_out: EncodedLabels,
     probes: Tensor,
 ) -> Verdict:
     """`root` is the model before any label, so that a run of small losses can't add up unseen."""
-    scope = scope_of(torch.cat([taught.targets, held_out.targets]), root)
+    scope = scope_of(torch.cat([training.targets, held_out.targets]), root)
     scores = {"held_out": float(len(held_out))}
     scores |= _fit(candidate, held_out, scope) | _fit(live, held_out, scope, "live_")
     scores["probes"], scores["root_probes"] = (
@@ -56,7 +56,9 @@ def judge(
 
     objections = []
     # A model that learned only which labels are common would win on shuffled labels too.
-    if not (_follow_the_text(root, taught, scope) or _follow_the_text(candidate, held_out, scope)):
+    if not (
+        _follow_the_text(root, training, scope) or _follow_the_text(candidate, held_out, scope)
+    ):
         objections.append(
             Message(
                 "The labels fit their sentences no better than shuffled ones would. "
@@ -66,7 +68,7 @@ def judge(
             )
         )
     # Labels that nearly all say one word can't show where it is wrong, and nor can those held out.
-    share, column = taught.targets.mean(0).max(0)
+    share, column = training.targets.mean(0).max(0)
     word = root.head.words[column]
     before, after = (_intrusion(word, scorer, scope, probes) for scorer in (root, candidate))
     if share > _NEARLY_ALL and after > before + _INTRUSION_ALLOWED:
@@ -90,18 +92,22 @@ def changed_answers(before: Scorer, after: Scorer, probes: Tensor) -> dict[str, 
 
 
 def judge_newcomer(
-    candidate: Predictor, live: Predictor, held_out: Sequence[Pair], targets: Tensor, taught: int
+    candidate: Predictor, live: Predictor, held_out: Sequence[Pair], targets: Tensor, training: int
 ) -> Verdict:
     """For a candidate on another encoder, which has no earlier self to be measured against."""
-    scores = {"labels": float(taught), "held_out": float(len(held_out))}
+    scores = {"labels": float(training), "held_out": float(len(held_out))}
     scope = scope_of(targets, live.scorer())
     for model, prefix, probes in (candidate, "", "probes"), (live, "live_", "root_probes"):
-        scores |= _fit(model.scorer(), Lessons(model.vectors.of(held_out), targets), scope, prefix)
+        scores |= _fit(
+            model.scorer(), EncodedLabels(model.vectors.of(held_out), targets), scope, prefix
+        )
         scores[probes] = _probe_accuracy(model.scorer(), model.probe_vectors)
     return Verdict(scores, _worse_than_live(scores))
 
 
-def _fit(scorer: Scorer, held_out: Lessons, scope: Tensor, prefix: str = "") -> dict[str, float]:
+def _fit(
+    scorer: Scorer, held_out: EncodedLabels, scope: Tensor, prefix: str = ""
+) -> dict[str, float]:
     logits = _logits(scorer, held_out.vectors, scope)
     fits = held_out.targets.gather(1, logits.argmax(1, keepdim=True)) > 0
     loss = cross_entropy(logits, held_out.targets)
@@ -151,20 +157,20 @@ def _intrusion(word: str, scorer: Scorer, scope: Tensor, probes: Tensor) -> floa
     return float((tops[kinds[truth] != kinds[column]] == column).float().mean())
 
 
-def _follow_the_text(scorer: Scorer, lessons: Lessons, scope: Tensor) -> bool:
+def _follow_the_text(scorer: Scorer, encoded: EncodedLabels, scope: Tensor) -> bool:
     """Whether the labels' groups agree with `scorer` more than they would if shuffled.
 
     Labels of one group are the same however they are shuffled, so plain agreement counts too.
     """
     generator = torch.Generator().manual_seed(0)
-    lessons = lessons[torch.randperm(len(lessons), generator=generator)[:_SHUFFLED_LABELS]]
+    encoded = encoded[torch.randperm(len(encoded), generator=generator)[:_SHUFFLED_LABELS]]
     kinds = kinds_of(scorer, scope)
-    answered = _logits(scorer, lessons.vectors, scope).softmax(1) @ kinds
-    labelled = lessons.targets @ kinds
+    answered = _logits(scorer, encoded.vectors, scope).softmax(1) @ kinds
+    labelled = encoded.targets @ kinds
     if (answered * labelled).sum(1).mean() >= 0.5:
         return True
     evidence = answered.double().clamp(min=1e-4).log()
     observed = (evidence * labelled).sum()
-    orders = (torch.randperm(len(lessons), generator=generator) for _ in range(_SHUFFLES))
+    orders = (torch.randperm(len(encoded), generator=generator) for _ in range(_SHUFFLES))
     as_good = sum(bool((evidence * labelled[order]).sum() >= observed - 1e-6) for order in orders)
     return as_good < _CHANCE * _SHUFFLES

@@ -20,78 +20,83 @@ from connective.inference.versions.registry import Registry
 from connective.inference.versions.version import Version
 from connective.inventory import Inventory, shipped_inventory
 from connective.japanese.register import registers_against
-from db.labels.history import Entry
-from db.labels.label import Label
+from db.labels.history import LabelEvent
+from db.labels.label import Label, votes_of
 from db.schema import timestamp
 from pretrain.retrain.encoded_labels import (
-    Lessons,
+    EncodedLabels,
     groups_worth,
     kinds_of,
     log_prior_in,
     logits_in,
     scope_of,
-    targets_of,
     updated_frequency,
 )
 from pretrain.retrain.gate import changed_answers, judge, too_few
 from pretrain.retrain.remembering import count_corrections, with_memory
-from pretrain.retrain.training_labels import labels_digest, votes_of
+from pretrain.retrain.training_labels import labels_digest
 from pretrain.retrain.verdict import Corrections, Verdict
 from pretrain.training.head_fitting import fit_head
 from pretrain.training.loop import OnStep
+from pretrain.training.targets import targets_of
 
 # Tight, so that labels from one kind of text still help on another.
-_LEEWAY = 0.15
-_BIAS_LEEWAY = 0.3
+_PRIOR_STD = 0.15
+_BIAS_PRIOR_STD = 0.3
 _STEPS = 200
 _LABELS_TO_OVERRULE = 3  # a word's register
 
 
 def retrain(
     live: Predictor,
-    entries: Sequence[Entry],
+    events: Sequence[LabelEvent],
     on_progress: OnProgress | None = None,
     on_step: OnStep | None = None,
 ) -> tuple[Version, Verdict, Corrections]:
     """The head learns from the `train` split, and the gate tries it on the other two."""
-    used = {word for e in entries if e.label for vote in votes_of(e.label) for word in vote.words}
+    used = {word for e in events if e.label for vote in votes_of(e.label) for word in vote.words}
     known = live.scorer().inventory
     newer = [c for c in shipped_inventory() if c.word in used and c.word not in known]
     root = live.scorer_from(live.version.root or live.version.head, newer)
     root = replace(root, inventory=_with_registers(root.inventory, []))
-    labelled = [(e, e.label) for e in entries if e.label and e.label.connective in root.head.words]
+    labelled = [(e, e.label) for e in events if e.label and e.label.connective in root.head.words]
     if not labelled:
         raise TsunagiError(
             f"{live.name} has no answer for any of the labels' words.",
             f"{live.name} は、どのラベルの語も扱えません。",
         )
     labels = [label for _, label in labelled]
-    lessons = Lessons(
+    encoded = EncodedLabels(
         live.vectors.kept([label.pair for label in labels], on_progress),
         targets_of(labels, root.head.words),
     )
 
-    was_fitted = _fitted_by(live.version, labels, lessons)
+    was_fitted = _fitted_by(live.version, labels, encoded)
     is_reset = was_fitted is None
     general = root if is_reset else live.scorer(newer)
     fitted = torch.zeros(len(labels), dtype=torch.bool) if was_fitted is None else was_fitted
-    is_train = torch.tensor([entry.split == "train" for entry, _ in labelled])
-    taught, held_out = lessons[is_train], lessons[~is_train & ~fitted]
-    if not (verdict := too_few(len(taught), len(held_out))):
-        scope = scope_of(taught.targets, root)
-        candidate = learn(root, taught, scope, on_step)
+    is_train = torch.tensor([event.split == "train" for event, _ in labelled])
+    training, held_out = encoded[is_train], encoded[~is_train & ~fitted]
+    if not (verdict := too_few(len(training), len(held_out))):
+        scope = scope_of(training.targets, root)
+        candidate = learn(root, training, scope, on_step)
         verdict = judge(
-            candidate, general, root, taught=taught, held_out=held_out, probes=live.probe_vectors
+            candidate,
+            general,
+            root,
+            training=training,
+            held_out=held_out,
+            probes=live.probe_vectors,
         )
         if verdict.passed:
-            train = [label for entry, label in labelled if entry.split == "train"]
+            train = [label for event, label in labelled if event.split == "train"]
             general = replace(candidate, inventory=_with_registers(root.inventory, train))
             fitted = is_train
 
     scores = verdict.scores | changed_answers(live.scorer(newer), general, live.probe_vectors)
     scores |= {"labels": float(len(labels)), "reset": float(is_reset)}
     notes = {"parent": live.name, "created_at": timestamp(), "passed": verdict.passed}
-    notes |= {"scores": scores, "labels_digest": labels_digest(entries)}
+    notes |= {"scores": scores, "labels_digest": labels_digest(events)}
     notes |= {key: live.version.notes[key] for key in ["thresholds"] if key in live.version.notes}
     # A head that is carried over brings along what it was trained on, and so does a tuned encoder.
     is_carried = not (verdict.passed or is_reset) or live.version.spec.bundled
@@ -101,13 +106,13 @@ def retrain(
     version = replace(
         plain, inventory=general.inventory, head=general.head, root=root.head, notes=notes
     )
-    version = with_memory(version, labelled, lessons, fitted)
+    version = with_memory(version, labelled, encoded, fitted)
     before, after = (live.with_version("", each) for each in (plain, version))
-    corrections = count_corrections(before, after, labelled, lessons.vectors)
+    corrections = count_corrections(before, after, labelled, encoded.vectors)
     return version, replace(verdict, scores=scores), corrections
 
 
-def _fitted_by(version: Version, labels: Sequence[Label], lessons: Lessons) -> Tensor | None:
+def _fitted_by(version: Version, labels: Sequence[Label], encoded: EncodedLabels) -> Tensor | None:
     """[labels]: those that the version's head learned from.
 
     None if one has since been changed or removed, since the head must then forget it.
@@ -119,7 +124,7 @@ def _fitted_by(version: Version, labels: Sequence[Label], lessons: Lessons) -> T
         return fitted
     for row, label in enumerate(labels):
         if (then := memory.rows.get(label.pair.key)) is not None and memory.fitted[then]:
-            fitted[row] = bool(memory.targets[then].argmax() == lessons.targets[row].argmax())
+            fitted[row] = bool(memory.targets[then].argmax() == encoded.targets[row].argmax())
     return fitted if fitted.sum() == memory.fitted.sum() else None
 
 
@@ -135,26 +140,28 @@ def _with_registers(inventory: Inventory, labels: Sequence[Label]) -> Inventory:
     return Inventory(replace(c, register=shipped.get(c.word, c.register)) for c in inventory)
 
 
-def learn(root: Scorer, taught: Lessons, scope: Tensor, on_step: OnStep | None = None) -> Scorer:
-    frequency = updated_frequency(taught.targets, root, scope)
+def learn(
+    root: Scorer, training: EncodedLabels, scope: Tensor, on_step: OnStep | None = None
+) -> Scorer:
+    frequency = updated_frequency(training.targets, root, scope)
     start = replace(root, head=replace(root.head, frequency=frequency))
-    log_prior = log_prior_in(taught.targets, start, scope).expand_as(taught.targets)
+    log_prior = log_prior_in(training.targets, start, scope).expand_as(training.targets)
     head = fit_head(
         start,
-        taught.vectors,
-        taught.targets,
+        training.vectors,
+        training.targets,
         log_prior,
-        leeway=_LEEWAY,
-        bias_leeway=_BIAS_LEEWAY,
+        prior_std=_PRIOR_STD,
+        bias_prior_std=_BIAS_PRIOR_STD,
         steps=_STEPS,
         on_step=on_step,
-        restraint=_keeping_the_groups(start, taught, scope),
+        restraint=_keeping_the_groups(start, training, scope),
     )
     return replace(root, head=head)
 
 
 def _keeping_the_groups(
-    start: Scorer, taught: Lessons, scope: Tensor
+    start: Scorer, training: EncodedLabels, scope: Tensor
 ) -> Callable[[Tensor, Tensor], Tensor]:
     """A loss for moving probability between groups, which fades as the labels grow in number.
 
@@ -165,10 +172,10 @@ def _keeping_the_groups(
     def groups(scores: Tensor) -> Tensor:
         return (scores + log_prior).softmax(1) @ kinds
 
-    before, worth = groups(start.scores(taught.vectors)), groups_worth(start)
+    before, worth = groups(start.scores(training.vectors)), groups_worth(start)
 
     def divergence(scores: Tensor, rows: Tensor) -> Tensor:
         lost = kl_div(groups(scores).clamp(min=1e-12).log(), before[rows], reduction="batchmean")
-        return lost * worth / len(taught)
+        return lost * worth / len(training)
 
     return divergence

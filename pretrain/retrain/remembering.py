@@ -10,30 +10,35 @@ from connective.inference.predictor import Predictor
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.version import Version
 from connective.inventory import NO_CONNECTIVE
-from db.labels.history import Entry
-from db.labels.label import Label
-from pretrain.retrain.encoded_labels import Lessons
-from pretrain.retrain.training_labels import TiedLabel
+from db.labels.history import LabelEvent
+from db.labels.label import Label, TiedLabel
+from pretrain.retrain.encoded_labels import EncodedLabels
 from pretrain.retrain.verdict import Corrections
 
 _ANSWERED_TOGETHER = 2000
 
 
 def with_memory(
-    version: Version, labelled: Sequence[tuple[Entry, Label]], lessons: Lessons, fitted: Tensor
+    version: Version,
+    labelled: Sequence[tuple[LabelEvent, Label]],
+    encoded: EncodedLabels,
+    fitted: Tensor,
 ) -> Version:
     """`fitted` marks the labels that the head learned from. The test split is left out."""
     assert version.head is not None
-    rows = [row for row, (entry, _) in enumerate(labelled) if entry.split != "test"]
+    rows = [row for row, (event, _) in enumerate(labelled) if event.split != "test"]
     if not rows:
         return replace(version, memory=None)
-    pairs, kept = [labelled[row][1].pair for row in rows], lessons[torch.tensor(rows)]
+    pairs, kept = [labelled[row][1].pair for row in rows], encoded[torch.tensor(rows)]
     standardised = version.head.standardise(kept.vectors)
     return replace(version, memory=Memory.of(pairs, standardised, kept.targets, fitted[rows]))
 
 
 def count_corrections(
-    before: Predictor, after: Predictor, labelled: Sequence[tuple[Entry, Label]], vectors: Tensor
+    before: Predictor,
+    after: Predictor,
+    labelled: Sequence[tuple[LabelEvent, Label]],
+    vectors: Tensor,
 ) -> Corrections:
     """By the answers that a user gets with no flag."""
 
@@ -54,5 +59,5 @@ def count_corrections(
     ]
     corrected = not_leading(before, words)
     missed = [labelled[row][0] for row in not_leading(after, corrected)]
-    in_test = sum(entry.split == "test" for entry in missed)
-    return Corrections(len(corrected), [entry.pair_id for entry in missed], in_test)
+    in_test = sum(event.split == "test" for event in missed)
+    return Corrections(len(corrected), [event.pair_id for event in missed], in_test)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from connective.errors import Message
+from connective.errors import Message, joined
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,6 @@ class Corrections:
     total: int
     not_leading: list[int] = field(default_factory=list)  # those that still aren't, by pair
     in_test: int = 0  # of those, the ones that may not be learned
-
-
-def joined(*parts: Message | tuple[str, str]) -> Message:
-    en, ja = zip(*parts, strict=True)
-    return Message(" ".join(filter(None, en)), "".join(ja))
 
 
 def went_live(name: str) -> Message:

@@ -12,23 +12,24 @@ from connective.inventory import Inventory
 from pretrain.training.loop import OnStep, train
 
 _BATCH = 1024
-_TRUST_LEEWAY = 0.1
+_TRUST_PRIOR_STD = 0.1
 
 
 class HeadChange(nn.Module):
     """Zero at first, so training starts from what the model already knows.
 
     A word's change is its own plus those of its headword, its relation and its group in the paper.
-    One label thereby teaches the word's kin too, and a rare word borrows from common ones.
+    A label for しかし therefore raises the other adversatives a little too, and a rare word borrows
+    from the common ones of its relation.
     """
 
     def __init__(self, start: Scorer, vectors: Tensor, basis: Tensor | None = None) -> None:
         """With a `basis`, [directions, features], the weights change along those alone."""
         super().__init__()
         self.start, self.basis = start, basis
-        self.kinship = _kinship(start.head.words, start.inventory)  # [words, classes]
+        self.hierarchy = _hierarchy(start.head.words, start.inventory)  # [words, classes]
         self.mean_lexical = start.lexicon.scores(vectors).mean(0)
-        classes, features = self.kinship.shape[1], vectors.shape[1]
+        classes, features = self.hierarchy.shape[1], vectors.shape[1]
         # Scaled so that a unit of weight moves a score by about one, whatever the model's width.
         self.scale = features**-0.5
         self.weight = nn.Parameter(torch.zeros(classes, features if basis is None else len(basis)))
@@ -50,12 +51,12 @@ class HeadChange(nn.Module):
 
     def _by_word(self) -> tuple[Tensor, Tensor, Tensor]:
         trust = self.trust[self.start.lexicon.is_one_token.long()] * self.start.head.trust
-        bias = self.kinship @ self.bias - trust * self.mean_lexical
-        return trust, (self.kinship * self.scale) @ self.weight, bias
+        bias = self.hierarchy @ self.bias - trust * self.mean_lexical
+        return trust, (self.hierarchy * self.scale) @ self.weight, bias
 
-    def penalty(self, leeway: float, bias_leeway: float = 1.0) -> Tensor:
-        """A Gaussian prior on the change. A leeway is a standard deviation."""
-        parts = self.weight / leeway, self.bias / bias_leeway, self.trust / _TRUST_LEEWAY
+    def penalty(self, prior_std: float, bias_prior_std: float = 1.0) -> Tensor:
+        """A Gaussian prior on the change, with these standard deviations."""
+        parts = self.weight / prior_std, self.bias / bias_prior_std, self.trust / _TRUST_PRIOR_STD
         return torch.stack([part.square().sum() for part in parts]).sum() / 2
 
     @torch.no_grad()
@@ -67,7 +68,7 @@ class HeadChange(nn.Module):
         )
 
 
-def _kinship(words: list[str], inventory: Inventory) -> Tensor:
+def _hierarchy(words: list[str], inventory: Inventory) -> Tensor:
     classes: dict[tuple[str, str], int] = {}
     members = []
     for row, word in enumerate(words):
@@ -77,9 +78,9 @@ def _kinship(words: list[str], inventory: Inventory) -> Tensor:
             kinds |= {"word": connective.headword, "relation": connective.relation}
             kinds |= {"group": connective.group} if connective.group else {}
         members += [(row, classes.setdefault(kind, len(classes))) for kind in kinds.items()]
-    kinship = torch.zeros(len(words), len(classes))
-    kinship[tuple(torch.tensor(members).T)] = 1.0
-    return kinship
+    hierarchy = torch.zeros(len(words), len(classes))
+    hierarchy[tuple(torch.tensor(members).T)] = 1.0
+    return hierarchy
 
 
 def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
@@ -109,9 +110,9 @@ def fit_head(
     targets: Tensor,
     log_prior: Tensor,
     *,
-    leeway: float,
+    prior_std: float,
     steps: int,
-    bias_leeway: float = 1.0,
+    bias_prior_std: float = 1.0,
     on_step: OnStep | None = None,
     restraint: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> Head:
@@ -135,7 +136,7 @@ def fit_head(
         loss = cross_entropy(scores + log_prior[batch], targets[batch])
         if restraint:
             loss = loss + restraint(scores, batch)
-        return loss + change.penalty(leeway, bias_leeway) / len(vectors)
+        return loss + change.penalty(prior_std, bias_prior_std) / len(vectors)
 
     train([{"params": change.parameters(), "lr": 0.03}], loss_at, steps, on_step)
     return change.finished()

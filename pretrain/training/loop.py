@@ -13,7 +13,6 @@ from connective.formats.files import replacing
 if TYPE_CHECKING:
     from accelerate import Accelerator
 
-OnStage = Callable[[str, int, int], None]  # a stage's name, how much of it is done, out of what
 OnStep = Callable[[int, int, float], None]  # steps done, steps in all, the last loss
 
 CHECKPOINT_SECONDS = 60.0

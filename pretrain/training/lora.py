@@ -7,14 +7,14 @@ from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import Tensor
 
-from connective.inference.encoders.transformers_encoder import Encoder
+from connective.inference.encoders.transformers_encoder import TransformersEncoder
 
 _RANK = 16
 _SCALE = 2
 _DOWN, _UP = "lora_A.default.weight", "lora_B.default.weight"
 
 
-def add_adapters(encoder: Encoder, start: dict[str, Tensor]) -> None:
+def add_adapters(encoder: TransformersEncoder, start: dict[str, Tensor]) -> None:
     """To every linear map in the upper two thirds. The lowest third then needs no backward pass.
 
     They begin as `start`, or change nothing if that is empty.
@@ -40,7 +40,7 @@ def add_adapters(encoder: Encoder, start: dict[str, Tensor]) -> None:
         body.get_parameter(f"{name}.{_UP}").data.copy_(start[f"{name}.up"].float() / _SCALE)
 
 
-def stored_adapters(encoder: Encoder) -> dict[str, Tensor]:
+def stored_adapters(encoder: TransformersEncoder) -> dict[str, Tensor]:
     """As a version keeps them."""
     adapter = {}
     for name, layer in encoder.model.base_model.named_modules():

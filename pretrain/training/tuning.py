@@ -11,7 +11,7 @@ from torch import Tensor
 
 from connective.inference.encoders.base import batches_by_length, fastest_dtype
 from connective.inference.encoders.templates import ModelInput
-from connective.inference.encoders.transformers_encoder import Encoder
+from connective.inference.encoders.transformers_encoder import TransformersEncoder
 from connective.pairs import digest
 from pretrain.training.attention import use_quickest_attention
 from pretrain.training.head_fitting import (
@@ -25,11 +25,11 @@ from pretrain.training.loop import OnStep, train
 _BATCH_TOKENS = 1536
 _MOST_STEPS_PER_EPOCH = 1200  # beyond it, more pairs make the batches larger
 _HEAD_RATE = 5e-3
-_HEAD_LEEWAY = 1.0
+_HEAD_PRIOR_STD = 1.0
 
 
 @dataclass(frozen=True)
-class Course:
+class TuningPlan:
     inputs: Sequence[ModelInput]
     targets: Tensor  # [inputs, words]
     log_prior: Tensor  # [inputs, words]
@@ -38,11 +38,13 @@ class Course:
     group_weight: float = 0.0
 
 
-def tune(encoder: Encoder, change: HeadChange, course: Course, work: Path, on_step: OnStep) -> None:
+def tune(
+    encoder: TransformersEncoder, change: HeadChange, plan: TuningPlan, work: Path, on_step: OnStep
+) -> None:
     use_quickest_attention(encoder.model, encoder.model.device)
-    tokens = sum(len(item.ids) for item in course.inputs)
+    tokens = sum(len(item.ids) for item in plan.inputs)
     batch_tokens = max(_BATCH_TOKENS, tokens // _MOST_STEPS_PER_EPOCH)
-    batches = shuffled_batches(course.inputs, batch_tokens, course.epochs)
+    batches = shuffled_batches(plan.inputs, batch_tokens, plan.epochs)
     membership = group_membership(change.start.head.words, change.start.inventory)
 
     def loss_at(step: int) -> Tensor:
@@ -51,20 +53,20 @@ def tune(encoder: Encoder, change: HeadChange, course: Course, work: Path, on_st
             torch.autocast("cpu", torch.bfloat16, enabled=fastest_dtype() == torch.bfloat16),
             disable_input_dtype_casting(encoder.model),
         ):
-            vectors = encoder.forward([course.inputs[i] for i in batch])
-        logits, targets = change(vectors) + course.log_prior[batch], course.targets[batch]
+            vectors = encoder.forward([plan.inputs[i] for i in batch])
+        logits, targets = change(vectors) + plan.log_prior[batch], plan.targets[batch]
         return (
             cross_entropy(logits, targets)
-            + course.group_weight * group_cross_entropy(logits, targets, membership)
-            + change.penalty(_HEAD_LEEWAY) / len(course.inputs)
+            + plan.group_weight * group_cross_entropy(logits, targets, membership)
+            + change.penalty(_HEAD_PRIOR_STD) / len(plan.inputs)
         )
 
     groups = [
-        {"params": [p for p in encoder.model.parameters() if p.requires_grad], "lr": course.rate},
+        {"params": [p for p in encoder.model.parameters() if p.requires_grad], "lr": plan.rate},
         {"params": change.parameters(), "lr": _HEAD_RATE},
     ]
     # Named after all that shapes the run, so that only the same run resumes from it.
-    run = encoder.spec, course, course.targets.sum(0).tolist(), change.start.head.bias.tolist()
+    run = encoder.spec, plan, plan.targets.sum(0).tolist(), change.start.head.bias.tolist()
     checkpoint = work / f"tuning-{digest(str(run)):016x}.pt"
     train(groups, loss_at, len(batches), on_step, checkpoint=checkpoint)
 

@@ -13,8 +13,8 @@ TEXT = """今日は店に行った。この皿はとても安い。しかし、�
 
 def test_two_people_label_blind_and_an_admin_rules(serve, visit, store, tmp_path):
     (tmp_path / "a.txt").write_text(TEXT, encoding="utf-8")
-    import_labels(store.database, tmp_path / "a.txt")
-    set_policy(store.database, Policy("in_order"))
+    import_labels(store, tmp_path / "a.txt")
+    set_policy(store.database, Policy(strategy="in_order"))
     for name in "boss", "hana":
         Accounts(store.database).add(name, "long enough", is_admin=name == "boss")
     url = serve()[1]
@@ -43,7 +43,7 @@ def test_two_people_label_blind_and_an_admin_rules(serve, visit, store, tmp_path
     boss.keyboard.press("u")
     expect(boss.locator("#task")).to_contain_text("自転車")
 
-    set_policy(store.database, Policy("in_order", blind=True, labels_per_pair=2))
+    set_policy(store.database, Policy(strategy="in_order", blind=True, labels_per_pair=2))
     hana.get_by_role("tab", name="Annotate").click()
     expect(hana.locator("#hints")).to_contain_text("Blind")
     expect(hana.locator("#annotate .meter")).to_have_count(0)

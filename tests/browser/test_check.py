@@ -55,7 +55,7 @@ def test_accept_dismiss_and_take_the_text_away(serve, visit, store, tmp_path):
         page.locator("#joint-1").click()
         page.locator("#reopen").click()
         expect(page.locator(".joint.unlikely")).to_have_text("だから")
-        assert [entry.label for entry in store.current()] == [earlier]
+        assert [event.label for event in store.current()] == [earlier]
 
     page.locator("#manuscript textarea").fill(
         "```\n皿は安い。例えば、鍵は高い。\n```\n\n机は安い。しかし、本は高い。"

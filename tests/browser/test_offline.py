@@ -73,7 +73,7 @@ def nothing_cached(hub, monkeypatch, tmp_path):
 @pytest.fixture
 def labels(store, tmp_path):
     pairs = toy_pairs(12, しかし="だが")
-    import_labels(store.database, write_pairs(tmp_path / "labels.jsonl", pairs))
+    import_labels(store, write_pairs(tmp_path / "labels.jsonl", pairs))
 
 
 def predict(python, *options):

@@ -29,15 +29,15 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
 
     bar(page, "だが").dblclick()
     expect(page.locator("#saved")).to_contain_text("Saved label: だが")
-    [entry] = store.current()
-    assert (entry.label.pair.second, len(store.history(entry.pair_id))) == ("鍵は高い", 1)
+    [event] = store.current()
+    assert (event.label.pair.second, len(store.history(event.pair_id))) == ("鍵は高い", 1)
 
     open_tab(page, "Train")
     expect(page.locator("#readiness")).to_contain_text("Labels to learn from: 1.")
     open_tab(page, "Data")
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Import pairs or text").click()
-    others = [pair for pair in toy_pairs(120, しかし="だが") if pair.key != entry.label.pair.key]
+    others = [pair for pair in toy_pairs(120, しかし="だが") if pair.key != event.label.pair.key]
     chooser.value.set_files(write_pairs(tmp_path / "more.jsonl", others))
     expect(page.locator("#preview")).to_contain_text(f"{len(others)} labelled")
     assert store.counts() == {"だが": 1}
@@ -69,7 +69,7 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
     open_tab(page, "Evaluate")
     page.get_by_role("button", name="Measure").click()
     expect(page.locator("#figures")).to_contain_text("Accuracy 1.000")
-    expect(page.locator("#taught")).to_contain_text("the model was taught them")
+    expect(page.locator("#trained-on")).to_contain_text("the model was trained on them")
     expect(page.locator("#evaluate .chart .hm")).to_have_count(1)
 
     open_tab(page, "Train")
@@ -163,7 +163,7 @@ def test_an_exercise_and_candidates_on_a_phone(serve, visit):
 
 
 def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
-    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", toy_pairs(40)))
+    import_labels(store, write_pairs(tmp_path / "a.jsonl", toy_pairs(40)))
     page = visit(serve()[1], "ja-JP", viewport={"width": 375, "height": 700}, color_scheme="dark")
     markup = "<img src=x onerror=alert(1)>${7*7}{{7*7}}だ"
     ask(page, markup, "鍵は高い")

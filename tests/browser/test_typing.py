@@ -6,7 +6,7 @@ def test_the_bars_follow_the_typing_but_not_the_input_method(serve, visit):
     first, second = (page.locator(box).get_by_role("textbox") for box in ("#first", "#second"))
     joined, sent = page.locator(".joined"), []
     first.fill("皿は安い")
-    expect(page.locator("#arrival")).to_be_hidden()
+    expect(page.locator("#model_notice")).to_be_hidden()
     page.wait_for_timeout(2000)  # for the last poll of the model's arrival
     expect(page.locator("#predict")).not_to_have_attribute("inert", "")
     expect(page.get_by_role("alert")).to_have_count(0)  # half a pair is no mistake

@@ -1,14 +1,8 @@
 import pytest
 
 from connective.errors import TsunagiError
-from connective.inventory import (
-    GROUPS_IN_ENGLISH,
-    add_connectives,
-    load_inventory,
-    parse_connective,
-    remove_connective,
-    shipped_inventory,
-)
+from connective.inventory import GROUPS_IN_ENGLISH, parse_connective, shipped_inventory
+from connective.inventory_file import InventoryFile
 
 
 def test_the_paper_has_21_connectives_in_8_groups():
@@ -27,11 +21,11 @@ def test_every_connective_is_described_in_both_languages():
 
 
 def test_own_connectives_join_the_extended_inventory_alone(settings):
-    add_connectives(settings, [parse_connective({"word": " てか、", "relation": "=雑談"})])
-    assert load_inventory(settings).group_of("てか") == "=雑談"
-    assert "てか" not in load_inventory(settings).select("paper")
-    remove_connective(settings, "てか")
-    assert load_inventory(settings).words == shipped_inventory().words
+    InventoryFile(settings).add([parse_connective({"word": " てか、", "relation": "=雑談"})])
+    assert InventoryFile(settings).current().group_of("てか") == "=雑談"
+    assert "てか" not in InventoryFile(settings).current().select("paper")
+    InventoryFile(settings).remove("てか")
+    assert InventoryFile(settings).current().words == shipped_inventory().words
 
 
 @pytest.mark.parametrize(
@@ -46,5 +40,5 @@ def test_own_connectives_join_the_extended_inventory_alone(settings):
 )
 def test_a_bad_connective_is_refused(settings, word, relation, cause):
     with pytest.raises(TsunagiError, match=cause):
-        add_connectives(settings, [parse_connective({"word": word, "relation": relation})])
+        InventoryFile(settings).add([parse_connective({"word": word, "relation": relation})])
     assert not settings.own_connectives.exists()

@@ -12,7 +12,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sqlalchemy import Engine, event, text
+from sqlalchemy import Engine, text
+from sqlalchemy import event as hooks
 
 from connective.errors import TsunagiError
 from connective.pairs import Pair
@@ -66,7 +67,7 @@ def test_a_database_lost_under_a_running_store_is_not_made_empty(store, settings
 @pytest.mark.parametrize("moment", ["connect", "commit"])
 def test_a_crash_while_the_first_database_is_made_leaves_none(settings, moment):
     def crash():
-        event.listen(Engine, moment, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+        hooks.listen(Engine, moment, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
         Database(settings)
 
     assert (exit_codes(crash), settings.database_file.exists()) == ([-9], False)

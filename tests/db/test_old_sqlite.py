@@ -4,7 +4,8 @@ import json
 import sqlite3
 
 import pytest
-from sqlalchemy import Pool, event
+from sqlalchemy import Pool
+from sqlalchemy import event as hooks
 
 from db.annotation.review import disputes, shared_votes
 from db.backups import back_up, restore
@@ -19,9 +20,9 @@ def few_parameters():
     def limit(connection, *_):
         connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
 
-    event.listen(Pool, "checkout", limit)
+    hooks.listen(Pool, "checkout", limit)
     yield
-    event.remove(Pool, "checkout", limit)
+    hooks.remove(Pool, "checkout", limit)
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
@@ -32,7 +33,7 @@ def test_no_statement_has_more_than_999_parameters(few_parameters, store, settin
         for n in range(PAIRS)
     ]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-    import_labels(store.database, tmp_path / "a.jsonl")
+    import_labels(store, tmp_path / "a.jsonl")
     ids = range(1, PAIRS + 1)
     assert len(shared_votes(store.database)) == len(disputes(store.database, 0, PAIRS)[1]) == PAIRS
     assert len(store.of_pairs(ids)) == len(store.tied_votes(ids)) == PAIRS

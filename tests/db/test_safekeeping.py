@@ -10,11 +10,12 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event as hooks
 
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
-from connective.inventory import Connective, add_connectives, load_inventory
+from connective.inventory import Connective
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from db.accounts import Accounts
 from db.backups import back_up, restore
@@ -56,10 +57,13 @@ def test_the_first_schema_opens_whole_and_is_backed_up_first(settings, tmp_path)
     new_keys = {"blind": False, "adjudicated": False}
     exported = FIXTURES / "schema-0001.jsonl"
     assert rows_of(tmp_path / "now.jsonl") == [row | new_keys for row in rows_of(exported)]
-    assert [step.action for step in store.history(2)] == ["label", "delete", "undo", "import"]
+    assert [event.action for event in store.history(2)] == ["label", "delete", "undo", "import"]
     assert JobStore(store.database).get(1).state == "cancelled"
-    assert import_labels(store.database, exported).duplicates == 5
-    assert store.undo(store.history(1)[-1].id).label.words == ["しかし", "でも"]
+    assert import_labels(store, exported).duplicates == 5
+    assert store.undo(store.history(1)[-1].id, actor="boss", is_admin=True).label.words == [
+        "しかし",
+        "でも",
+    ]
     assert store.save(Label(Pair("犬だ", "猫だ"), "また")).pair_id == 7
 
     [backup] = settings.backups.iterdir()
@@ -69,7 +73,7 @@ def test_the_first_schema_opens_whole_and_is_backed_up_first(settings, tmp_path)
 
 
 def test_a_backup_restores_under_a_running_store(store, settings, tmp_path):
-    add_connectives(settings, [Connective("てか", "雑談")])
+    InventoryFile(settings).add([Connective("てか", "雑談")])
     Accounts(store.database).add("a", "long enough", is_admin=True)
     kept = store.save(Label(Pair("犬だ", "猫だ", extra={"n": [1]}), "てか"))
     back_up(store.database, tmp_path / "a.db")
@@ -78,7 +82,7 @@ def test_a_backup_restores_under_a_running_store(store, settings, tmp_path):
 
     set_aside = restore(settings, tmp_path / "a.db")
     assert list(store.current()) == [kept]
-    assert "てか" in load_inventory(settings)
+    assert "てか" in InventoryFile(settings).current()
     assert Accounts(store.database).verify("a", "long enough")
     assert store.save(Label(Pair("雪だ", "白い"), "また")).pair_id > lost.pair_id
     restore(settings, set_aside)
@@ -110,10 +114,10 @@ def test_a_purged_pair_leaves_no_trace(store, settings, tmp_path):
     secret = Pair("合言葉は山である。", "返事は川である。")
     text = f"まず朝の話をしよう。また、昼の話もしよう。{secret.first}そして、{secret.second}"
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
-    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", toy_pairs(200)))
-    import_labels(store.database, tmp_path / "a.txt")
+    import_labels(store, write_pairs(tmp_path / "a.jsonl", toy_pairs(200)))
+    import_labels(store, tmp_path / "a.txt")
     saved = store.save(Label(secret, "また", note="内緒のメモ"))
-    store.edit(saved.pair_id, "しかし", [], "")
+    store.edit(saved.pair_id, "しかし", [], "", actor="boss", is_admin=True)
 
     def traces():
         if settings.database_url:
@@ -123,7 +127,7 @@ def test_a_purged_pair_leaves_no_trace(store, settings, tmp_path):
         return [word for word in ("合言葉", "返事は", "内緒") if word.encode() in stored]
 
     assert len(traces()) == 3
-    assert purge(store.database, stored_id(store.database, secret)) == (0, [], [], None)
+    assert purge(store, stored_id(store, secret)) == (0, [], [], None)
     assert (traces(), store.history(saved.pair_id)) == ([], [])
     assert sum(store.counts().values()) == 201
     with pytest.raises(TsunagiError, match="no longer stored"):
@@ -135,12 +139,12 @@ def test_a_full_disk_is_named_and_harms_nothing(store, settings, tmp_path):
     saved = store.save(Label(Pair("犬だ", "猫だ"), "また"))
     store.database.close()
 
-    @event.listens_for(store.database._engine, "connect")
+    @hooks.listens_for(store.database._engine, "connect")
     def forbid_growth(connection, _record):
         connection.execute("PRAGMA max_page_count = 1")  # which means no more than it has
 
     with pytest.raises(TsunagiError, match="disk is full"):
-        import_labels(store.database, write_pairs(tmp_path / "a.jsonl", toy_pairs(500)))
+        import_labels(store, write_pairs(tmp_path / "a.jsonl", toy_pairs(500)))
     with pytest.raises(TsunagiError, match="disk is full"):
         store.save(Label(Pair("あ" * 2000, "い" * 2000), "また"))
     assert (list(store.current()), integrity(settings)) == ([saved], [("ok",)])
@@ -148,13 +152,13 @@ def test_a_full_disk_is_named_and_harms_nothing(store, settings, tmp_path):
 
 def work_until_killed(settings, version, turn, acknowledged):
     store, registry = LabelStore(Database(settings)), Registry(settings)
-    for step in count():
+    for event in count():
         if turn % 3 == 0:
-            entry = store.save(Label(Pair(f"{turn}と{step}だ", "猫だ"), "また"))
-            print(entry.id, file=acknowledged, flush=True)
+            event = store.save(Label(Pair(f"{turn}と{event}だ", "猫だ"), "また"))
+            print(event.id, file=acknowledged, flush=True)
         elif turn % 3 == 1:
-            pairs = [Pair(f"{turn}と{step}と{n}だ", "猫だ", "しかし") for n in range(100)]
-            import_labels(store.database, write_pairs(settings.home / "a.jsonl", pairs))
+            pairs = [Pair(f"{turn}と{event}と{n}だ", "猫だ", "しかし") for n in range(100)]
+            import_labels(store, write_pairs(settings.home / "a.jsonl", pairs))
         else:
             version.save(folder := registry.next_folder())
             registry.activate(folder.name)
@@ -178,6 +182,6 @@ def test_fifty_kills_lose_nothing(store, settings, predictor, serve, tmp_path):
             assert store.counts().get("しかし", 0) % 100 == 0
             assert type(version).load(registry.folder_of(registry.live())).head
     saved = set(map(int, log.read_text().split()))
-    assert saved and saved <= {entry.id for entry in store.current()}
+    assert saved and saved <= {event.id for event in store.current()}
     assert store.counts()["しかし"] and registry.live() != "default"
     serve("--host", "127.0.0.1")

@@ -1,1 +1,4 @@
-"""The command line. Torch and Gradio are imported inside the commands that need them."""
+"""The command line, a module for each group of commands.
+
+It may import the rest of `ui`. What is slow to import is imported inside the command.
+"""

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from connective.errors import TsunagiError
-from connective.inventory import load_inventory
-from connective.settings import Settings
 from ui.commands.common import options
+from ui.commands.common.bench import open_bench
 from ui.commands.common.models import load_predictor
 from ui.commands.common.terminal import fail, note, progress, show_json
+from workbench.bench import Workbench
 
 commands = typer.Typer()
 
@@ -22,11 +22,11 @@ def check(
     as_json: options.Json = False,
     model: options.Model = None,
     precision: options.Precision = "auto",
-    _device: options.Device = None,
+    device: options.Device = None,
 ) -> None:
     """Find connectives that misfit, are missing or repeat. Exits with 1 if there are any."""
     try:
-        findings = _report(files, as_json, model, precision)
+        findings = _report(open_bench(device), files, as_json, model, precision)
     except (TsunagiError, OSError) as error:
         fail(str(error), 2)  # so that CI can tell it from a finding
     if findings:
@@ -34,15 +34,19 @@ def check(
 
 
 def _report(
-    files: list[Path], as_json: bool, model: str | None, precision: options.Precision
+    bench: Workbench,
+    files: list[Path],
+    as_json: bool,
+    model: str | None,
+    precision: options.Precision,
 ) -> int:
     from connective.checker import checking
     from connective.formats.documents.drafts import Draft
 
     manuscripts = {file: Draft.read(file).manuscript for file in files}
-    inventory = load_inventory(Settings())
+    inventory = bench.inventory
     total = sum(1 for text in manuscripts.values() for _ in checking.joints_of(text, inventory))
-    predictor, rows = load_predictor(model, precision=precision), []
+    predictor, rows = load_predictor(bench, model, precision=precision), []
     with progress("Checking", total) as advance:
         for file, manuscript in manuscripts.items():
             for finding in checking.check(predictor, manuscript, advance):

@@ -8,11 +8,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from connective.errors import TsunagiError
-from connective.inference.versions.registry import UNTUNED, UNTUNED_BASE, Registry
+from connective.inference.versions.registry import UNTUNED, UNTUNED_BASE
 from connective.pairs import read_pairs
-from connective.settings import Settings
 from ui.commands.common import options
+from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note, show, stages, table
 
 commands = typer.Typer()
@@ -31,7 +30,9 @@ def build(
         bool, Option("--whole", help="Tune every layer of a small base, and keep it in the model.")
     ] = False,
     teacher: Annotated[str | None, Option(help="A tuned model to learn from.")] = None,
-    taught: Annotated[int, Option(min=1, help="Further pairs that the teacher answers.")] = 7000,
+    teacher_pairs: Annotated[
+        int, Option("--taught", min=1, help="Further pairs that the teacher answers.")
+    ] = 7000,
     corpus: Annotated[
         list[Path] | None, Option(help="Text to mine for rare words and なし.")
     ] = None,
@@ -45,38 +46,29 @@ def build(
     everyday: Annotated[
         Path | None, Option(help="Short pairs with also_fits, that say what should be on top.")
     ] = None,
-    _device: options.Device = None,
+    device: options.Device = None,
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
 ) -> None:
     """Build a tuned model, as the shipped ones are built."""
-    if (teacher or whole) and not epochs:
-        raise TsunagiError("--teacher and --whole need --epochs 1 or more.")
-    if (start or everyday) and epochs:
-        raise TsunagiError("--start and --everyday need --epochs 0.")
-    from connective.inference.versions.version import Version
-    from pretrain.build.builder import Builder, spec_for
-    from pretrain.build.training_data import gather
+    from workbench.models.experiments import BuildPlan, build_model
 
-    base = Registry(Settings()).full_name(base)
-    earlier = Version.load(start) if start else None
-    if earlier and (earlier.adapter or earlier.spec.bundled):
-        raise TsunagiError(f"{start} has a tuned encoder. --start takes a head alone.")
-    spec = earlier.spec if earlier else None if whole else spec_for(base, frozen=not epochs)
-    note("Choosing the pairs…")
-    data = gather(pairs, corpus or (), dated or (), scale, everyday)
+    plan = BuildPlan(
+        pairs,
+        base,
+        epochs,
+        whole,
+        teacher,
+        teacher_pairs,
+        corpus or (),
+        dated or (),
+        scale,
+        start,
+        everyday,
+        work,
+    )
     with stages() as on_stage:
-        builder = Builder(data, work, on_stage)
-        teaching = builder.ask(teacher, taught) if teacher else None
-        if spec is None:
-            version = builder.whole(base, epochs, teaching)
-        elif teaching:
-            version = builder.taught(builder.adapted(spec, epochs), teaching)
-        elif epochs:
-            version = builder.adapted(spec, epochs)
-        else:
-            version = builder.frozen(spec, earlier.head if earlier else None)
-    version.save(out)
-    print(f"Built from {len(data.train):,} pairs. Use it with --model {out}")
+        count = build_model(open_bench(device), plan, out, on_stage)
+    print(f"Built from {count:,} pairs. Use it with --model {out}")
 
 
 @commands.command()
@@ -88,22 +80,19 @@ def supervised(
     size: Annotated[int, Option(min=42, help="Balanced pairs: half train and half test.")] = 2100,
     epochs: Annotated[int, Option(min=1)] = 100,
     minutes: Annotated[float | None, Option(min=0, help="A limit on the fine-tuned arm.")] = None,
-    _device: options.Device = None,
+    device: options.Device = None,
     curve_to: Annotated[int, Option(min=0, help="Training pairs at the curve's end.")] = 4200,
 ) -> None:
     """Reproduce the paper's section 5.3, and plot accuracy against training pairs."""
     labelled = list(read_pairs(pairs, labelled=True))
     out.mkdir(parents=True, exist_ok=True)
-    from connective import Predictor
-    from pretrain.experiments.supervised import reproduce
     from ui.page.rendering import render_document
+    from workbench.models.experiments import run_supervised
 
-    untuned = Predictor.load(model)
-    if untuned.version.head is not None:
-        raise TsunagiError(f"{model} is tuned already. Give a plain masked language model.")
     with stages() as on_stage:
-        results = reproduce(
-            untuned,
+        results = run_supervised(
+            open_bench(device),
+            model,
             labelled,
             size=size,
             curve_to=curve_to,

@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from connective.inventory import add_connectives, load_inventory, parse_connective, read_connectives
-from connective.japanese.text import fold
-from connective.settings import Settings
 from ui.commands.common import options
+from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import show, table
-from ui.commands.labels import open_database
+from workbench.labels.connectives import add_connective, import_connectives, remove_connective
 
 commands = typer.Typer(help="List the connectives, or add and remove your own.")
 
@@ -19,7 +17,7 @@ commands = typer.Typer(help="List the connectives, or add and remove your own.")
 def list_(inventory: options.Inventory = "extended") -> None:
     """Show each connective with its relation and gloss."""
     rows = table("Connective", "Relation", "Paper's group", "Gloss")
-    for connective in load_inventory(Settings()).select(inventory):
+    for connective in open_bench().inventory.select(inventory):
         rows.add_row(connective.word, connective.relation, connective.group, connective.gloss.en)
     show(rows)
 
@@ -31,19 +29,16 @@ def add(
     gloss: Annotated[str, typer.Option(help="One line on when it is used.")] = "",
 ) -> None:
     """Add a connective of your own."""
-    connective = parse_connective({"word": word, "relation": relation, "gloss_ja": gloss})
-    add_connectives(Settings(), [connective])
+    connective = add_connective(
+        open_bench(), {"word": word, "relation": relation, "gloss_ja": gloss}
+    )
     print(f"Added {connective.word} to {connective.relation}.")
 
 
 @commands.command()
 def remove(word: str) -> None:
     """Remove a connective of your own that no label uses."""
-    from db.labels.store import LabelStore
-
-    word = fold(word).strip("、。")
-    LabelStore(open_database()).remove_own_connective(word)
-    print(f"Removed {word}.")
+    print(f"Removed {remove_connective(open_bench(), word)}.")
 
 
 @commands.command("import")
@@ -51,6 +46,4 @@ def import_(
     file: Annotated[Path, typer.Argument(help="Columns: word, relation, gloss_ja, gloss_en")],
 ) -> None:
     """Add the connectives of a file: all of them or, if a row is bad, none."""
-    connectives = read_connectives(file)
-    add_connectives(Settings(), connectives)
-    print(f"Added {len(connectives):,} connectives.")
+    print(f"Added {import_connectives(open_bench(), file):,} connectives.")

@@ -13,11 +13,10 @@ from typer import Option
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
 from connective.formats.files import replacing
-from connective.inventory import load_inventory
 from connective.mining import MiningRules, cap_by_connective, mine
 from connective.pairs import Pair, Split
-from connective.settings import Settings
 from ui.commands.common import options
+from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note
 
 commands = typer.Typer()
@@ -65,7 +64,7 @@ def mine_(
     written = {file.resolve() for file in _files(out, split).values()} if out else set()
     if written & set(map(Path.resolve, text)):
         raise TsunagiError(f"{out} is being mined. Write the pairs to another file.")
-    known = load_inventory(Settings())
+    known = open_bench().inventory
     rules = MiningRules(
         min_characters, max_characters, across_paragraphs, comma_only, no_connective, context
     )

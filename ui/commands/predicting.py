@@ -9,10 +9,9 @@ from connective.candidates import parse_candidates
 from connective.errors import TsunagiError
 from connective.exercise import asked_pair, read_exercise
 from connective.formats.files import replacing
-from connective.inventory import load_inventory
 from connective.pairs import read_pairs
-from connective.settings import Settings
 from ui.commands.common import options
+from ui.commands.common.bench import open_bench
 from ui.commands.common.models import load_predictor
 from ui.commands.common.terminal import progress, show_json
 
@@ -33,21 +32,21 @@ def predict(
     candidates: options.Candidates = None,
     prior: options.Prior = "tempered",
     precision: options.Precision = "auto",
-    _device: options.Device = None,
+    device: options.Device = None,
     template: options.Template = None,
 ) -> None:
     """Show how likely each connective is between two sentences."""
     # Input is checked first, since loading a model takes seconds.
-    words = parse_candidates(candidates)
+    bench, words = open_bench(device), parse_candidates(candidates)
     if file and first is None:
-        total = sum(1 for _ in read_pairs(file, openings=load_inventory(Settings())))
+        total = sum(1 for _ in read_pairs(file, openings=bench.inventory))
     elif first is not None and not file and (second is not None or read_exercise(first)):
         pair = asked_pair(first, second or "", words)
     else:
         raise TsunagiError("Give two sentences, an exercise with a blank, or --file PAIRS.")
     from ui.commands.common.reports import show_prediction
 
-    predictor = load_predictor(model, precision=precision, template=template)
+    predictor = load_predictor(bench, model, precision=precision, template=template)
     if file:
         with progress("Predicting", total) as advance:
             pairs = read_pairs(file)
@@ -75,29 +74,21 @@ def evaluate(
     candidates: options.Candidates = None,
     prior: options.Prior = "tempered",
     precision: options.Precision = "auto",
-    _device: options.Device = None,
+    device: options.Device = None,
     template: options.Template = None,
 ) -> None:
     """Measure a model on labelled pairs."""
     if html and not html.parent.is_dir():
         raise TsunagiError(f"Can't write {html}: the folder {html.parent} doesn't exist.")
-    words = parse_candidates(candidates)
-    labelled = list(read_pairs(pairs, labelled=True, openings=load_inventory(Settings())))
-    from connective import evaluation
-    from pretrain.retrain.training_labels import taught_without_record
+    bench, words = open_bench(device), parse_candidates(candidates)
     from ui.commands.common.reports import show_evaluations
     from ui.page.rendering import render_document
+    from workbench.models.evaluating import compare, pairs_to_measure
 
-    names, results = [model, against] if against else [model], []
-    models = [load_predictor(name, precision=precision, template=template) for name in names]
-    taught = taught_without_record(Settings(), [predictor.name for predictor in models])
-    for predictor in models:
-        with progress("Evaluating", len(labelled)) as advance:
-            results.append(
-                evaluation.evaluate(
-                    predictor, labelled, inventory, prior, advance, words, models, taught
-                )
-            )
+    labelled, names = pairs_to_measure(bench, pairs), [model, against] if against else [model]
+    models = [load_predictor(bench, name, precision=precision, template=template) for name in names]
+    with progress("Evaluating", len(labelled) * len(models)) as advance:
+        results = compare(bench, models, labelled, inventory, prior, advance, words)
     if as_json:
         show_json(results[0].as_row() | ({"against": results[1].as_row()} if against else {}))
     else:

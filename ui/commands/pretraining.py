@@ -2,29 +2,28 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from connective.errors import TsunagiError
-from connective.settings import Settings
-from pretrain.electra.recipe import (
-    PRESETS,
-    Architecture,
-    Averaging,
-    ObjectiveName,
-    PresetName,
-    Recipe,
-    TokenizerKind,
-)
-from pretrain.electra.record import LOSSES, Figures, stall
+from ui.commands.common.bench import open_bench
 from ui.commands.common.options import Device
 from ui.commands.common.terminal import note, show, stages, table
 from ui.page.phrases import duration
-
-if TYPE_CHECKING:
-    from pretrain.experiments.findings import Accuracy
+from workbench.models.recipes import (
+    LOSSES,
+    OBJECTIVES,
+    PRESETS,
+    Architecture,
+    Averaging,
+    Figures,
+    PresetName,
+    Recipe,
+    TokenizerKind,
+    stall,
+)
 
 commands = typer.Typer()
 
@@ -45,7 +44,7 @@ def pretrain(
         "pretrained"
     ),
     preset: Preset = "tiny",
-    objective: Annotated[ObjectiveName, Option()] = "hybrid",
+    objective: Annotated[str, Option(metavar="|".join(OBJECTIVES))] = "hybrid",
     encoder: Encoder = None,
     tokenizer: Annotated[TokenizerKind | None, Option()] = None,
     vocabulary: Size = None,
@@ -64,11 +63,28 @@ def pretrain(
     ] = None,
     seed: Size = None,
     checkpoint_seconds: Annotated[float, Option(min=0, help="Between checkpoints.")] = 60,
-    _device: Device = None,
+    device: Device = None,
 ) -> None:
     """Pretrain a model from scratch, from text to a Hugging Face folder."""
-    recipe = _overridden(preset, locals())
-    from pretrain.electra.run import pretrain
+    recipe = PRESETS[preset].overridden(
+        objective=objective,
+        encoder=encoder,
+        tokenizer=tokenizer,
+        vocabulary=vocabulary,
+        layers=layers,
+        width=width,
+        length=length,
+        batch=batch,
+        steps=steps,
+        rate=rate,
+        mask_rate=mask_rate,
+        remask_rate=remask_rate,
+        rtd_weight=rtd_weight,
+        mlm_weight=mlm_weight,
+        mlm_average=mlm_average,
+        seed=seed,
+    )
+    from workbench.models.experiments import run_pretraining
 
     points, has_warned = 0, False
 
@@ -82,11 +98,12 @@ def pretrain(
             note(f"Warning: {warning.en}")
 
     with stages() as on_stage:
-        run = pretrain(text, recipe, out, on_stage, on_figures, checkpoint_seconds)
-    if run.processes.is_main_process:
+        is_first_process = run_pretraining(
+            open_bench(device), text, recipe, out, on_stage, on_figures, checkpoint_seconds
+        )
+    if is_first_process:
         print(f"The model is in {out}.")
         note(f"To teach it connectives: tsunagi build PAIRS --whole --base {out} --out FOLDER")
-    run.processes.end_training()
 
 
 @commands.command()
@@ -121,10 +138,20 @@ def study(
     seeds: Annotated[int, Option(min=1, help="Fine-tunings of each model.")] = 3,
     epochs: Annotated[int, Option(min=1, help="Of each fine-tuning.")] = 3,
     examples: Annotated[int, Option(min=2, help="The most that a task trains or tests on.")] = 4000,
-    _device: Device = None,
+    device: Device = None,
 ) -> None:
     """Compare the five objectives at equal compute, and write the paper's tables and figures."""
-    recipe, grid = _overridden(preset, locals()), None
+    recipe = PRESETS[preset].overridden(
+        encoder=encoder,
+        vocabulary=vocabulary,
+        layers=layers,
+        width=width,
+        length=length,
+        batch=batch,
+        rate=rate,
+        steps=steps,
+    )
+    bench, grid = open_bench(device), None
     if grid_steps != 0:
         grid = replace(
             recipe,
@@ -132,32 +159,22 @@ def study(
             layers=grid_layers or recipe.layers,
             width=grid_width or recipe.width,
         )
-    from pretrain.experiments.tasks import read_task
+    from ui.page.rendering import render_document
+    from workbench.models.experiments import Design, load_task, study_objectives
 
-    tasks = [read_task(*_files_of(files), most=examples) for files in task]
+    tasks = [load_task(bench, *_files_of(files), examples) for files in task]
     for each in tasks:
         labels = ", ".join(each.labels)
         note(f"{each.name}: {len(each.train):,} to train on, {len(each.test):,} to test; {labels}")
-    from pretrain.experiments.findings import write_findings
-    from pretrain.experiments.study import Design, run_study
-    from ui.page.rendering import render_document
-
     with stages() as on_stage:
         design = Design(recipe, grid, seeds, epochs, snapshots)
-        findings = run_study(text, tasks, design, out, on_stage)
-    for path in out / "results.json", Settings().studies / f"{out.resolve().name}.json":
-        write_findings(findings, path)
+        findings = study_objectives(bench, text, tasks, design, out, on_stage)
     (out / "report.html").write_text(render_document("study", study=findings), encoding="utf-8")
     rows = table("Objective", "Steps", *(each.name for each in tasks))
     for arm in findings["arms"]:
         rows.add_row(arm["name"], f"{arm['steps']:,}", *map(_interval, arm["accuracy"].values()))
     show(rows)
     note(f"The tables and figures are in {out / 'report.html'}, and on the Train tab.")
-
-
-def _overridden(preset: PresetName, options: dict[str, Any]) -> Recipe:
-    given = {name: options.get(name) for name in Recipe.__dataclass_fields__}
-    return replace(PRESETS[preset], **{name: v for name, v in given.items() if v is not None})
 
 
 def _files_of(task: str) -> tuple[Path, Path | None]:
@@ -180,5 +197,5 @@ def _progress(figures: Figures, recipe: Recipe) -> str:
     )
 
 
-def _interval(accuracy: "Accuracy") -> str:
+def _interval(accuracy: dict[str, float]) -> str:
     return "{mean:.3f} ({low:.3f} to {high:.3f})".format_map(accuracy)

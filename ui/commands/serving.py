@@ -6,6 +6,7 @@ import typer
 
 from connective.errors import TsunagiError
 from ui.commands.common import options
+from ui.commands.common.bench import settings_with
 
 
 def serve(
@@ -13,7 +14,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 7860,
     model: options.Model = None,
-    _device: options.Device = None,
+    device: options.Device = None,
     no_login: Annotated[
         bool, typer.Option("--no-login", help="Serve beyond this machine without accounts.")
     ] = False,
@@ -22,6 +23,8 @@ def serve(
     if context.invoked_subcommand is None:
         from ui.http.server import serve_page
 
-        serve_page(host, port, model, no_login)
-    elif model:
-        raise TsunagiError(f"Put --model after the command: {context.invoked_subcommand} --model …")
+        serve_page(settings_with(device=device), host, port, model, no_login)
+    elif option := "--model" if model else "--device" if device else "":
+        raise TsunagiError(
+            f"Put {option} after the command: {context.invoked_subcommand} {option} …"
+        )

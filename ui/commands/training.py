@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from connective.errors import TsunagiError
-from connective.inference.versions.registry import BUILT_IN, DEFAULT, Registry
-from connective.settings import Settings
+from connective.inference.versions.registry import DEFAULT
 from ui.commands.common import options
+from ui.commands.common.bench import open_bench
 from ui.commands.common.models import leave_stand_in, wait_for
 from ui.commands.common.terminal import note, show, table
 
@@ -15,31 +15,27 @@ commands = typer.Typer()
 
 
 @commands.command()
-def retrain(model: options.Model = None, _device: options.Device = None) -> None:
+def retrain(model: options.Model = None, device: options.Device = None) -> None:
     """Learn from the stored labels, and make the new version live."""
-    from db.database import Database
-    from db.labels.store import LabelStore
-    from pretrain.jobs.launching import log_file, start_retraining
-    from pretrain.retrain.training_labels import NothingNew
     from ui.page.phrases import offer_to_move
+    from workbench.models import retraining
+    from workbench.models.versions import list_versions
 
-    database, registry = Database(Settings()), Registry(Settings())
+    bench = open_bench(device)
     if model is None:
-        leave_stand_in()
-    try:
-        job_id = start_retraining(database, model)
-    except NothingNew as news:
-        print(news)
-    else:
-        note(f"Job {job_id} logs to {log_file(database.settings, job_id)}")
-        job = wait_for(database, job_id)
+        leave_stand_in(bench)
+    if isinstance(started := retraining.retrain(bench, model), int):
+        note(f"Job {started} logs to {retraining.job_log(bench, started)[0]}")
+        job = wait_for(bench, started)
         if job.state not in ("passed", "rejected"):
-            raise TsunagiError(job.outcome_en)
-        print(job.outcome_en)
-        for label in LabelStore(database).of_pairs(job.options.get("not_leading", [])):
+            raise TsunagiError(job.outcome.en)
+        print(job.outcome.en)
+        for label in retraining.missed_corrections(bench, job):
             show(f"Doesn't lead: {label.pair.first}〔{label.connective}〕{label.pair.second}")
-    if model is None and registry.could_move_to_default(live := registry.live()):
-        print(f"{offer_to_move(live).en} To move them: tsunagi retrain --model {DEFAULT}")
+    else:
+        print(started.en)
+    if model is None and (listed := list_versions(bench)).can_move:
+        print(f"{offer_to_move(listed.live).en} To move them: tsunagi retrain --model {DEFAULT}")
 
 
 @commands.command()
@@ -47,17 +43,15 @@ def versions(
     delete: Annotated[str | None, typer.Option(metavar="NAME", help="A version to delete.")] = None,
 ) -> None:
     """List the model versions, or delete one. A star marks the live one."""
-    from ui.page.phrases import version_summary
+    from workbench.models.versions import delete_version, list_versions
 
-    registry = Registry(Settings())
     if delete:
-        registry.delete(delete)
+        delete_version(open_bench(), delete)
         print(f"Deleted {delete}.")
         return
-    rows = table("", "", "")
-    for name in *BUILT_IN, *registry.stored():
-        summary = version_summary(name, registry.notes(name))
-        rows.add_row("*" if name == registry.live() else "", name, summary.en)
+    rows, listed = table("", "", ""), list_versions(open_bench())
+    for name, summary in listed.summaries.items():
+        rows.add_row("*" if name == listed.live else "", name, summary.en)
     show(rows)
 
 
@@ -66,22 +60,15 @@ def activate(
     version: Annotated[str, typer.Argument(help="A name from `tsunagi versions`.")],
 ) -> None:
     """Make a version the live one, whatever the gate said."""
-    registry = Registry(Settings())
-    registry.check_known(version)
-    from connective import Predictor
+    from workbench.models import versions
 
-    Predictor.load(version)  # one that can't be loaded must not go live
-    registry.activate(version)
+    versions.activate(open_bench(), version)
     print(f"{version} is live.")
 
 
 @commands.command()
 def rollback() -> None:
     """Go back to the version that was live before."""
-    registry = Registry(Settings())
-    for earlier in registry.history()[-2:-1]:
-        if earlier in registry.stored():
-            from connective.inference.versions.version import Version
+    from workbench.models.versions import roll_back
 
-            Version.load(Settings().models / earlier)  # one that is damaged must not go live
-    print(f"{registry.roll_back()} is live.")
+    print(f"{roll_back(open_bench())} is live.")

@@ -1,6 +1,5 @@
 """The files that the server hands out beside the page: its scripts, and the exports."""
 
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
@@ -12,31 +11,27 @@ from starlette.routing import Route
 
 from connective.errors import TsunagiError
 from connective.pairs import Split
-from db.accounts import Accounts
-from db.labels.store import LabelStore
-from db.transfer.exporting import FORMATS, export_labels
-from ui.http.logins import LOG_IN_FIRST, Door
+from ui.http.logins import LoginRoutes
 from ui.page.rendering import SCRIPTS
+from workbench.labels.transfer import EXPORT_FORMATS, export_file, scratch_folder
+from workbench.rights import NotAllowedError
+from workbench.service import Service
 
 
-def download_routes(store: LabelStore, accounts: Accounts, door: Door) -> list[Route]:
+def download_routes(service: Service, logins: LoginRoutes) -> list[Route]:
     def download(request: Request) -> Response:
-        if (name := door.name_of(request)) is None:
-            return PlainTextResponse("\n".join(LOG_IN_FIRST), status_code=403)
-        try:
-            accounts.user(name).as_admin()
-        except TsunagiError as error:
-            return PlainTextResponse(str(error), status_code=403)
+        bench = service.bench_for(logins.name_of(request))
         split, votes = request.query_params.get("split", ""), "votes" in request.query_params
         if split not in ("", *get_args(Split)):
             return PlainTextResponse("The split is train, dev or test.", status_code=400)
-        # Gradio's file route is barred from the home, and reaches only its own temporary folder.
-        home = store.database.settings.home
-        folder = TemporaryDirectory(dir=home if os.access(home, os.W_OK) else None)
+        try:
+            folder = TemporaryDirectory(dir=scratch_folder(bench))
+        except NotAllowedError as error:
+            return PlainTextResponse(str(error), status_code=403)
         parts = ["labels", *["votes"] * votes, *filter(None, [split])]
         file = Path(folder.name, "-".join(parts) + Path(request.url.path).suffix)
         try:
-            export_labels(store, file, votes=votes, split=split)
+            export_file(bench, file, votes, split)
         except (TsunagiError, OSError) as error:
             folder.cleanup()
             return PlainTextResponse(str(error), status_code=500)
@@ -53,5 +48,5 @@ def download_routes(store: LabelStore, accounts: Accounts, door: Door) -> list[R
 
     return [
         *(Route(f"/tsunagi/{name}", script) for name in SCRIPTS),
-        *(Route(f"/export/labels{suffix}", download) for suffix in FORMATS),
+        *(Route(f"/export/labels{suffix}", download) for suffix in EXPORT_FORMATS),
     ]

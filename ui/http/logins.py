@@ -12,16 +12,16 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Route
 
 from connective.errors import Message, TsunagiError
-from db.logins import Logins, TooManyFailuresError
 from ui.page.rendering import STATIC, render
+from workbench.rights import LOG_IN_FIRST
+from workbench.service import Service, TooManyFailuresError
 
 LOGIN_SCRIPT = f"<script>{(STATIC / 'login.js').read_text(encoding='utf-8')}</script>"
-LOG_IN_FIRST = Message("Log in first.", "ログインしてください。")
 
 
-class Door:
-    def __init__(self, logins: Logins, port: int) -> None:
-        self._logins, self._one_at_a_time = logins, asyncio.Lock()
+class LoginRoutes:
+    def __init__(self, service: Service, port: int) -> None:
+        self._logins, self._one_at_a_time = service.logins, asyncio.Lock()
         self._cookie = f"tsunagi-{port}"  # a browser shares cookies among a machine's ports
         self.routes = [
             Route("/login", self._log_in, methods=["POST"]),  # as gradio_client expects it

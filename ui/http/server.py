@@ -7,42 +7,36 @@ from contextlib import contextmanager
 
 import gradio as gr
 from starlette.middleware import Middleware
+from starlette.routing import Route
 
 from connective.errors import TsunagiError
-from connective.inference.live import LiveModel
 from connective.settings import Settings
-from db.accounts import Accounts
-from db.database import Database
-from db.labels.store import LabelStore
-from db.logins import Logins
-from pretrain.jobs.launching import move_off_stand_in
 from ui.http.downloads import download_routes
 from ui.http.hosts import HostGuard, is_loopback
-from ui.http.logins import LOGIN_SCRIPT, Door
+from ui.http.logins import LOGIN_SCRIPT, LoginRoutes
 from ui.page.page import build_page
 from ui.page.rendering import STATIC
+from workbench.service import Service
 
 MAX_UPLOAD = "200mb"
 _FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "sans-serif"]
 
 
-def serve_page(host: str, port: int, model: str | None, no_login: bool = False) -> None:
-    settings = Settings()
-    store = LabelStore(Database(settings))
-    accounts = Accounts(store.database)
-    logins = Logins(accounts)
-    if not (logins.are_needed() or no_login or is_loopback(host)):
+def serve_page(
+    settings: Settings, host: str, port: int, model: str | None, no_login: bool = False
+) -> None:
+    service = Service(settings, model)
+    if not (service.logins.are_needed() or no_login or is_loopback(host)):
         raise TsunagiError(
             f"On {host}, anyone on the network could read and change the labels. Make an account "
             "(tsunagi user add NAME --admin), or pass --no-login."
         )
     _check_free(host, port)
-    live = LiveModel(settings, model)
-    page, door = build_page(live, store), Door(logins, port)
+    page, logins = build_page(service), LoginRoutes(service, port)
     around_the_page = {
-        "routes": [*door.routes, *download_routes(store, accounts, door)],
+        "routes": own_routes(service, logins),
         "middleware": [Middleware(HostGuard, host, settings.allowed_hosts)],
-        "exception_handlers": door.exception_handlers,
+        "exception_handlers": logins.exception_handlers,
     }
     with _without_proxies():
         _, url, _ = page.launch(
@@ -53,7 +47,7 @@ def serve_page(host: str, port: int, model: str | None, no_login: bool = False) 
             ),
             css_paths=STATIC / "page.css",
             app_kwargs=around_the_page,
-            auth_dependency=door.admit,
+            auth_dependency=logins.admit,
             head=LOGIN_SCRIPT,
             blocked_paths=[str(settings.home)],
             max_file_size=MAX_UPLOAD,
@@ -65,8 +59,13 @@ def serve_page(host: str, port: int, model: str | None, no_login: bool = False) 
             prevent_thread_lock=True,
         )
     print(f"Tsunagi is at {url} and keeps its data in {settings.home}", flush=True)
-    live.start(on_arrival=lambda: move_off_stand_in(store.database))
+    service.load_model()
     page.block_thread()
+
+
+def own_routes(service: Service, logins: LoginRoutes) -> list[Route]:
+    """All that the server answers beside Gradio's own routes."""
+    return [*logins.routes, *download_routes(service, logins)]
 
 
 def _check_free(host: str, port: int) -> None:

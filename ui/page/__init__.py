@@ -1,1 +1,4 @@
-"""The Gradio page, a module to a tab, and the server around it."""
+"""The Gradio page: its panels, templates, scripts, charts and phrases.
+
+It imports nothing else of `ui`.
+"""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
@@ -12,7 +13,7 @@ from connective.inventory import Inventory
 from ui.page.phrases import colour_of
 
 if TYPE_CHECKING:
-    from pretrain.experiments.supervised import Results
+    from workbench.models.experiments import Results
 
 _GREY = "#8b939e"
 _GRID = "rgba(139, 147, 158, 0.25)"
@@ -103,7 +104,7 @@ class Charts:
     def study_curves(self, study: Row) -> go.Figure:
         control, *arms = study["arms"]
         start, traces = control["accuracy"][study["tasks"][0]["name"]], []
-        for arm, colour in zip(arms, _ARMS, strict=True):
+        for arm, colour in zip(arms, cycle(_ARMS)):
             points = [start, *(point["accuracy"] for point in arm["curve"])]
             steps = [0, *(point["step"] for point in arm["curve"])]
             error = {

@@ -1,14 +1,16 @@
-"""What every tab shares: the language switch, and who is visiting."""
+"""What every tab shares: the language switch, and the visitor's workbench."""
 
 import gradio as gr
 
-from db.accounts import Accounts, User
 from ui.page.language import Language
+from workbench.bench import Workbench
+from workbench.service import Service
 
 
 class Frame:
-    def __init__(self, accounts: Accounts) -> None:
-        self.language, self._accounts = Language(), accounts
+    def __init__(self, service: Service) -> None:
+        self.language, self._service = Language(), service
 
-    def visitor(self, request: gr.Request) -> User:
-        return self._accounts.user(request.username)
+    def bench_for(self, request: gr.Request | None) -> Workbench:
+        """With no request it is nobody's, as for the first drawing, which all visitors get."""
+        return self._service.bench_for((request.username or "") if request else None)

@@ -2,12 +2,9 @@
 
 import gradio as gr
 
-from connective.inference.live import LiveModel
-from db.accounts import Accounts
-from db.labels.store import LabelStore
-from ui.page.api import add_api
-from ui.page.arrival_section import lay_out_arrival
+from ui.page.client_routes import add_client_routes
 from ui.page.frame import Frame
+from ui.page.model_notice import lay_out_model_notice
 from ui.page.panel import Panel
 from ui.page.tabs.annotate import AnnotateTab
 from ui.page.tabs.check import CheckTab
@@ -16,24 +13,25 @@ from ui.page.tabs.evaluate import EvaluateTab
 from ui.page.tabs.predict import PredictTab
 from ui.page.tabs.review import ReviewTab
 from ui.page.tabs.train import TrainTab
+from workbench.service import Service
 
 _DAY = 24 * 60 * 60
 _TABS = PredictTab, CheckTab, DataTab, AnnotateTab, ReviewTab, TrainTab, EvaluateTab
 
 
-def build_page(model: LiveModel, store: LabelStore) -> gr.Blocks:
+def build_page(service: Service) -> gr.Blocks:
     with gr.Blocks(title="Tsunagi", analytics_enabled=False, delete_cache=(_DAY, _DAY)) as page:
-        add_api(model, store)
-        frame = Frame(Accounts(store.database))
+        frame = Frame(service)
+        add_client_routes(frame)
         with gr.Row(elem_id="masthead"):
             masthead = Panel("masthead", frame)
             frame.language.switch.render()
         logged_in = gr.Button(elem_id="logged-in", visible="hidden")  # static/login.js presses it
         masthead.draw_on_load(page)
         masthead.redraw_on(logged_in.click)
-        polling = lay_out_arrival(model, store.database.settings, frame, page)
+        polling = lay_out_model_notice(frame, page)
         with gr.Tabs() as tabs:
-            for part in (kind(model, store) for kind in _TABS):
+            for part in (kind() for kind in _TABS):
                 name = f"{part.title.en.lower()}-tab"
                 with frame.language.make(gr.Tab, label=part.title, elem_id=name) as tab:
                     part.lay_out(frame, tab)

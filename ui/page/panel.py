@@ -1,7 +1,7 @@
 """A part of the page that is drawn from a template, and whose buttons call back into Python.
 
 Its state travels with its HTML and comes back with each event. An action therefore applies to
-exactly what the user was looking at, and survives a restart of the server. Only `state["user"]`
+exactly what the user was looking at, and survives a restart of the server. Only `state["bench"]`
 never travels: it is set here, from the login, for each handler and each view.
 """
 
@@ -12,9 +12,9 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import BusyError, Message, TsunagiError
-from db.accounts import User
 from ui.page.frame import Frame
 from ui.page.rendering import SCRIPTS, STATIC, render
+from workbench.bench import Workbench
 
 State = dict[str, Any]
 Fields = Mapping[str, str]  # a button's data attributes, and its form's values
@@ -26,12 +26,11 @@ _HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
 # What one action had to say, which the next must not say again.
 _PASSING = ("error", "busy", "notice", "download")
 _QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-_NOBODY = User("", is_admin=False, has_account=False)
 
 
-def user_of(state: State) -> User:
-    user: User = state["user"]
-    return user
+def bench_of(state: State) -> Workbench:
+    bench: Workbench = state["bench"]
+    return bench
 
 
 class Panel:
@@ -55,7 +54,9 @@ class Panel:
         self._template, self._frame, self._view = template, frame, view
         self._queue = template if in_order else None
         self.html = gr.HTML(
-            {"html": None, "state": {}} if starts_blank else self._drawn({}, "ja", _NOBODY),
+            {"html": None, "state": {}}
+            if starts_blank
+            else self._drawn({}, "ja", frame.bench_for(None)),
             html_template='<div class="tsunagi"></div>',
             js_on_load=(STATIC / "panel.js").read_text(encoding="utf-8"),
             head=_HEAD,
@@ -140,27 +141,27 @@ class Panel:
     ) -> Iterator[State]:
         state = {key: item for key, item in value["state"].items() if key not in _PASSING}
         try:
-            user = self._frame.visitor(request)
+            bench = self._frame.bench_for(request)
         except TsunagiError as error:
             yield _failure(error, state, language)
             return
         try:
-            result = handler(state | {"user": user}, *arguments)
+            result = handler(state | {"bench": bench}, *arguments)
             for step in [result] if isinstance(result, dict) else result:
-                yield self._drawn(step, language, user)
+                yield self._drawn(step, language, bench)
         except TsunagiError as error:
             told = {"error": error.message, "busy": isinstance(error, BusyError)}
-            yield self._drawn(state | told, language, user)
+            yield self._drawn(state | told, language, bench)
         except OSError as error:  # such as a full disk
-            yield self._drawn(state | {"error": Message(str(error), str(error))}, language, user)
+            yield self._drawn(state | {"error": Message(str(error), str(error))}, language, bench)
 
-    def _drawn(self, state: State, language: str, user: User) -> State:
-        state = {key: item for key, item in state.items() if key != "user"}
+    def _drawn(self, state: State, language: str, bench: Workbench) -> State:
+        state = {key: item for key, item in state.items() if key != "bench"}
         try:
-            values = self._view(state | {"user": user})
+            values = self._view(state | {"bench": bench})
         except TsunagiError as error:  # the database, or the user's connectives, can't be read
             return _failure(error, state, language)
-        html = render(self._template, language, state=state, user=user, **values)
+        html = render(self._template, language, state=state, user=bench.user, **values)
         return {"html": html, "state": state}
 
 

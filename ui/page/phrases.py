@@ -1,15 +1,9 @@
 """What the page and the terminal both say about a prediction, and the groups' colours."""
 
-from typing import TYPE_CHECKING, Any
-
 from connective.errors import Message
 from connective.inference.result import Prediction
 from connective.inventory import GROUPS_IN_ENGLISH, Prior
 from connective.pairs import digest
-from pretrain.retrain.verdict import joined, on_held_out
-
-if TYPE_CHECKING:
-    from db.labels.purging import Purge
 
 CUT = Message(
     "The text is long, so the model read only the part nearest the joint.",
@@ -52,32 +46,6 @@ ORIGINS = {
     "mined": Message("mined", "自動抽出"),
 }
 
-_BUILT_IN = {
-    "default": Message(
-        "Tuned on public text; downloads 2.2 GB once",
-        "公開テキストで調整済み。初回に 2.2 GB を取得",
-    ),
-    "accurate": Message(
-        "The most accurate: today, the default itself", "最も高精度なモデル。現在は default と同じ"
-    ),
-    "fast": Message(
-        "Three times as fast, and less accurate; 1.1 GB", "3倍速いが精度は低め。1.1 GB"
-    ),
-    "compact": Message("Small and weaker; needs no download", "小型で精度は低め。ダウンロード不要"),
-    "untuned": Message("The paper's method, with no training", "論文の手法（追加学習なし）"),
-}
-
-_STAGES = {
-    "starting": Message("Starting", "開始しています"),
-    "loading": Message("Loading the model", "モデルを読み込んでいます"),
-    "reading": Message("Reading the labelled pairs", "ラベル付きの文を読んでいます"),
-    "learning": Message("Learning the tokenizer", "トークナイザを学習しています"),
-    "packing": Message("Packing the corpus", "コーパスを変換しています"),
-    "pretraining": Message("Pretraining", "事前学習しています"),
-    "mining": Message("Mining the text for pairs", "テキストから文の組を集めています"),
-    "comparing": Message("Comparing with the live model", "使用中のモデルと比べています"),
-}
-
 # Each of the paper's groups has the colour of the relation nearest to it.
 _COLOURS = {
     "#d9534f": ("逆接",),
@@ -98,10 +66,6 @@ _COLOURS = {
 def colour_of(group: str) -> str:
     named = (colour for colour, groups in _COLOURS.items() if group in groups)
     return next(named, list(_COLOURS)[digest(group) % len(_COLOURS)])
-
-
-def stage_name(stage: str) -> Message:
-    return _STAGES.get(stage, Message("Training", "学習しています"))
 
 
 def group_name(group: str) -> Message:
@@ -144,10 +108,10 @@ def no_connective(chance: float) -> Message:
     )
 
 
-def left_out(taught: int) -> Message:
+def left_out(trained_on: int) -> Message:
     return Message(
-        f"Pairs left out because the model was taught them: {taught:,}.",
-        f"モデルが学習済みの{taught:,}組は除きました。",
+        f"Pairs left out because the model was trained on them: {trained_on:,}.",
+        f"モデルが学習済みの{trained_on:,}組は除きました。",
     )
 
 
@@ -158,26 +122,6 @@ def offer_to_move(live: str) -> Message:
         f"{live} は、最も精度の高い現在の default をもとにしていません。"
         "ラベルを default に移せます。あとでこのバージョンに戻すこともできます。",
     )
-
-
-def version_summary(name: str, notes: dict[str, Any]) -> Message:
-    if "damage" in notes:
-        return Message(f"Damaged. {notes['damage']}", f"壊れています。{notes['damage']}")
-    if "scores" not in notes:
-        return _BUILT_IN.get(name, Message("", ""))
-    parent, labels = notes["parent"], round(notes["scores"]["labels"])
-    if "root" not in notes and parent == "default":  # a version of format 1
-        parent = "fast"
-    en, ja = (
-        f"From {parent}, with {labels:,} label{'s' * (labels != 1)}.",
-        f"{parent} から、ラベル{labels:,}件。",
-    )
-    if notes["passed"]:
-        held_out = on_held_out(notes["scores"])
-        return Message(f"{en} {held_out.en}", ja + held_out.ja)
-    if "root" in notes:
-        return Message(f"{en} It recalls them.", f"{ja}ラベルの付いた文の組を覚えています。")
-    return Message(f"{en} It did not pass the gate.", f"{ja}検証は不合格でした。")
 
 
 def written_rank(prediction: Prediction) -> Message:
@@ -206,38 +150,3 @@ def duration(seconds: float) -> Message:
     if hours < 72:
         return Message(f"about {hours} hours", f"約{hours}時間")
     return Message(f"about {hours // 24:,} days", f"約{hours // 24:,}日")
-
-
-def purged(left: "Purge") -> Message:
-    parts = [("Purged.", "消去しました。")]
-    if left.sharing:
-        parts.append(
-            (
-                f"Other pairs that hold one of its sentences, and stay: {left.sharing:,}.",
-                f"同じ文を含むほかの組が{left.sharing:,}件残っています。",
-            )
-        )
-    if left.versions:
-        parts.append(
-            (
-                "No version recalls it now, but these were trained on it and should be deleted "
-                f"after a Retrain: {', '.join(left.versions)}.",
-                f"どのバージョンもこの組を覚えていませんが、{'、'.join(left.versions)} は学習に"
-                "使っています。再学習してから削除してください。",
-            )
-        )
-    if left.runs:
-        parts.append(
-            (
-                f"These pretraining runs hold its text until deleted: {', '.join(left.runs)}.",
-                f"事前学習 {'、'.join(left.runs)} には、削除するまで文が残ります。",
-            )
-        )
-    if left.stopped_job:
-        parts.append(
-            (
-                f"Job {left.stopped_job} had read it, and was cancelled.",
-                f"この組を読んでいたジョブ {left.stopped_job} は中止しました。",
-            )
-        )
-    return joined(*parts)

@@ -12,13 +12,13 @@ _REPORT_EVERY = 0.5  # seconds
 
 
 def with_progress(
-    work: Callable[[Callable[[int], None]], Result], total: int
+    work: Callable[[Callable[[int, int], None]], Result],
 ) -> Generator[State, None, Result]:
-    """Use with `yield from`. `work` is given a function to call with each amount done."""
-    amounts: list[int] = []
+    """Use with `yield from`. `work` reports each amount done, with the total."""
+    shares: list[float] = []
     with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(work, amounts.append)
+        future = pool.submit(work, lambda more, total: shares.append(more / max(1, total)))
         while not future.done():
-            yield {"progress": sum(amounts) / max(1, total)}
+            yield {"progress": sum(shares)}
             wait([future], _REPORT_EVERY)
         return future.result()

@@ -1,17 +1,17 @@
 """What every encoder does: inputs in, one vector each out, in batches of like length."""
 
-import filecmp
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import torch
 from torch import Tensor
 
-from connective.inference.encoders.templates import Layout, ModelInput, Template
+from connective.inference.encoders.spec import EncoderSpec
+from connective.inference.encoders.templates import Layout, ModelInput
 
 Precision = Literal["auto", "fp32"]
 OnProgress = Callable[[int], None]  # called with the number of pairs just finished
@@ -19,27 +19,7 @@ OnProgress = Callable[[int], None]  # called with the number of pairs just finis
 _BATCH_TOKENS_A_CORE = 128  # more would leave the cache
 
 
-@dataclass(frozen=True)
-class EncoderSpec:
-    base: str
-    revision: str | None = None
-    template: Template = "running"
-    # Layers whose state at the mask, or whose mean over the input, the head reads as well.
-    mask_layers: list[int] = field(default_factory=list)
-    mean_layers: list[int] = field(default_factory=list)
-    bundled: bool = False  # `base` is a folder that a version keeps a copy of
-
-    def is_same_as(self, other: "EncoderSpec") -> bool:
-        """Two versions' copies of one bundled encoder count as the same."""
-        if self == other:
-            return True
-        if not self.bundled or self != replace(other, base=self.base):
-            return False
-        files = [file.name for file in Path(self.base).iterdir()]
-        return filecmp.cmpfiles(self.base, other.base, files, shallow=False)[0] == files
-
-
-class BaseEncoder(ABC):
+class Encoder(ABC):
     spec: EncoderSpec
     layout: Layout
     precision: Precision

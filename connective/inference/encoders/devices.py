@@ -7,18 +7,13 @@ from functools import cache
 import torch
 
 from connective.errors import TsunagiError
-from connective.settings import Settings
 
 # MPS crashes when two threads call it, even for different models.
 GPU_LOCK = threading.RLock()
 
 
-def best_device() -> str:
-    return _working(Settings().device)
-
-
 @cache
-def _working(wanted: str) -> str:
+def best_device(wanted: str) -> str:
     if wanted == "auto":
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         wanted = accelerator.type if accelerator else "cpu"

@@ -10,7 +10,7 @@ from huggingface_hub import try_to_load_from_cache as cached
 from tqdm import tqdm
 
 from connective.errors import DownloadError
-from connective.inference.versions.registry import Base
+from connective.inference.encoders.spec import Base
 
 OnBytes = Callable[[int, int], None]  # those that have come, and those in all
 

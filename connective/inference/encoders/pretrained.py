@@ -12,7 +12,7 @@ from transformers.utils import logging
 
 from connective.errors import DownloadError, TsunagiError
 from connective.inference.encoders.download import cannot_load, check_reachable
-from connective.inference.versions.registry import Base
+from connective.inference.encoders.spec import Base
 
 
 def load_pretrained(

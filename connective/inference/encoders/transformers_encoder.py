@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 
 from connective.inference.encoders.base import (
-    BaseEncoder,
-    EncoderSpec,
+    Encoder,
     Precision,
     adapted,
     fastest_dtype,
@@ -18,11 +17,12 @@ from connective.inference.encoders.base import (
 )
 from connective.inference.encoders.devices import GPU_LOCK, report_fallback
 from connective.inference.encoders.pretrained import cached_revision, load_pretrained
+from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Layout, ModelInput
 
 
-class Encoder(BaseEncoder):
-    """It can be trained, and in fp32 it is the reference for the quick one."""
+class TransformersEncoder(Encoder):
+    """It can be trained, and in fp32 it is the reference for the int8 one."""
 
     def __init__(
         self,

@@ -1,27 +1,22 @@
 """Which model versions exist and which one is live. Needs neither torch nor a database."""
 
-import json
 import logging
 import re
 import shutil
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock
+from pydantic import BaseModel, Field
 
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
+from connective.inference.encoders.spec import Base
+from connective.inference.versions.manifest import MANIFEST, Manifest
 from connective.settings import Settings
 
-
-class Base(NamedTuple):
-    name: str
-    revision: str | None
-
-
-MANIFEST = "tsunagi.json"
 DEFAULT = "default"
 COMPACT = "compact"
 UNTUNED = "untuned"
@@ -33,25 +28,15 @@ BUILT_IN = (*SHIPPED, UNTUNED)
 _HOW_TO_CHOOSE = "Choose another with tsunagi activate."
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    return _read_object(folder / MANIFEST)
-
-
-def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    with replacing(folder / MANIFEST) as draft:
-        draft.write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
-
-
 @cache
 def _warn_once(line: str) -> None:
     logging.getLogger(__name__).warning(line)
 
 
-def _read_object(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError) as error:
-        raise TsunagiError(f"Can't read {path}: {error}.") from error
+class _Pointer(BaseModel):
+    """live.json: the versions that have been live, in order."""
+
+    history: list[str] = Field(min_length=1)
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:
@@ -93,10 +78,8 @@ class Registry:
         if not self._pointer.exists():
             return [DEFAULT]
         try:
-            steps = _read_object(self._pointer).get("history")
-        except TsunagiError:
-            steps = None
-        if not (steps and isinstance(steps, list) and all(isinstance(s, str) for s in steps)):
+            steps = _Pointer.model_validate_json(self._pointer.read_bytes()).history
+        except (OSError, ValueError):
             _warn_once(f"{self._pointer} is damaged, so {DEFAULT} is live. {_HOW_TO_CHOOSE}")
             return [DEFAULT]
         present = [step for step, _ in groupby(filter(self._exists, steps))] or [DEFAULT]
@@ -129,14 +112,14 @@ class Registry:
         """Those of a damaged version are only its `damage`, so that it hides no other."""
         folder = self.folder_of(name)
         try:
-            notes = read_manifest(folder).get("notes", {}) if folder else {}
+            return Manifest.read(folder).notes if folder else {}
         except TsunagiError as error:
             return {"damage": str(error)}
-        return notes if isinstance(notes, dict) else {"damage": f"{folder} has no notes."}
 
     def amend_notes(self, name: str, changes: dict[str, Any]) -> None:
-        manifest = read_manifest(self._folder / name)
-        write_manifest(self._folder / name, manifest | {"notes": manifest["notes"] | changes})
+        manifest = Manifest.read(self._folder / name)
+        manifest.notes |= changes
+        manifest.write(self._folder / name)
 
     def unrecorded_training(self, name: str) -> tuple[str, str]:
         """When a version's weights last learned from labels that it has no record of, or "".
@@ -181,8 +164,8 @@ class Registry:
     def base_of(self, name: str) -> Base:
         """The masked language model under a version, or the plain one that `name` names."""
         if folder := self.folder_of(name):
-            encoder = read_manifest(folder).get("encoder") or {}
-            return Base(encoder.get("base", ""), encoder.get("revision"))
+            encoder = Manifest.read(folder).encoder
+            return Base(encoder.base, encoder.revision)
         return UNTUNED_BASE if name == UNTUNED else Base(self.full_name(name), None)
 
     def root_of(self, name: str) -> str | None:
@@ -238,7 +221,7 @@ class Registry:
     def _point_at(self, steps: list[str]) -> None:
         history = [step for step, _ in groupby(steps)]
         with replacing(self._pointer) as draft:
-            draft.write_text(json.dumps({"history": history}), encoding="utf-8")
+            draft.write_text(_Pointer(history=history).model_dump_json(), encoding="utf-8")
 
     def _no_such_version(self, name: str) -> TsunagiError:
         known = ", ".join((*BUILT_IN, *self.stored()))

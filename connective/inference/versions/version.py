@@ -1,7 +1,7 @@
 """A model version: one folder with everything but the weights of a base that can be downloaded."""
 
 import shutil
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,12 @@ from torch import Tensor
 
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
-from connective.inference.encoders.base import EncoderSpec
+from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.head import Head
+from connective.inference.versions.manifest import FORMAT, Manifest
 from connective.inference.versions.memory import Memory
-from connective.inference.versions.registry import read_manifest, write_manifest
-from connective.inventory import Connective, Inventory
+from connective.inventory import Inventory
 
-FORMAT = 2  # 2 may have a memory
 _WEIGHTS = "weights.safetensors"
 _BUNDLED = "encoder"
 
@@ -33,6 +32,10 @@ class Version:
     notes: dict[str, Any] = field(default_factory=dict)
     memory: Memory | None = None
 
+    @property
+    def recalled_keys(self) -> set[str]:
+        return set(self.memory.rows) if self.memory else set()
+
     def save(self, folder: Path) -> None:
         """The manifest is written last: a folder without one is not a version."""
         assert self.head is not None
@@ -44,15 +47,13 @@ class Version:
             for part, named in parts.items()
             for name, tensor in named.items()
         }
-        manifest = {
-            "format": FORMAT,
-            "encoder": asdict(
-                replace(self.spec, base=_BUNDLED) if self.spec.bundled else self.spec
-            ),
-            "notes": self.notes,
-            "words": self.head.words,
-            "inventory": [asdict(connective) for connective in self.inventory],
-        }
+        manifest = Manifest(
+            format=FORMAT,
+            encoder=replace(self.spec, base=_BUNDLED) if self.spec.bundled else self.spec,
+            notes=self.notes,
+            words=self.head.words,
+            inventory=list(self.inventory),
+        )
         folder.mkdir(parents=True, exist_ok=True)
         if self.spec.bundled and Path(self.spec.base) != (folder / _BUNDLED).resolve():
             shutil.copytree(self.spec.base, folder / _BUNDLED, dirs_exist_ok=True)
@@ -60,26 +61,24 @@ class Version:
             draft.write_bytes(save(tensors))
         if self.memory:
             self.memory.save(folder)
-        write_manifest(folder, manifest)
+        manifest.write(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Version":
-        manifest = read_manifest(folder)
-        if manifest.get("format", 0) > FORMAT:
-            raise TsunagiError(f"The model in {folder} is from a newer Tsunagi. Upgrade to use it.")
+        manifest = Manifest.read(folder)
         try:
             parts: dict[str, dict[str, Tensor]] = {"head": {}, "adapter": {}, "root": {}}
             for key, tensor in load((folder / _WEIGHTS).read_bytes()).items():
                 part, _, name = key.partition(".")
                 parts[part][name] = tensor
-            spec = EncoderSpec(**manifest["encoder"])
+            spec = manifest.encoder
             return cls(
                 replace(spec, base=str((folder / _BUNDLED).resolve())) if spec.bundled else spec,
-                Inventory(Connective(**entry) for entry in manifest["inventory"]),
-                Head(manifest["words"], **parts["head"]),
+                Inventory(manifest.inventory),
+                Head(manifest.words, **parts["head"]),
                 parts["adapter"],
-                Head(manifest["words"], **parts["root"]) if parts["root"] else None,
-                manifest["notes"],
+                Head(manifest.words, **parts["root"]) if parts["root"] else None,
+                manifest.notes,
                 Memory.load(folder),
             )
         except (OSError, SafetensorError, KeyError, TypeError, AttributeError) as error:

@@ -82,9 +82,9 @@ def test_a_correction_reaches_light_edits_and_not_their_opposites(real, store):
             ("一生懸命勉強した", "判定は不合格だった"),
         ],
     }
-    for taught, edits in cases.items():
-        entry = replace(store.save(Label(Pair(*taught), "ちなみに")), split="train")
-        retrained = real.with_version("v1", retrain(real, [entry])[0])
+    for trained_on, edits in cases.items():
+        event = replace(store.save(Label(Pair(*trained_on), "ちなみに")), split="train")
+        retrained = real.with_version("v1", retrain(real, [event])[0])
         assert [retrained.predict(*edit).recalled for edit in edits] == [False, True]
 
 

@@ -5,10 +5,10 @@ import torch
 
 from connective import Predictor, TsunagiError
 from connective.inference.encoders import loading
-from connective.inference.encoders.base import EncoderSpec
-from connective.inference.encoders.int8 import encoder as quick_module
+from connective.inference.encoders.int8 import encoder as int8_module
 from connective.inference.encoders.int8.smoothing import rotated, smooth
-from connective.inference.encoders.transformers_encoder import Encoder
+from connective.inference.encoders.spec import EncoderSpec
+from connective.inference.encoders.transformers_encoder import TransformersEncoder
 from tests.toys import build_tiny_xlm_r, toy_pairs
 
 
@@ -37,17 +37,17 @@ def test_it_is_the_same_model_but_for_rounding(base, template, mask_layers, mean
     name = "encoder.layer.1.attention.self.value"
     adapter = {f"{name}.up": torch.randn(64, 2) / 4, f"{name}.down": torch.randn(2, 64) / 4}
     spec = EncoderSpec(base, None, template, mask_layers, mean_layers)
-    general, quick = Encoder(spec, "fp32", adapter), loading.quick_encoder(spec, adapter)
-    inputs = inputs_for(quick)
+    general, int8 = TransformersEncoder(spec, "fp32", adapter), loading.int8_encoder(spec, adapter)
+    inputs = inputs_for(int8)
     assert inputs == inputs_for(general)
-    parts = (encoder.vectors(inputs).split(64, dim=1) for encoder in (quick, general))
+    parts = (encoder.vectors(inputs).split(64, dim=1) for encoder in (int8, general))
     for ours, exact in zip(*parts, strict=True):
         assert (ours - exact).norm() < 0.15 * (exact - exact.mean(0)).norm()
-    torch.testing.assert_close(quick.decoder_rows([9, 5]), general.decoder_rows([9, 5]))
+    torch.testing.assert_close(int8.decoder_rows([9, 5]), general.decoder_rows([9, 5]))
 
 
 def test_padding_changes_no_vector(base):
-    encoder = loading.quick_encoder(EncoderSpec(base, None, "running", [3], [3]), {})
+    encoder = loading.int8_encoder(EncoderSpec(base, None, "running", [3], [3]), {})
     inputs = inputs_for(encoder, 12)
     assert len({len(item.ids) for item in inputs}) > 1
     alone = torch.cat([encoder.vectors([item]) for item in inputs])
@@ -70,8 +70,8 @@ def test_smoothing_evens_out_huge_channels_and_keeps_the_product(seed):
 
 def test_int8_is_used_only_if_it_is_right_on_this_machine(base, monkeypatch, caplog):
     assert Predictor.load(base).encoder.arithmetic == "int8 on cpu"
-    monkeypatch.setattr(quick_module, "_weight_levels", lambda: 1)
-    assert isinstance(Predictor.load(base).encoder, Encoder)
+    monkeypatch.setattr(int8_module, "_weight_levels", lambda: 1)
+    assert isinstance(Predictor.load(base).encoder, TransformersEncoder)
     assert "its vectors are off by" in caplog.text
 
 
@@ -86,15 +86,15 @@ def test_the_graph_is_written_once_and_again_if_it_is_damaged(base, graphs):
 
 
 def test_threads_get_their_own_answers(base):
-    encoder = loading.quick_encoder(EncoderSpec(base), {})
+    encoder = loading.int8_encoder(EncoderSpec(base), {})
     lots = [inputs_for(encoder, count) for count in (1, 90, 2, 120, 60, 3)]
     with ThreadPoolExecutor(6) as pool:
         for inputs, vectors in zip(lots, pool.map(encoder.vectors, lots), strict=True):
             torch.testing.assert_close(vectors, encoder.vectors(inputs), atol=0.1, rtol=0)
 
 
-def test_another_architecture_takes_the_general_encoder(tiny):
-    assert isinstance(Predictor.load(tiny).encoder, Encoder)
+def test_another_architecture_takes_the_transformers_encoder(tiny):
+    assert isinstance(Predictor.load(tiny).encoder, TransformersEncoder)
 
 
 def test_a_checkpoint_that_is_cut_short_is_named(tmp_path):
@@ -108,6 +108,6 @@ def test_a_reloaded_model_finds_its_cached_vectors(base):
     name, spec = "encoder.layer.1.attention.self.value", EncoderSpec(base)
     parts = [(f"{name}.up", torch.full((64, 2), 0.1)), (f"{name}.down", torch.full((2, 64), 0.2))]
     first, reloaded, plain = (
-        loading.quick_encoder(spec, dict(adapter)).identity for adapter in (parts, parts[::-1], [])
+        loading.int8_encoder(spec, dict(adapter)).identity for adapter in (parts, parts[::-1], [])
     )
     assert first == reloaded != plain

@@ -7,7 +7,8 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer, BertModel
 
 from connective import Predictor, TsunagiError
 from connective.inference.explanation import example_of, explain
-from connective.inventory import Connective, add_connectives, shipped_inventory
+from connective.inventory import Connective, shipped_inventory
+from connective.inventory_file import InventoryFile
 from connective.japanese.register import registers_against
 from connective.pairs import Pair
 from tests.toys import toy_pairs
@@ -94,7 +95,7 @@ def test_a_candidates_length_gives_it_no_advantage(predictor):
 
 def test_an_added_connective_is_predicted_at_once(predictor, settings):
     before = predictor.predict(FIRST, SECOND, "paper").probabilities
-    add_connectives(settings, [Connective("そうはいっても", "譲歩")])
+    InventoryFile(settings).add([Connective("そうはいっても", "譲歩")])
     extended = predictor.predict(FIRST, SECOND, "extended")
     assert extended.groups["譲歩"] == extended.probabilities["そうはいっても"] > 0
     assert predictor.predict(FIRST, SECOND, "paper").probabilities == pytest.approx(

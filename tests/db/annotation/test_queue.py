@@ -2,7 +2,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import Pool, event
+from sqlalchemy import Pool
+from sqlalchemy import event as hooks
 
 from connective.pairs import Pair
 from db.annotation import queue as queue_module
@@ -17,7 +18,7 @@ from tests.toys import toy_pairs, write_pairs
 @pytest.fixture
 def queue(store, tmp_path):
     pairs = [Pair(pair.first, pair.second) for pair in toy_pairs(12)]
-    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", pairs))
+    import_labels(store, write_pairs(tmp_path / "a.jsonl", pairs))
     queue = Queue(store.database)
     queue.shortlist(
         [ShortlistRow(pair_id=n, model="m", priority=-n, bars={}) for n in range(1, 13)]
@@ -29,12 +30,12 @@ def queue(store, tmp_path):
 def test_each_pair_gets_just_its_number_of_labels(queue, store, people):
     def work(name):
         while pair_id := queue.hand_out(name):
-            store.save(Label(queue.task(pair_id, name).pair, "また", annotator=name), pair_id)
+            store.save(Label(queue.assignment(pair_id, name).pair, "また", annotator=name), pair_id)
 
     set_policy(store.database, Policy(labels_per_pair=people))
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(work, "abcd"))
-    labels = Counter(entry.pair_id for entry in store.current(votes=True))
+    labels = Counter(event.pair_id for event in store.current(votes=True))
     assert labels == dict.fromkeys(range(1, 13), people)
     assert queue.progress("a").items() >= {("done", 12), ("waiting", 0)}
 
@@ -49,7 +50,7 @@ def test_a_pair_is_held_until_it_is_skipped_or_its_time_is_up(queue, monkeypatch
 
 def test_a_random_draw_takes_each_waiting_pair_once(queue, store):
     queue.tidy("another model")
-    store.save(Label(queue.task(5, "a").pair, "また"))
+    store.save(Label(queue.assignment(5, "a").pair, "また"))
     draws = [list(queue.unscored("a", 4, in_order=False)) for _ in range(30)]
     assert {len(draw) for draw in draws} == {4}
     assert {n for draw in draws for n in draw} >= {1, 2, 3, 4, 6, 7, 8, 9}
@@ -67,8 +68,12 @@ def test_a_pair_is_blind_only_for_those_who_have_not_seen_its_answers(queue, sto
     queue.hand_out("a")
     set_policy(store.database, Policy(blind=True, labels_per_pair=3))
     assert [queue.hand_out(name) for name in "abc"] == [1, 1, 1]
-    store.undo(store.save(Label(queue.task(1, "b").pair, "また", annotator="b")).id)
-    assert [queue.task(1, name).is_blind for name in "abc"] == [False, False, True]
+    store.undo(
+        store.save(Label(queue.assignment(1, "b").pair, "また", annotator="b")).id,
+        actor="boss",
+        is_admin=True,
+    )
+    assert [queue.assignment(1, name).is_blind for name in "abc"] == [False, False, True]
 
 
 def test_a_ruling_finishes_a_pair_and_is_no_vote(queue, store):
@@ -84,14 +89,14 @@ def test_handing_out_does_no_more_work_in_a_larger_store(queue, store, tmp_path)
         def watch(connection, *_):
             connection.set_progress_handler(lambda: counted.append(1), 1)
 
-        event.listen(Pool, "checkout", watch)
+        hooks.listen(Pool, "checkout", watch)
         try:
             assert (queue.hand_out("a"), queue.on_offer("a")) == (1, 12)
         finally:
-            event.remove(Pool, "checkout", watch)
+            hooks.remove(Pool, "checkout", watch)
         return len(counted)
 
     before = instructions()
     more = [Pair(f"{n}日目だ。", "雨だ。") for n in range(500)]
-    import_labels(store.database, write_pairs(tmp_path / "b.jsonl", more))
+    import_labels(store, write_pairs(tmp_path / "b.jsonl", more))
     assert 0 < instructions() < 2 * before

@@ -1,13 +1,14 @@
 from contextlib import closing
 
 import pytest
-from sqlalchemy import Pool, event, select
+from sqlalchemy import Pool, select
+from sqlalchemy import event as hooks
 
 from connective.pairs import Pair
 from db.database import Database
 from db.labels.label import Label
 from db.labels.search import UNLABELLED, Filter, count_matches, page_of_matches
-from db.schema import EventRow, PairRow
+from db.schema import LabelEventRow, PairRow
 from db.transfer.importing import import_labels
 from tests.toys import toy_pairs, write_pairs
 
@@ -36,8 +37,10 @@ def test_search_follows_the_standing_labels_and_keeps_others_votes_from_an_annot
 
 
 def test_pairs_with_no_label_can_be_found(store, tmp_path):
-    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", [PAIR]))
-    store.delete(store.save(Label(Pair("犬だ。", "猫だ。"), "また")).pair_id)
+    import_labels(store, write_pairs(tmp_path / "a.jsonl", [PAIR]))
+    store.delete(
+        store.save(Label(Pair("犬だ。", "猫だ。"), "また")).pair_id, actor="boss", is_admin=True
+    )
     store.save(Label(Pair("犬だ。", "鳥だ。"), "また"))
     assert [found(store, text, origin=UNLABELLED) for text in ("", "python", "犬")] == [2, 1, 1]
 
@@ -58,33 +61,38 @@ def test_the_last_page_is_no_more_work_than_the_first(store, tmp_path):
         def watch(connection, *_):
             connection.set_progress_handler(lambda: counted.append(1), 1)
 
-        event.listen(Pool, "checkout", watch)
+        hooks.listen(Pool, "checkout", watch)
         try:
             assert len(page_of_matches(store.database, Filter(), offset, 5, 1000)) == 5
         finally:
-            event.remove(Pool, "checkout", watch)
+            hooks.remove(Pool, "checkout", watch)
         return len(counted)
 
     pairs = [Pair(f"{n}日目だ。", "雨だ。", "また") for n in range(1000)]
-    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", pairs))
+    import_labels(store, write_pairs(tmp_path / "a.jsonl", pairs))
     assert 0 < instructions(995) < 2 * instructions(0)
 
 
 def test_the_migration_makes_old_labels_searchable_as_new_ones_are(store, settings, tmp_path):
     def searched(database):
-        columns = PairRow.searched_text, PairRow.searched_labels, EventRow.searched
+        columns = PairRow.searched_text, PairRow.searched_labels, LabelEventRow.searched
         with database.reading() as session:
-            return session.execute(select(*columns).join(EventRow).order_by(EventRow.id)).all()
+            return session.execute(
+                select(*columns).join(LabelEventRow).order_by(LabelEventRow.id)
+            ).all()
 
     for name, word in ("Ａ", "また"), ("B", "でも"), ("Ａ", "だが"):
         store.save(Label(PAIR, word, note="ﾒﾓ", annotator=name))
-    store.delete(store.save(Label(Pair("犬だ。", "猫だ。"), "また")).pair_id)
+    store.delete(
+        store.save(Label(Pair("犬だ。", "猫だ。"), "また")).pair_id, actor="boss", is_admin=True
+    )
     expected = searched(store.database)
     with store.database.writing() as session:
         for statement in (
             "ALTER TABLE pairs DROP COLUMN searched_text",
             "ALTER TABLE pairs DROP COLUMN searched_labels",
             "ALTER TABLE label_events DROP COLUMN searched",
+            "ALTER TABLE repeats RENAME COLUMN event_id TO step_id",
             "UPDATE alembic_version SET version_num = '0002'",
         ):
             session.connection().exec_driver_sql(statement)

@@ -18,7 +18,7 @@ PAIR = Pair("ｲﾇが好き．", "猫は100%嫌い")
 
 
 def connectives(store):
-    return [entry.label.connective for entry in store.current()]
+    return [event.label.connective for event in store.current()]
 
 
 def test_the_migrations_build_the_schema(store):
@@ -39,13 +39,13 @@ def test_a_newer_database_is_refused_untouched(settings):
     assert settings.database_file.read_bytes() == before
 
 
-def test_every_step_adds_to_the_history(store):
+def test_every_event_adds_to_the_history(store):
     saved = store.save(Label(PAIR, "しかし", annotator="a", model="v1", model_said="また"))
-    store.edit(saved.pair_id, "だが", ["でも"], "", actor="b")
-    store.undo(store.delete(saved.pair_id, actor="c").id, actor="d")
+    store.edit(saved.pair_id, "だが", ["でも"], "", actor="b", is_admin=True)
+    store.undo(store.delete(saved.pair_id, actor="c", is_admin=True).id, actor="d", is_admin=True)
     history = store.history(saved.pair_id)
     assert [
-        (step.action, step.actor, step.label and step.label.connective) for step in history
+        (event.action, event.actor, event.label and event.label.connective) for event in history
     ] == [
         ("label", "a", "しかし"),
         ("edit", "b", "だが"),
@@ -65,14 +65,14 @@ def test_undo_is_refused_once_the_label_has_changed(store):
     first = store.save(Label(PAIR, "しかし"))
     store.save(Label(Pair("イヌが好き。", "猫は100%嫌い。"), "だが"))
     with pytest.raises(TsunagiError, match="changed since"):
-        store.undo(first.id)
+        store.undo(first.id, actor="boss", is_admin=True)
     assert connectives(store) == ["だが"]
 
 
 def test_the_same_label_at_once_is_saved_once(store):
     with ThreadPoolExecutor(8) as threads:
-        entries = list(threads.map(store.save, [Label(PAIR, "しかし")] * 8))
-    assert len(store.history(entries[0].pair_id)) == 1
+        events = list(threads.map(store.save, [Label(PAIR, "しかし")] * 8))
+    assert len(store.history(events[0].pair_id)) == 1
 
 
 def test_an_unknown_connective_is_refused(store):
@@ -92,18 +92,18 @@ def test_a_label_reported_as_saved_survives_a_kill(store, python):
     reported = [writer.stdout.readline() for _ in range(30)]
     writer.kill()
     reported += writer.stdout.readlines()
-    assert set(map(int, reported)) <= {entry.id for entry in store.current()}
+    assert set(map(int, reported)) <= {event.id for event in store.current()}
 
 
 @given(st.lists(st.sampled_from(["しかし", "また", "でも", "undo", "undo"]), max_size=12))
-def test_undo_steps_back_through_every_save(store, moves):
-    pair, saves = Pair(f"{store.last_step()}番の文だ。", "次の文だ。"), []
+def test_undo_events_back_through_every_save(store, moves):
+    pair, saves = Pair(f"{store.last_event()}番の文だ。", "次の文だ。"), []
     for move in moves:
         if move != "undo":
-            entry = store.save(Label(pair, move))
-            assert entry.is_repeat == (bool(saves) and saves[-1][1] == move)
-            saves += [(entry.id, move)] * (not entry.is_repeat)
+            event = store.save(Label(pair, move))
+            assert event.is_repeat == (bool(saves) and saves[-1][1] == move)
+            saves += [(event.id, move)] * (not event.is_repeat)
         elif saves:
-            store.undo(saves.pop()[0])
+            store.undo(saves.pop()[0], actor="boss", is_admin=True)
         found = store.find(pair)
         assert (found and found.label.connective) == (saves[-1][1] if saves else None)

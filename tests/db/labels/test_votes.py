@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from connective.errors import TsunagiError
-from connective.inventory import Connective, add_connectives
+from connective.inventory import Connective
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from connective.settings import Settings
 from db.annotation.review import disputes, labels_by_annotator, shared_votes
@@ -27,7 +28,7 @@ def vote(store, **votes):
 
 
 def current(store):
-    return [entry.label.connective for entry in store.current()]
+    return [event.label.connective for event in store.current()]
 
 
 def test_a_ruling_beats_the_majority_which_beats_the_author(store):
@@ -41,7 +42,7 @@ def test_a_ruling_beats_the_majority_which_beats_the_author(store):
     assert shared_votes(store.database) == [
         {"a": "しかし", "b": "しかし", "c": "でも", "d": "しかし"}
     ]
-    store.undo(ruling.id, "boss")
+    store.undo(ruling.id, "boss", is_admin=True)
     assert current(store) == ["しかし"]
 
 
@@ -90,9 +91,9 @@ def test_an_annotator_changes_only_their_own(store):
 
 def test_undoing_an_admins_deletion_brings_every_vote_back(store):
     [first, _] = vote(store, a="しかし", b="でも")
-    deletion = store.delete(first.pair_id, "boss")
+    deletion = store.delete(first.pair_id, "boss", is_admin=True)
     assert (current(store), labels_by_annotator(store.database)) == ([], {})
-    store.undo(deletion.id, "boss")
+    store.undo(deletion.id, "boss", is_admin=True)
     assert (current(store), shared_votes(store.database)) == (
         ["でも"],
         [{"a": "しかし", "b": "でも"}],
@@ -106,7 +107,7 @@ def test_every_vote_survives_export_and_import(store, tmp_path, suffix):
     store.adjudicate(vote(store, a="しかし", b="しかし")[0].pair_id, "だが", "a")
     other = LabelStore(Database(Settings(home=tmp_path / "other", database_url=None)))
     assert export_labels(store, tmp_path / f"a{suffix}", votes=True) == 5
-    assert import_labels(other.database, tmp_path / f"a{suffix}").added == 5
+    assert import_labels(other, tmp_path / f"a{suffix}").added == 5
     assert [e.label for e in other.current(votes=True)] == [
         e.label for e in store.current(votes=True)
     ]
@@ -120,7 +121,7 @@ def test_a_tie_is_marked_in_an_export_and_imports_as_a_tie(store, tmp_path, suff
         export_labels(source, file := tmp_path / "seen.jsonl", votes=votes)
         return list(map(json.loads, file.read_text(encoding="utf-8").splitlines()))
 
-    add_connectives(store.database.settings, [Connective("てか", "雑談")])
+    InventoryFile(store.database.settings).add([Connective("てか", "雑談")])
     store.save(Label(PAIR, "てか", ["だが"], "メモ", "a", origin="queue", blind=True))
     vote(store, b="でも")
     store.save(Label(Pair("雨だ。", "寒い。", extra={"disputed": "by them"}), "また"))
@@ -128,9 +129,9 @@ def test_a_tie_is_marked_in_an_export_and_imports_as_a_tie(store, tmp_path, suff
 
     other = LabelStore(Database(Settings(home=tmp_path / "other", database_url=None)))
     count = export_labels(store, file := tmp_path / f"a{suffix}", votes=votes)
-    assert import_labels(other.database, file).added == count
+    assert import_labels(other, file).added == count
     assert (exported(other), other.tied_votes([1])) == (exported(store), store.tied_votes([1]))
-    assert [import_labels(s.database, file).duplicates for s in (store, other)] == [count] * 2
+    assert [import_labels(s, file).duplicates for s in (store, other)] == [count] * 2
     store.adjudicate(1, "でも", "boss")
     assert "disputed" not in exported(store)[0]
 
@@ -140,14 +141,16 @@ def test_a_row_with_a_broken_tie_is_rejected(store, tmp_path, tied_with):
     vote(store, a="しかし", b="でも")
     export_labels(store, file := tmp_path / "a.jsonl")
     file.write_text(json.dumps(json.loads(file.read_bytes()) | {"tied_with": tied_with}))
-    assert "list of votes" in import_labels(store.database, file).rejections[0].en
+    assert "list of votes" in import_labels(store, file).rejections[0].en
 
 
 def test_a_note_changes_nothing_else_whoever_adds_it_and_wherever(store):
     blind = store.save(Label(PAIR, "しかし", ["だが"], annotator="a", origin="queue", blind=True))
     vote(store, b="でも")
     for note, add in {
-        "one": lambda: store.edit(1, "しかし", ["だが"], "one", "boss", shown=blind.id),
+        "one": lambda: store.edit(
+            1, "しかし", ["だが"], "one", "boss", shown=blind.id, is_admin=True
+        ),
         "two": lambda: store.edit(1, "しかし", ["だが"], "two", "a", is_admin=False),
         "three": lambda: store.save(Label(PAIR, "しかし", ["だが"], "three", "a")),
     }.items():
@@ -160,8 +163,10 @@ def test_a_note_changes_nothing_else_whoever_adds_it_and_wherever(store):
 
 def test_an_admins_other_word_is_a_ruling_except_on_their_own_vote(store):
     theirs, own = vote(store, a="しかし", boss="でも")
-    assert not store.edit(1, "また", [], "", "boss", shown=own.id).label.adjudicated
-    assert store.edit(1, "だが", ["でも"], "", "boss", shown=theirs.id).label.adjudicated
+    assert not store.edit(1, "また", [], "", "boss", shown=own.id, is_admin=True).label.adjudicated
+    assert store.edit(
+        1, "だが", ["でも"], "", "boss", shown=theirs.id, is_admin=True
+    ).label.adjudicated
     assert shared_votes(store.database) == [{"a": "しかし", "boss": "また"}]
     assert store.adjudicate(1, "だが", "boss").to_undo is None
     assert next(store.current()).label.words == ["だが", "でも"]
@@ -171,10 +176,10 @@ def test_only_the_labels_that_were_shown_are_deleted(store):
     a, b, _ = vote(store, a="しかし", b="でも", c="また")
     with pytest.raises(TsunagiError, match="Only an admin"):
         store.delete(1, "a", is_admin=False, shown=[a.id, b.id])
-    store.delete(1, "boss", shown=[a.id])
+    store.delete(1, "boss", shown=[a.id], is_admin=True)
     vote(store, b="だが")
     with pytest.raises(TsunagiError, match="changed since it was shown"):
-        store.delete(1, "boss", shown=[b.id])
+        store.delete(1, "boss", shown=[b.id], is_admin=True)
     assert labels_by_annotator(store.database) == {"b": 1, "c": 1}
 
 
@@ -189,7 +194,7 @@ def test_the_splits_share_out_the_labels(store):
 
 
 def test_whatever_is_done_the_summaries_match_the_histories(store):
-    generator, pairs, steps = random.Random(0), toy_pairs(3), []
+    generator, pairs, events = random.Random(0), toy_pairs(3), []
     for _ in range(120):
         name, word = generator.choice("abc"), generator.choice(["しかし", "また"])
         origin = generator.choice(["typed", "typed", "mined"])
@@ -200,11 +205,11 @@ def test_whatever_is_done_the_summaries_match_the_histories(store):
                 *[(store.save, label)] * 3,
                 (store.edit, pair_id, word, [], "", name, is_admin),
                 (store.delete, pair_id, name, is_admin),
-                (store.undo, generator.choice(steps[-3:] or [0]), name, is_admin),
+                (store.undo, generator.choice(events[-3:] or [0]), name, is_admin),
             ]
         )
         try:
-            steps.append(function(*arguments).id)
+            events.append(function(*arguments).id)
         except TsunagiError:
             continue
         with store.database.reading() as session:
@@ -213,4 +218,4 @@ def test_whatever_is_done_the_summaries_match_the_histories(store):
                 assert summary == tuple(getattr(row, name) for name in summary._fields)
                 voters = [label.annotator for _, label in history.votes()]
                 assert len(voters) == len(set(voters))
-    assert len(steps) > 80
+    assert len(events) > 80

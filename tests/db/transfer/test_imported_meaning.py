@@ -24,7 +24,7 @@ def imported(store, tmp_path):
     def run(*rows, **options):
         file = tmp_path / "rows.jsonl"
         file.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-        return import_labels(store.database, file, **options)
+        return import_labels(store, file, **options)
 
     return run
 
@@ -67,7 +67,7 @@ def test_other_tools_files_give_their_labels(tsunagi, exported, arguments, first
 
 
 def test_a_list_gives_the_best_word_and_those_that_also_fit(store, exported):
-    assert import_labels(store.database, CASES / "label-list.jsonl").unlabelled == 1
+    assert import_labels(store, CASES / "label-list.jsonl").unlabelled == 1
     labels = [(row["connective"], row["also_fits"]) for row in exported()]
     assert labels == [("しかし", []), ("しかも", ["また"])]
 
@@ -87,7 +87,7 @@ def test_a_list_is_read_however_it_is_given(imported, exported, label):
 
 
 def test_a_rejected_label_is_no_label_and_does_not_disown_a_later_one(store, imported, exported):
-    assert import_labels(store.database, CASES / "prodigy-reject.jsonl").unlabelled == 1
+    assert import_labels(store, CASES / "prodigy-reject.jsonl").unlabelled == 1
     assert exported() == []
     store.save(Label(Pair("空が急に暗くなってきた。", "洗濯物を取り込んだ。"), "だから"))
     [row] = exported()
@@ -167,7 +167,7 @@ def test_unknown_headers_are_one_error_that_lists_the_known(store, tmp_path, suf
     )
     (file := tmp_path / f"a{suffix}").write_text(text, encoding="utf-8")
     with pytest.raises(TsunagiError, match=r"first, s1, sentence1.*後の文.*--columns first="):
-        import_labels(store.database, file)
+        import_labels(store, file)
 
 
 def test_a_named_column_outranks_the_known_ones(imported, exported):
@@ -198,7 +198,7 @@ def test_a_deeply_nested_key_is_one_bad_row(store, tmp_path, form, depth):
     good = json.dumps(PAIR | {"connective": "また", "note": "[" * 200})
     deep = good[:-1] + ', "key": ' + "[" * depth + "]" * depth + "}"
     (file := tmp_path / "a.json").write_text(form.format(deep, good), encoding="utf-8")
-    report = import_labels(store.database, file)
+    report = import_labels(store, file)
     assert (report.added, report.rejected) == (1, 1)
     assert report.rejections[0].en.startswith("a.json:1: The row is nested")
 
@@ -218,7 +218,7 @@ def test_a_time_may_be_written_as_excel_saves_it(imported, exported):
 
 
 def test_a_formula_after_a_line_feed_stays_text(store, tmp_path):
-    import_labels(store.database, CASES / "newline-formula.jsonl")
+    import_labels(store, CASES / "newline-formula.jsonl")
     export_labels(store, tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         assert next(csv.DictReader(file))["second"] == "'\n=2+2も書く。"

@@ -2,7 +2,7 @@ import pytest
 
 from connective.errors import TsunagiError
 from connective.formats.files import MAX_FILE_BYTES
-from connective.inventory import load_inventory
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from db.annotation.queue import Queue
 from db.labels.label import Label
@@ -15,7 +15,7 @@ def imported(store, tmp_path):
     def run(*lines, suffix=".csv"):
         file = tmp_path / f"labels{suffix}"
         file.write_text("\n".join(lines), encoding="utf-8")
-        return import_labels(store.database, file)
+        return import_labels(store, file)
 
     return run
 
@@ -30,14 +30,14 @@ def imported(store, tmp_path):
 )
 def test_the_second_sentence_is_stored_bare(imported, store, row):
     imported("first,second,connective,labelled_at", row)
-    assert [entry.label.pair.second for entry in store.current()] == ["試合は続いた。"]
+    assert [event.label.pair.second for event in store.current()] == ["試合は続いた。"]
 
 
 def test_an_old_file_does_not_undo_a_correction_and_says_so(imported, store):
     for word in "しかし", "でも", "しかし":
         report = imported("first,second,connective", f"雨だ,試合は続いた,{word}")
     assert "1 stored before and changed since" in report.summary.en
-    assert [entry.label.connective for entry in store.current()] == ["でも"]
+    assert [event.label.connective for event in store.current()] == ["でも"]
 
 
 @pytest.mark.parametrize("key", ["first", "document", "note", "source"])
@@ -51,17 +51,17 @@ def test_pairs_with_no_label_wait_for_one(imported, store):
     report = imported("題名", *rows, suffix=".txt")
     assert (report.added, report.unlabelled) == (2, 1)
     assert imported(*rows, suffix=".tsv").duplicates == 2
-    [entry] = store.current()
-    assert (entry.label.pair.second, entry.label.origin) == ("寒い", "mined")
+    [event] = store.current()
+    assert (event.label.pair.second, event.label.origin) == ("寒い", "mined")
     assert Queue(store.database).progress("a")["waiting"] == 2
 
 
 def test_running_text_is_mined_with_the_sentences_around(imported, store):
     text = "朝から空が暗かった。昼には雨が降り出した。しかし、試合は最後まで続いた。客は帰った。"
     assert imported(text, suffix=".txt").added == 1
-    [entry] = store.current()
-    assert (entry.label.connective, entry.label.origin) == ("しかし", "mined")
-    assert entry.label.pair.extra.items() >= {
+    [event] = store.current()
+    assert (event.label.connective, event.label.origin) == ("しかし", "mined")
+    assert event.label.pair.extra.items() >= {
         ("before", "朝から空が暗かった。"),
         ("after", "客は帰った。"),
     }
@@ -85,14 +85,14 @@ def test_a_file_past_the_limit_is_refused_unread(store, tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(TsunagiError, match="limit of 2 GiB"):
-        import_labels(store.database, tmp_path / "a.csv")
+        import_labels(store, tmp_path / "a.csv")
 
 
 def test_a_rejected_row_defines_no_connective(imported, settings):
     row = '{"first": "雨だ", "second": "寒い", "connective": "てか", "labelled_at": "soon", '
     row += '"definitions": [{"word": "てか", "relation": "雑談"}]}'
     assert imported(row, suffix=".jsonl").rejected == 1
-    assert "てか" not in load_inventory(settings)
+    assert "てか" not in InventoryFile(settings).current()
 
 
 def test_undoing_an_import_leaves_all_that_it_did_not_bring(imported, store):
@@ -131,7 +131,7 @@ def test_what_a_later_import_also_held_goes_with_that_one(imported, store):
 
 def test_undoing_an_import_revives_no_undone_edit(imported, store):
     imported("first,second,connective,annotator", "雨だ,寒い,しかし,hana")
-    store.undo(store.edit(1, "だから", [], "", "hana").id, "hana")
+    store.undo(store.edit(1, "だから", [], "", "hana", is_admin=True).id, "hana", is_admin=True)
     undo_import(store.database, 1)
     assert (store.counts(), Queue(store.database).progress("a")["waiting"]) == ({}, 0)
 
@@ -139,7 +139,7 @@ def test_undoing_an_import_revives_no_undone_edit(imported, store):
 def test_an_imported_vote_with_no_time_is_the_latest(imported, store):
     store.save(Label(Pair("雨だ", "寒い"), "しかし", annotator="hana"))
     imported("first,second,connective,annotator", "雨だ,寒い,また,ken", "雨だ,寒い,だから,ken ")
-    assert [entry.label.annotator for entry in store.current(votes=True)] == ["hana", "ken"]
+    assert [event.label.annotator for event in store.current(votes=True)] == ["hana", "ken"]
     assert store.counts() == {"だから": 1}
 
 
@@ -150,7 +150,7 @@ def test_a_file_with_no_names_does_not_undo_anyones_correction(imported, store):
 
 
 def test_a_pair_whose_label_was_deleted_can_be_queued(imported, store):
-    store.undo(store.save(Label(Pair("雨だ", "寒い"), "しかし")).id)
+    store.undo(store.save(Label(Pair("雨だ", "寒い"), "しかし")).id, actor="boss", is_admin=True)
     assert imported("first,second", "雨だ,寒い").added == 1
     assert Queue(store.database).progress("a")["waiting"] == 1
 

@@ -8,7 +8,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from connective.inventory import Connective, add_connectives, load_inventory
+from connective.inventory import Connective
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from connective.settings import Settings
 from db.database import Database
@@ -52,9 +53,9 @@ def test_a_round_trip_changes_nothing_and_twice_adds_nothing(tmp_path, suffix, l
     for label in labels:
         source.save(label)
     count = export_labels(source, file)
-    assert import_labels(target.database, file).added == count
+    assert import_labels(target, file).added == count
     for store in source, target:
-        assert import_labels(store.database, file).duplicates == count
+        assert import_labels(store, file).duplicates == count
     assert as_jsonl(target, tmp_path) == as_jsonl(source, tmp_path)
 
 
@@ -72,20 +73,20 @@ def test_no_cell_is_a_formula(store, tmp_path, start):
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_own_connectives_travel_with_their_labels(store, settings, tmp_path, suffix):
     own = Connective("てか", "雑談", gloss_ja="話を変える")
-    add_connectives(settings, [own])
+    InventoryFile(settings).add([own])
     store.save(Label(Pair("犬だ", "猫だ"), "また", ["てか"]))
     export_labels(store, tmp_path / f"a{suffix}")
     target = new_store(tmp_path).database
-    assert import_labels(target, tmp_path / f"a{suffix}").added == 1
-    assert load_inventory(target.settings)["てか"] == own
+    assert import_labels(LabelStore(target), tmp_path / f"a{suffix}").added == 1
+    assert InventoryFile(target.settings).current()["てか"] == own
 
 
 def test_datasets_loads_an_export_whose_first_rows_are_plain(store, settings, tmp_path):
     from datasets import load_dataset
 
     plain = [Pair(f"{number}番の皿だ", "鍵は高い", "また") for number in range(4000)]
-    import_labels(store.database, write_pairs(tmp_path / "in.jsonl", plain))
-    add_connectives(settings, [Connective("てか", "雑談")])
+    import_labels(store, write_pairs(tmp_path / "in.jsonl", plain))
+    InventoryFile(settings).add([Connective("てか", "雑談")])
     late = Pair("犬だ", "猫だ", extra={"source": "news"})
     store.save(Label(late, "てか", ["また"], model_probability=0.5))
     export_labels(store, tmp_path / "out.jsonl")
@@ -107,15 +108,15 @@ def test_bad_rows_are_named_and_the_rest_are_kept(store, tmp_path):
         {"first": "犬\ud800だ", "second": "鳥だ", "connective": "また"},
     ]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    report = import_labels(store.database, tmp_path / "a.jsonl")
+    report = import_labels(store, tmp_path / "a.jsonl")
     assert [message.en[:10] for message in report.rejections] == ["a.jsonl:2:", "a.jsonl:3:"]
-    [entry] = store.current()
-    assert (entry.label.pair.second, entry.label.typed) == ("猫だ", "しかし、猫だ")
+    [event] = store.current()
+    assert (event.label.pair.second, event.label.typed) == ("猫だ", "しかし、猫だ")
 
 
 def test_an_old_export_does_not_overwrite_a_newer_label(store, tmp_path):
-    entry = store.save(Label(Pair("犬だ", "猫だ"), "また"))
+    event = store.save(Label(Pair("犬だ", "猫だ"), "また"))
     export_labels(store, tmp_path / "old.csv")
-    store.edit(entry.pair_id, "しかし", [], "")
-    assert import_labels(store.database, tmp_path / "old.csv").added == 0
+    store.edit(event.pair_id, "しかし", [], "", actor="boss", is_admin=True)
+    assert import_labels(store, tmp_path / "old.csv").added == 0
     assert store.counts() == {"しかし": 1}

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 
 import pytest
 import torch
@@ -8,8 +9,10 @@ from hypothesis import strategies as st
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from pretrain.electra.networks import Networks
-from pretrain.electra.objectives import OBJECTIVES, Objective, corrupt, sample
-from pretrain.electra.recipe import PRESETS, Recipe
+from pretrain.electra.objectives import hybrid
+from pretrain.electra.objectives.corruption import corrupt, sample
+from pretrain.electra.objectives.loss import Objective
+from pretrain.electra.recipe import OBJECTIVES, PRESETS, Recipe
 from pretrain.electra.tokenizer import CLS, FIRST_WORD, MASK, PAD, SEP, UNK
 
 VOCABULARY = 9  # so small that a sample often equals the original
@@ -43,7 +46,9 @@ def set_task(objective, ids, **settings):
     with body.register_forward_pre_hook(
         lambda _, __, named: seen.append(named["input_ids"]), with_kwargs=True
     ):
-        task = OBJECTIVES[objective](networks, ids, replace(RECIPE, **settings))
+        task = import_module(f"pretrain.electra.objectives.{objective}").make_batch(
+            networks, ids, replace(RECIPE, **settings)
+        )
     return task, seen[0] if seen else None
 
 
@@ -120,7 +125,7 @@ def test_the_loss_is_the_papers_formula_on_the_stock_heads(encoder, average):
         networks_for("hybrid", encoder),
         replace(RECIPE, mlm_weight=3, mlm_average=average),
     )
-    task = OBJECTIVES["hybrid"](networks, ids := words(), recipe)
+    task = hybrid.make_batch(networks, ids := words(), recipe)
     figures = Objective(networks, recipe)(words())
 
     replaced = (task.shown != ids)[task.detect]

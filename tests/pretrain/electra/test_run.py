@@ -8,8 +8,7 @@ from transformers import AutoModel, AutoModelForMaskedLM, pipeline
 
 from connective import Predictor, TsunagiError
 from connective.evaluation import evaluate
-from pretrain.electra.objectives import OBJECTIVES
-from pretrain.electra.recipe import Recipe
+from pretrain.electra.recipe import OBJECTIVES, Recipe
 from pretrain.electra.record import Record, stall
 from pretrain.electra.run import pretrain
 from pretrain.electra.tokenizer import MASK

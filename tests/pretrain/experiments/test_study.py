@@ -64,9 +64,9 @@ def test_a_study_writes_the_papers_tables_and_resumes(tsunagi, text, tmp_path, s
 
 def test_each_model_chooses_its_rate_without_the_test_examples(text, tmp_path, monkeypatch):
     task = read_task(write_pairs(tmp_path / "a.jsonl", toy_pairs(100)))
-    rehearsal = task.rehearsal()
-    assert sorted(rehearsal.train + rehearsal.test) == sorted(task.train)
-    assert len(rehearsal.test) == len(task.train) // 5
+    validation = task.validation()
+    assert sorted(validation.train + validation.test) == sorted(task.train)
+    assert len(validation.test) == len(task.train) // 5
 
     # One rate learns nothing, and one wrecks the weights.
     monkeypatch.setattr(study, "candidate_rates", lambda _: [1e-9, 0.005, 1e3])

@@ -14,7 +14,7 @@ from tests.toys import toy_pairs, write_pairs
 @pytest.fixture
 def start(store, tiny, tmp_path):
     def run(pairs):
-        import_labels(store.database, write_pairs(tmp_path / "labels.jsonl", pairs))
+        import_labels(store, write_pairs(tmp_path / "labels.jsonl", pairs))
         return start_retraining(store.database, live=tiny)
 
     yield run

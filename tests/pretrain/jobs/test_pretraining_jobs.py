@@ -24,7 +24,7 @@ RECIPE = Recipe(**TOY_SIZES, steps=30)
 @pytest.fixture
 def jobs(store, tmp_path):
     pairs = write_pairs(tmp_path / "labels.jsonl", toy_pairs(300, しかし="だが"))
-    import_labels(store.database, pairs)
+    import_labels(store, pairs)
     yield JobStore(store.database)
     JobStore(store.database).cancel()
     JobStore(store.database).pause("p1")

@@ -4,13 +4,15 @@ import pytest
 
 from connective import Predictor
 from connective.evaluation import evaluate
-from connective.inventory import Connective, add_connectives
+from connective.inventory import Connective
+from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from db.labels.label import Label
-from pretrain.retrain.encoded_labels import Lessons, scope_of, targets_of
+from pretrain.retrain.encoded_labels import EncodedLabels, scope_of
 from pretrain.retrain.learning import learn, retrain
-from pretrain.retrain.training_labels import training_entries
+from pretrain.retrain.training_labels import training_events
 from pretrain.retrain.verdict import on_other_answers
+from pretrain.training.targets import targets_of
 from tests.toys import shuffled, toy_pairs
 
 
@@ -19,7 +21,7 @@ def retrained(store, predictor, tmp_path):
     def run(pairs, live=predictor):
         for pair in pairs:
             store.save(Label(pair, pair.connective))
-        version, verdict, run.corrections = retrain(live, training_entries(store))
+        version, verdict, run.corrections = retrain(live, training_events(store))
         version.save(tmp_path / "candidate")
         return Predictor.load(tmp_path / "candidate", precision="fp32"), verdict
 
@@ -80,7 +82,7 @@ def test_labels_can_overrule_the_register(retrained):
 
 
 def test_a_users_own_connective_is_learned(retrained, settings):
-    add_connectives(settings, [Connective("そうはいっても", "逆接")])
+    InventoryFile(settings).add([Connective("そうはいっても", "逆接")])
     candidate, _ = retrained(toy_pairs(120, しかし="そうはいっても"))
     settings.own_connectives.unlink()  # the version is self-contained
     assert candidate.predict("皿は安い", "鍵は高い").top == "そうはいっても"
@@ -115,8 +117,8 @@ def test_a_general_change_is_kept_through_noise_and_forgotten_with_its_labels(re
     )
     assert not verdict.passed
     assert noisy.version.head.weight.equal(styled.version.head.weight)
-    for entry in list(store.current())[3:]:
-        store.delete(entry.pair_id)
+    for event in list(store.current())[3:]:
+        store.delete(event.pair_id, actor="boss", is_admin=True)
     forgetful, verdict = retrained([], noisy)
     assert forgetful.version.head.weight.equal(styled.version.root.weight)
     assert "back to those before any label" in on_other_answers(verdict).en
@@ -132,14 +134,17 @@ def test_held_out_labels_teach_the_head_nothing_and_test_labels_teach_nothing(re
     assert set(honest.version.memory.rows) == {p.key for p in pairs if p.split != "test"}
 
 
-def test_evaluate_leaves_out_what_either_model_was_taught(retrained, predictor):
+def test_evaluate_leaves_out_what_either_model_was_trained_on(retrained, predictor):
     pairs = toy_pairs(80)
     candidate, _ = retrained(pairs[:50])
-    taught = sum(pair.split != "test" for pair in pairs[:50])
+    trained_on = sum(pair.split != "test" for pair in pairs[:50])
     typed = [replace(pair, second=f"{pair.connective}、{pair.second}") for pair in pairs]
-    for result in evaluate(candidate, typed), evaluate(predictor, pairs, beside=[candidate]):
-        assert (result.taught, len(result.pairs)) == (taught, 80 - taught)
-    assert evaluate(predictor, pairs).taught == 0
+    for result in (
+        evaluate(candidate, typed),
+        evaluate(predictor, pairs, trained_on_keys=candidate.version.recalled_keys),
+    ):
+        assert (result.trained_on, len(result.pairs)) == (trained_on, 80 - trained_on)
+    assert evaluate(predictor, pairs).trained_on == 0
 
 
 def test_kept_vectors_are_not_encoded_again(retrained, predictor, monkeypatch):
@@ -151,11 +156,13 @@ def test_kept_vectors_are_not_encoded_again(retrained, predictor, monkeypatch):
 def test_the_cost_of_changing_groups_holds_one_word_back(predictor, monkeypatch):
     pairs, root = toy_pairs(60), predictor.scorer()
     labels = [Label(pair, "ただし") for pair in pairs[:30]]
-    taught = Lessons(predictor.vectors.of(pairs[:30]), targets_of(labels, root.head.words))
+    trained_on = EncodedLabels(
+        predictor.vectors.of(pairs[:30]), targets_of(labels, root.head.words)
+    )
     others = predictor.vectors.of([pair for pair in pairs[30:] if pair.connective != "しかし"])
 
     def share_outside_its_group():
-        learned = learn(root, taught, scope_of(taught.targets, root))
+        learned = learn(root, trained_on, scope_of(trained_on.targets, root))
         column = root.inventory.words.index("ただし")
         return learned.probabilities(others, root.inventory, "tempered")[:, column].sum()
 

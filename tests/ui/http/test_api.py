@@ -43,4 +43,4 @@ def test_predict_and_label_over_http(serve, store, monkeypatch, tiny):
         "でも、本は高い",
         "しかし",
     )
-    assert [entry.label.words for entry in store.current()] == [["だが", "でも"]]
+    assert [event.label.words for event in store.current()] == [["だが", "でも"]]

@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
 from connective.pairs import Pair
+from connective.settings import Settings
 from db.accounts import Accounts
 from db.annotation.policy import Policy, read_policy
 from db.jobs import JobStore
@@ -20,25 +21,29 @@ from db.labels.label import Label
 from db.transfer.importing import import_labels
 from db.transfer.past_imports import past_imports
 from tests.toys import toy_pairs, write_pairs
+from ui.http.logins import LoginRoutes
+from ui.http.server import own_routes
+from ui.page.rendering import SCRIPTS
+from workbench.service import Service
 
 PASSWORD = "long enough"
 POLICY = {"people": "2", "every": "0", "strategy": "random", "mode": "blind", "guidelines": ""}
 FOR_ADMINS = {
-    "train": ["retrain", "cancel", "activate", "roll_back"],
+    "train": ["retrain", "move", "delete", "cancel", "activate", "roll_back"],
     "pretraining": ["pause", "resume", "delete", "fine_tune"],
     "data": ["save", "delete", "undo", "purge", "add_connective", "drop_connective"],
     "imports": ["confirm", "undo_import"],
     "annotate": ["set_policy", "purge"],
-    "review": ["rule", "undo", "find_doubts"],
+    "review": ["rule", "undo", "find_issues"],
     "predict": ["undo"],
 }
-FIELDS = POLICY | {"pair": "1", "entry": "1", "number": "1", "version": "untuned", "run": "p1"}
+FIELDS = POLICY | {"pair": "1", "event": "1", "number": "1", "version": "untuned", "run": "p1"}
 FIELDS |= {"word": "でも", "connective": "でも", "also_fits": "", "note": ""}
 
 
 @pytest.fixture
 def team(store, serve, tmp_path):
-    import_labels(store.database, write_pairs(tmp_path / "a.jsonl", toy_pairs(30)), "boss")
+    import_labels(store, write_pairs(tmp_path / "a.jsonl", toy_pairs(30)), "boss")
     Accounts(store.database).add("boss", PASSWORD, is_admin=True)
     Accounts(store.database).add("hana", PASSWORD)
     _, url = serve()
@@ -73,7 +78,7 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     boss, hana, nobody = visit("boss"), visit("hana"), visit()
     config, before = hana.get("/config").json(), list(store.current(votes=True))
     assert before[0].label.pair.first not in json.dumps(config, ensure_ascii=False)
-    forged = {"user": {"name": "boss", "is_admin": True}, "saves": [{"entry": 1}]}
+    forged = {"bench": {"user": {"name": "boss", "role": 2}}, "saves": [{"event": 1}]}
     for panel, actions in FOR_ADMINS.items():
         for action in actions:
             assert "Only an admin" in press(hana, config, panel, action, forged), (panel, action)
@@ -110,6 +115,24 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     guess = {"username": "boss", "password": "wrong one"}
     assert [nobody.post("/login", form=guess).status for _ in range(5)] == [401] * 5
     assert any(nobody.post("/login", form=guess).status == 429 for _ in range(5))
+
+
+def test_no_route_answers_a_stranger(team):
+    url, visit = team
+    nobody, config = visit(), visit("hana").get("/config").json()
+    for listener in config["dependencies"]:
+        body = {"fn_index": listener["id"], "data": [], "session_hash": "x"}
+        for route in "queue/join", "run/predict":
+            assert nobody.post(f"/gradio_api/{route}", data=body).status == 401
+    service = Service(Settings())
+    statuses = {
+        route.path: nobody.fetch(
+            url + route.path, method=min(route.methods), max_redirects=0
+        ).status
+        for route in own_routes(service, LoginRoutes(service, 0))
+    }
+    answered = {path for path, status in statuses.items() if status not in (401, 403)}
+    assert answered == {"/logout", *(f"/tsunagi/{name}" for name in SCRIPTS)}
 
 
 def test_the_page_loads_no_model_from_a_path(live, tmp_path):

@@ -1,21 +1,21 @@
 import pytest
 
-from db.accounts import User
 from ui.page.tabs.import_section import ImportSection
-
-ADMIN = {"user": User("boss", is_admin=True, has_account=True)}
-
-
-@pytest.fixture
-def section(store):
-    return ImportSection(store.database)
+from workbench.bench import Workbench
 
 
 @pytest.fixture
-def preview(section, tmp_path):
+def section():
+    return ImportSection()
+
+
+@pytest.fixture
+def preview(section, store, settings, tmp_path):
+    admin = {"bench": Workbench.for_operator(settings)}
+
     def upload(text):
         (file := tmp_path / "labels.csv").write_text(text, encoding="utf-8")
-        return section._preview(ADMIN, str(file)) | ADMIN
+        return section._preview(admin, str(file)) | admin
 
     return upload
 

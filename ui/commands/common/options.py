@@ -1,23 +1,13 @@
 """The options that several commands share."""
 
-import os
 from typing import Annotated, Literal
 
 from typer import Option
 
-
-def _choose_device(device: str | None) -> None:
-    """Through the setting, which a job's process inherits."""
-    if device:
-        os.environ["TSUNAGI_DEVICE"] = device
-
-
 Device = Annotated[
     str | None,
     Option(
-        "--device",
         metavar="NAME",
-        callback=_choose_device,
         help="cpu, cuda, cuda:N or mps. Left out: a GPU if one works.",
     ),
 ]

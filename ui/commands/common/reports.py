@@ -37,8 +37,8 @@ def show_prediction(prediction: Prediction, prior: Prior) -> None:
 def show_evaluations(results: list[Evaluation]) -> None:
     first = results[0]
     show(f"{len(first.pairs):,} pairs, {first.inventory.name} inventory, {first.prior} prior")
-    if first.taught:
-        show(phrases.left_out(first.taught).en)
+    if first.trained_on:
+        show(phrases.left_out(first.trained_on).en)
     if first.skipped:
         labels = ", ".join(f"{word} {count:,}" for word, count in first.skipped.items())
         show(f"Skipped, since their labels are not among the candidates: {labels}")

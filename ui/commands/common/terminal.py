@@ -17,6 +17,7 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 
 from connective.errors import TsunagiError
+from workbench.models.recipes import OnStage, Stage
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -87,7 +88,17 @@ def table(*headers: str) -> Table:
 
 
 @contextmanager
-def stages() -> Iterator[Callable[[str, int, int], None]]:
+def stages() -> Iterator[OnStage]:
+    with _progress_bar() as draw:
+
+        def on_stage(stage: Stage, done: int, total: int, subject: str = "") -> None:
+            draw(f"{stage.caption.en} ({subject})" if subject else stage.caption.en, done, total)
+
+        yield on_stage
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A progress bar for the stage in hand. Away from a terminal, a line at each tenth."""
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     console = Console(stderr=True)
@@ -112,7 +123,7 @@ def stages() -> Iterator[Callable[[str, int, int], None]]:
 
 @contextmanager
 def progress(stage: str, total: int) -> Iterator[Callable[[int], None]]:
-    with stages() as on_stage:
+    with _progress_bar() as on_stage:
         done = 0
 
         def advance(more: int) -> None:

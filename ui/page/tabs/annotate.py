@@ -1,26 +1,13 @@
 """The Annotate tab: one pair after another from the queue, by keyboard."""
 
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import gradio as gr
 
-from connective.errors import Message, TsunagiError
-from connective.inference.live import LiveModel
-from connective.inventory import SOMETHING_ELSE, Inventory, load_inventory
-from connective.japanese.opening import bare
-from connective.japanese.text import fold
-from connective.pairs import Pair
-from db.annotation.policy import Policy, Strategy, read_policy, set_policy
-from db.annotation.queue import Queue
-from db.labels.label import Label
-from db.labels.purging import purge
-from db.labels.store import LabelStore
-from pretrain.jobs.scouting import Scout
-from ui.page import phrases
+from connective.errors import Message
 from ui.page.frame import Frame
-from ui.page.labelling import save_label
-from ui.page.panel import Fields, Panel, State, user_of
+from ui.page.panel import Fields, Panel, State, bench_of
+from workbench.labels import annotating, saving
 
 # N, S and U are none, skip and undo.
 _KEYS = "1234567890qwertyiopad"
@@ -28,10 +15,6 @@ _KEYS = "1234567890qwertyiopad"
 
 class AnnotateTab:
     title = Message("Annotate", "ラベル付け")
-
-    def __init__(self, model: LiveModel, store: LabelStore) -> None:
-        self._model, self._store, self._database = model, store, store.database
-        self._queue, self._scout = Queue(store.database), Scout(model, store)
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         actions = [self.choose, self.switch_fit, self.skip, self.undo, self.see_skipped]
@@ -41,53 +24,44 @@ class AnnotateTab:
 
     def _open(self, state: State) -> State:
         """An admin may have come for the settings, so is handed nothing until they ask."""
-        if not user_of(state).is_admin:
+        if not bench_of(state).user.is_admin:
             return self._next(state)
         if state.get("pair"):
-            self._queue.let_go(user_of(state).name)
+            annotating.let_go(bench_of(state))
         return {}
 
     def start(self, state: State, _fields: Fields) -> State:
         return self._next(state)
 
     def _next(self, state: State, **told: Any) -> State:
-        pair_id = self._scout.next_for(user_of(state).name)
-        return {"pair": pair_id, "fits": []} | told
+        pair_id, failure = annotating.hand_out(bench_of(state))
+        return {"pair": pair_id, "fits": [], "error": failure} | told
 
     def choose(self, state: State, fields: Fields) -> State:
-        if (task := self._queue.task(state["pair"] or 0, user_of(state).name)) is None:
+        pair_id, word = state["pair"] or 0, fields["word"]
+        answered = annotating.answer(
+            bench_of(state), pair_id, word, state["fits"], fields.get("note", "")
+        )
+        if answered is None:
             gone = Message("That pair has been removed.", "その文の組は削除されていました。")
             return self._next(state, error=gone)
-        said, probability = next(iter(task.bars.items()), ("", None))
-        label = Label(
-            task.pair,
-            fields["word"],
-            also_fits=[] if fields["word"] == SOMETHING_ELSE else state["fits"],
-            note=fields.get("note", "").strip(),
-            annotator=user_of(state).name,
-            origin="queue",
-            model=task.model,
-            model_said=said,
-            model_probability=probability and round(probability, 4),
-            blind=task.is_blind,
-        )
-        entry = save_label(self._model, self._store, label, task.pair_id)
-        last: State = {"pair": task.pair_id, "word": label.connective}
-        last |= {"is_repeat": True} if entry.is_repeat else {"entry": entry.id}
-        return self._next(state, last=last | {"model": said, "author": task.pair.connective})
+        event, model_said, author_wrote = answered
+        last: State = {"pair": pair_id, "word": word, "model": model_said, "author": author_wrote}
+        last |= {"is_repeat": True} if event.is_repeat else {"event": event.id}
+        return self._next(state, last=last)
 
     def switch_fit(self, state: State, fields: Fields) -> State:
         return state | {"fits": sorted({*state["fits"]} ^ {fields["word"]})}
 
     def skip(self, state: State, _fields: Fields) -> State:
-        self._queue.skip(user_of(state).name, state["pair"])
+        annotating.skip(bench_of(state), state["pair"])
         return self._next(state, last={"pair": state["pair"]})
 
     def undo(self, state: State, _fields: Fields) -> State:
-        last, user = state["last"], user_of(state)
-        if "entry" in last:
-            self._store.undo(last["entry"], user.name, user.is_admin)
-        if self._scout.hand_back(user.name, last["pair"]):
+        last, bench = state["last"], bench_of(state)
+        if "event" in last:
+            saving.undo(bench, last["event"])
+        if annotating.hand_back(bench, last["pair"]):
             return {"pair": last["pair"], "fits": []}
         taken = Message(
             "Someone else has that pair now.", "その文の組は、他の人の担当になりました。"
@@ -95,48 +69,34 @@ class AnnotateTab:
         return self._next(state, notice=taken)
 
     def see_skipped(self, state: State, _fields: Fields) -> State:
-        self._queue.forget_skips(user_of(state).name)
+        annotating.forget_skips(bench_of(state))
         return self._next(state)
 
     def set_policy(self, state: State, fields: Fields) -> State:
-        user_of(state).as_admin()
-        people, every = (_whole_number(fields[name]) for name in ("people", "every"))
-        strategy, is_blind = cast(Strategy, fields["strategy"]), fields["mode"] == "blind"
-        set_policy(self._database, Policy(strategy, is_blind, people, every, fields["guidelines"]))
+        annotating.change_policy(
+            bench_of(state),
+            strategy=fields["strategy"],
+            blind=fields["mode"] == "blind",
+            labels_per_pair=fields["people"],
+            retrain_every=fields["every"],
+            guidelines=fields["guidelines"],
+        )
         saved = Message("Saved.", "保存しました。")
         return self._next(state, notice=saved) if "pair" in state else {"notice": saved}
 
     def purge(self, state: State, _fields: Fields) -> State:
-        user_of(state).as_admin()
-        return self._next(state, notice=phrases.purged(purge(self._database, state["pair"])))
+        return self._next(state, notice=saving.purge(bench_of(state), state["pair"]))
 
     def _view(self, state: State) -> dict[str, Any]:
-        task = self._queue.task(state.get("pair") or 0, user_of(state).name)
-        inventory = load_inventory(self._database.settings)
-        paper, policy = inventory.select("paper"), read_policy(self._database)
-        if task and policy.blind:  # even for a pair that they have seen, so the keys never move
-            task = replace(task, pair=_without_answers(task.pair, inventory), bars={})
+        bench = bench_of(state)
+        task = annotating.show_assignment(bench, state.get("pair") or 0)
+        inventory, paper = bench.inventory, bench.inventory.select("paper")
         offered = [word for word in task.bars if word in inventory] if task else []
         in_fixed_order = sorted(paper.words, key=lambda w: paper.groups.index(paper.group_of(w)))
         return {
             "task": task,
             "keys": dict(zip(offered or in_fixed_order, _KEYS, strict=False)),
             "inventory": inventory,
-            "policy": policy,
-            "progress": self._queue.progress(user_of(state).name),
+            "policy": annotating.team_policy(bench),
+            "progress": annotating.queue_progress(bench),
         }
-
-
-def _without_answers(pair: Pair, inventory: Inventory) -> Pair:
-    """The connectives that open the other sentences are the answers to the neighbouring pairs."""
-    around = {key: bare(str(pair.extra.get(key, "")), inventory) for key in ("before", "after")}
-    return Pair(bare(pair.first, inventory), pair.second, None, around)
-
-
-def _whole_number(typed: str) -> int:
-    digits = fold(typed).replace(",", "") or "0"
-    if not digits.isdecimal() or len(digits) > 9:
-        raise TsunagiError(
-            f"{typed[:20]!r} isn't a whole number.", f"{typed[:20]!r} は整数ではありません。"
-        )
-    return int(digits)

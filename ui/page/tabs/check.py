@@ -2,34 +2,29 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from connective.checker.checking import Finding, check, joints_of
+from connective.checker.checking import Finding
 from connective.errors import Message, TsunagiError
 from connective.formats.documents.drafts import Draft, revised
 from connective.formats.documents.manuscript import Edit, Manuscript, looks_like_markdown
-from connective.inference.live import LiveModel
-from connective.inventory import NO_CONNECTIVE, load_inventory
+from connective.inventory import NO_CONNECTIVE
 from connective.pairs import Pair
-from db.labels.label import Label
-from db.labels.store import LabelStore
 from ui.page.frame import Frame
-from ui.page.labelling import save_label
-from ui.page.panel import Fields, Panel, State, user_of
+from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.waiting import with_progress
+from workbench.labels import saving
+from workbench.texts.checking import check_text
 
 _ONCE_EACH: dict[str, Any] = {"trigger_mode": "once", "concurrency_limit": 4}
 
 
 class CheckTab:
     title = Message("Check", "文章チェック")
-
-    def __init__(self, model: LiveModel, store: LabelStore) -> None:
-        self._model, self._store = model, store
 
     def lay_out(self, frame: Frame, _tab: gr.Tab) -> None:
         hint = Message("Paste a text", "文章を貼り付けてください")
@@ -73,20 +68,18 @@ class CheckTab:
     def _check(
         self, state: State, name: str, manuscript: Manuscript, is_file: bool = False
     ) -> Iterator[State]:
-        predictor = self._model.predictor()
-        joints = sum(1 for _ in joints_of(manuscript, predictor.scorer().inventory))
-        findings = yield from with_progress(
-            lambda advance: list(check(predictor, manuscript, advance)), joints
+        model, joints, findings = yield from with_progress(
+            lambda report: check_text(bench_of(state), manuscript, report)
         )
         yield {
             "name": name,
             "is_file": is_file,
             "text": manuscript.text,
             "joints": joints,
-            "model": predictor.name,
+            "model": model,
             "findings": list(map(asdict, findings)),
             "decisions": {},  # by the finding's number: the chosen word, or "" if dismissed
-            "entries": {},
+            "events": {},
             "open": 0 if findings else None,
             "saving": state.get("saving", False),
         }
@@ -95,42 +88,28 @@ class CheckTab:
         return state | {"open": int(fields["finding"])}
 
     def decide(self, state: State, fields: Fields) -> State:
-        number, word, entries = fields["finding"], fields["word"], state["entries"]
+        number, word, events = fields["finding"], fields["word"], state["events"]
         if state["saving"]:
             finding = _findings(state)[int(number)]
-            said, probability = next(iter(finding.bars.items()))
-            label = Label(
+            pair, best = (
                 Pair(finding.first, finding.second),
                 word or finding.written or NO_CONNECTIVE,
-                annotator=user_of(state).name,
-                model=state["model"],
-                model_said=said,
-                model_probability=round(probability, 4),
             )
-            entry = save_label(self._model, self._store, self._with_details(label, state))
+            event = saving.save_decision(bench_of(state), pair, best, state["model"], finding.bars)
             # A text may hold the same pair twice. Its label then stays until both are undone.
-            if not entry.is_repeat or entry.id in entries.values():
-                entries = entries | {number: entry.id}
+            if not event.is_repeat or event.id in events.values():
+                events = events | {number: event.id}
         decisions = state["decisions"] | {number: word}
         waiting = (n for n in range(int(number), len(state["findings"])) if str(n) not in decisions)
-        return state | {"decisions": decisions, "entries": entries, "open": next(waiting, None)}
-
-    def _with_details(self, label: Label, state: State) -> Label:
-        """This tab asks only for the best word, so what else was said of the pair stays."""
-        user = user_of(state)
-        found = self._store.find(label.pair, user.name, or_current=not user.has_account)
-        if not (found and (earlier := found.label)):
-            return label
-        note = earlier.note if earlier.annotator == user.name else ""
-        return replace(label, also_fits=earlier.also_fits, note=note)
+        return state | {"decisions": decisions, "events": events, "open": next(waiting, None)}
 
     def reopen(self, state: State, fields: Fields) -> State:
-        number, entry = fields["finding"], state["entries"].get(fields["finding"])
-        for key in "decisions", "entries":
+        number, event = fields["finding"], state["events"].get(fields["finding"])
+        for key in "decisions", "events":
             state = state | {key: {n: value for n, value in state[key].items() if n != number}}
-        if entry and entry not in state["entries"].values():
+        if event and event not in state["events"].values():
             try:
-                self._store.undo(entry, user_of(state).name, user_of(state).is_admin)
+                saving.undo(bench_of(state), event)
             except TsunagiError as error:  # the change to the text is taken back all the same
                 return state | {"error": error.message}
         return state
@@ -158,7 +137,7 @@ class CheckTab:
             "findings": _findings(state),
             "edits": edits,
             "revised": revised(state["text"], edits.values()),
-            "inventory": load_inventory(self._store.database.settings),
+            "inventory": bench_of(state).inventory,
         }
 
 

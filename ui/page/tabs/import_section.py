@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any, NamedTuple
@@ -11,18 +11,11 @@ from typing import IO, Any, NamedTuple
 import gradio as gr
 
 from connective.errors import Message, TsunagiError
-from connective.inventory import load_inventory
-from db.database import Database
-from db.labels.label import Label
-from db.transfer.importing import import_labels
-from db.transfer.past_imports import past_imports, undo_import
-from db.transfer.sources import Source
 from ui.page.frame import Frame
-from ui.page.panel import Action, Fields, Panel, State, user_of
+from ui.page.panel import Action, Fields, Panel, State, bench_of
 from ui.page.waiting import with_progress
+from workbench.labels import transfer
 
-_ROWS_PREVIEWED = 1000
-_ROWS_SHOWN = 5
 _IMPORTS_SHOWN = 20
 
 
@@ -33,8 +26,7 @@ class _Upload(NamedTuple):
 
 
 class ImportSection:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self) -> None:
         self._uploads: dict[str, _Upload] = {}  # each admin's latest
 
     def lay_out(self, frame: Frame, tab: gr.Tab, upload: gr.UploadButton) -> Panel:
@@ -45,55 +37,38 @@ class ImportSection:
         return panel
 
     def _preview(self, state: State, file: str) -> State:
-        ticket, path = secrets.token_hex(), Path(file)
+        bench, ticket, path = bench_of(state), secrets.token_hex(), Path(file)
         try:
-            admin = user_of(state).as_admin()
-            self._discard(admin)
-            source = Source(path, load_inventory(self._database.settings))
-            items = list(islice(source, _ROWS_PREVIEWED))
-            content = TemporaryFile(dir=self._database.settings.home)  # noqa: SIM115
+            self._discard(bench.user.name)
+            preview = asdict(transfer.preview_import(bench, path)) | {"file": path.name}
+            content = TemporaryFile(dir=transfer.scratch_folder(bench))  # noqa: SIM115
             with path.open("rb") as uploaded:
                 shutil.copyfileobj(uploaded, content)
-            self._uploads[admin] = _Upload(ticket, path.name, content)
+            self._uploads[bench.user.name] = _Upload(ticket, path.name, content)
         except TsunagiError as error:
             return {"error": error.message}
         finally:
             path.unlink(missing_ok=True)  # Gradio's copy, which any visitor could fetch
-        rejections = [item.message for item in items if isinstance(item, TsunagiError)]
-        rows = [
-            [item.pair.first, item.connective, item.pair.second, item.origin]
-            if isinstance(item, Label)
-            else [item.first, None, item.second, None]
-            for item in items
-            if not isinstance(item, TsunagiError)
-        ]
-        preview = {
-            "file": path.name,
-            "rows": rows[:_ROWS_SHOWN],
-            "labelled": sum(row[1] is not None for row in rows),
-            "unlabelled": sum(row[1] is None for row in rows),
-            "rejected": len(rejections),
-            "is_whole": len(items) < _ROWS_PREVIEWED,
-        }
-        return {"ticket": ticket, "preview": preview, "rejections": rejections[:_ROWS_SHOWN]}
+        return {"ticket": ticket, "preview": preview, "rejections": preview["rejections"]}
 
     def confirm(self, state: State, _fields: Fields) -> Iterator[State]:
-        admin = user_of(state).as_admin()
-        if (upload := self._take(admin, state)) is None:
+        bench = bench_of(state)
+        scratch = transfer.scratch_folder(bench)
+        if (upload := self._take(bench.user.name, state)) is None:
             yield {"error": Message("Upload the file again.", "もう一度アップロードしてください。")}
             return
-        with upload.content, TemporaryDirectory(dir=self._database.settings.home) as folder:
+        with upload.content, TemporaryDirectory(dir=scratch) as folder:
             path = Path(folder, upload.name)
             upload.content.seek(0)
             with path.open("wb") as copy:
                 shutil.copyfileobj(upload.content, copy)
             report = yield from with_progress(
-                lambda advance: import_labels(self._database, path, admin, on_progress=advance), 1
+                lambda report: transfer.import_file(bench, path, on_progress=lambda n: report(n, 1))
             )
         yield {"report": report.summary, "rejections": report.rejections}
 
     def cancel(self, state: State, _fields: Fields) -> State:
-        if upload := self._take(user_of(state).name, state):
+        if upload := self._take(bench_of(state).user.name, state):
             upload.content.close()
         return {}
 
@@ -108,9 +83,10 @@ class ImportSection:
             upload.content.close()
 
     def undo_import(self, state: State, fields: Fields) -> State:
-        user_of(state).as_admin()
-        return {"report": undo_import(self._database, int(fields["number"]))}
+        return {"report": transfer.undo_import(bench_of(state), int(fields["number"]))}
 
     def _view(self, state: State) -> dict[str, Any]:
-        is_admin = user_of(state).is_admin
-        return {"imports": past_imports(self._database, _IMPORTS_SHOWN) if is_admin else []}
+        bench = bench_of(state)
+        return {
+            "imports": transfer.list_imports(bench, _IMPORTS_SHOWN) if bench.user.is_admin else []
+        }

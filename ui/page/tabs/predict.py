@@ -1,8 +1,8 @@
 """The Predict tab: type a pair, see the bars, correct them."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from typing import Any
 
 import gradio as gr
@@ -10,25 +10,15 @@ import gradio as gr
 from connective.candidates import inventory_of
 from connective.errors import Message, TsunagiError
 from connective.exercise import read_exercise
-from connective.inference.explanation import Explanation, Span, example_of, explain
-from connective.inference.live import LiveModel
+from connective.inference.explanation import Explanation, Span, example_of
 from connective.inference.result import Prediction
-from connective.inventory import (
-    NO_CONNECTIVE,
-    SOMETHING_ELSE,
-    Connective,
-    InventoryName,
-    Prior,
-    load_inventory,
-)
+from connective.inventory import Connective, InventoryName, Prior
 from connective.japanese.text import FIRST, SECOND
-from connective.pairs import Pair
-from db.labels.label import Label
-from db.labels.store import LabelStore
 from ui.page.frame import Frame
-from ui.page.labelling import save_label
-from ui.page.panel import Fields, Panel, State, user_of
+from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.choices import inventory_choice, prior_choice
+from workbench.labels import saving
+from workbench.models import predicting
 
 EXAMPLES = [
     ("私は犬が好き。", "猫は嫌い。"),
@@ -36,14 +26,11 @@ EXAMPLES = [
     ("入場は無料です。", "特別展は別料金です。"),
     ("この町には名物が多い。", "栗の菓子が有名だ。"),
 ]
-_UNDO_STEPS = 50
+_SAVES_KEPT = 50
 
 
 class PredictTab:
     title = Message("Predict", "予測")
-
-    def __init__(self, model: LiveModel, store: LabelStore) -> None:
-        self._model, self._store = model, store
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         make = frame.language.make
@@ -113,79 +100,57 @@ class PredictTab:
         try:
             if is_unfinished and not read_exercise(first, second):
                 return answer
-            predictor = self._model.predictor()
-            prediction = predictor.predict(first, second, inventory, prior, wanted["candidates"])
+            prediction = predicting.predict(
+                bench_of(state), first, second, inventory, prior, wanted["candidates"]
+            )
         except TsunagiError as error:
             return answer | {"error": error.message}
         answer |= {"prediction": prediction.as_row(), "inventory": inventory, "prior": prior}
-        return answer | {"is_small": self._model.stands_in}
+        return answer | {"is_small": predicting.model_status(bench_of(state)).stands_in}
 
     def choose(self, state: State, fields: Fields) -> State:
-        known = (
-            *load_inventory(self._store.database.settings).words,
-            NO_CONNECTIVE,
-            SOMETHING_ELSE,
-        )
-        if fields["word"] not in known:  # a candidate from outside the inventory
-            return self._save(state, SOMETHING_ELSE, [], fields["word"])
-        earlier = self._label(state)
-        also_fits = earlier.also_fits if earlier and fields["word"] != SOMETHING_ELSE else []
-        # The note of その他 is the user's own word for it, and goes with it. Any other stays.
-        note = earlier.note if earlier and earlier.connective != SOMETHING_ELSE else ""
-        return self._save(state, fields["word"], also_fits, fields.get("note", note).strip())
+        return self._save(state, saving.choose_best, fields["word"], fields.get("note"))
 
     def add_fit(self, state: State, fields: Fields) -> State:
-        if (label := self._label(state)) is None:
-            raise TsunagiError(
-                "Choose the best connective first.", "先に、最も合う語を選んでください。"
-            )
-        return self._save(state, label.connective, [*label.also_fits, fields["word"]], label.note)
+        return self._save(state, saving.set_also_fits, fields["word"], True)
 
     def drop_fit(self, state: State, fields: Fields) -> State:
-        if (label := self._label(state)) is None:
-            return state
-        others = [word for word in label.also_fits if word != fields["word"]]
-        return self._save(state, label.connective, others, label.note)
+        return self._save(state, saving.set_also_fits, fields["word"], False)
 
     def undo(self, state: State, _fields: Fields) -> State:
         """The latest save that is left, whichever pair it was for."""
         if not state.get("saves"):
             return state
-        (*earlier, last), user = state["saves"], user_of(state)
+        *earlier, last = state["saves"]
         try:
-            self._store.undo(last["entry"], user.name, user.is_admin)
-        except TsunagiError as error:  # the steps before it can still be undone
+            saving.undo(bench_of(state), last["event"])
+        except TsunagiError as error:  # the saves before it can still be undone
             return state | {"saves": earlier, "error": error.message}
         return state | {"saves": earlier, "undone": last}
 
-    def _save(self, state: State, best: str, also_fits: list[str], note: str) -> State:
-        label = replace(Label.of(self._shown(state), best), also_fits=also_fits, note=note)
-        entry = save_label(self._model, self._store, replace(label, annotator=user_of(state).name))
-        save = {"entry": entry.id, "key": label.pair.key, "first": label.pair.first, "word": best}
-        saves = state["saves"] if entry.is_repeat else [*state["saves"], save]
-        return state | {"saves": saves[-_UNDO_STEPS:], "undone": None}
+    def _save(self, state: State, change: Callable[..., Any], *arguments: object) -> State:
+        shown = self._shown(state)
+        event = change(bench_of(state), shown, *arguments)
+        pair, best = shown.pair, event.label.connective
+        save = {"event": event.id, "key": pair.key, "first": pair.first, "word": best}
+        saves = state["saves"] if event.is_repeat else [*state["saves"], save]
+        return state | {"saves": saves[-_SAVES_KEPT:], "undone": None}
 
-    def _explain(self, _state: State, bars: State) -> Iterator[State]:
-        state = bars["state"]
+    def _explain(self, why: State, bars: State) -> Iterator[State]:
+        state = bars["state"] | {"bench": bench_of(why)}
         yield {"is_reading": True, "turn": state["turn"]}
         shown = self._shown(state)
-        found = explain(self._model.load(shown.model), shown, state["inventory"], state["prior"])
+        found = predicting.explain_prediction(
+            bench_of(state), shown, state["inventory"], state["prior"]
+        )
         words = [asdict(shown.inventory[word]) for word in filter(None, found[:2])]
         yield {"turn": state["turn"], "found": found, "words": words, "recalled": shown.recalled}
 
     def _shown(self, state: State) -> Prediction:
-        known, row = load_inventory(self._store.database.settings), state["prediction"]
+        known, row = bench_of(state).inventory, state["prediction"]
         words = row.get("candidates")
         inventory = inventory_of(words, known) if words else known.select(state["inventory"])
         return Prediction.from_row(row, inventory)
-
-    def _label(self, state: State) -> Label | None:
-        """A pair may have been stored with an opening that is taken off now."""
-        user, pair = user_of(state), self._shown(state).pair
-        for second in filter(None, [pair.second, pair.extra.get("typed")]):
-            if entry := self._store.find(Pair(pair.first, second), user.name, not user.has_account):
-                return entry.label
-        return None
 
     def _view(self, state: State) -> dict[str, Any]:
         if "prediction" not in state:
@@ -194,8 +159,8 @@ class PredictTab:
         return {
             "prediction": prediction,
             "bars": prediction.shown_bars,
-            "label": self._label(state),
-            "everything": load_inventory(self._store.database.settings),
+            "label": saving.own_label(bench_of(state), prediction.pair),
+            "everything": bench_of(state).inventory,
         }
 
 
@@ -204,7 +169,7 @@ def _why_view(state: State) -> dict[str, Any]:
         return {"explanation": None}
     word, runner_up, *sentences = state["found"]
     first, second = ([Span(*span) for span in spans] for spans in sentences)
-    connectives = [Connective(**entry) for entry in state["words"]]
+    connectives = [Connective(**event) for event in state["words"]]
     return {
         "explanation": Explanation(word, runner_up, first, second),
         "word": connectives[0],

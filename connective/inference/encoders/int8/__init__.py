@@ -1,1 +1,4 @@
-"""XLM-R in int8 on ONNX Runtime: it starts sooner than transformers, and is smaller and faster."""
+"""XLM-R in int8 on ONNX Runtime: it starts sooner than transformers, and is smaller and faster.
+
+It may import the encoders' base class, spec and templates.
+"""

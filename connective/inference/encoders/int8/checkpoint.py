@@ -13,7 +13,7 @@ from huggingface_hub import try_to_load_from_cache
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from connective.inference.encoders.base import EncoderSpec
+from connective.inference.encoders.spec import EncoderSpec
 
 WORDS = "roberta.embeddings.word_embeddings.weight"
 _CONFIG, _WEIGHTS, _TOKENIZER = "config.json", "model.safetensors", "tokenizer.json"

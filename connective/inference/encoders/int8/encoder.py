@@ -14,8 +14,9 @@ from huggingface_hub import cached_assets_path
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from connective.inference.encoders.base import BaseEncoder, EncoderSpec, identity_of
+from connective.inference.encoders.base import Encoder, identity_of
 from connective.inference.encoders.int8.checkpoint import WORDS, Checkpoint, FileTokenizer
+from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Layout, ModelInput
 from connective.inference.probes import probe_pairs
 from connective.pairs import digest
@@ -25,7 +26,7 @@ _GRAPH_FORMAT = 1  # raise it when graph.py or smoothing.py changes what is writ
 _EVERY_NTH_PROBE = 6
 
 
-class QuickEncoder(BaseEncoder):
+class Int8Encoder(Encoder):
     def __init__(self, spec: EncoderSpec, checkpoint: Checkpoint, adapter: dict[str, Tensor]):
         """The graph is opened at first use, which a Retrain on kept vectors never makes."""
         self.precision, self.arithmetic = "auto", "int8 on cpu"

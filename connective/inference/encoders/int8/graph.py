@@ -17,7 +17,6 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
 from connective.formats.files import replacing
-from connective.inference.encoders.base import EncoderSpec
 from connective.inference.encoders.int8.smoothing import (
     Layer,
     SamplePass,
@@ -25,6 +24,7 @@ from connective.inference.encoders.int8.smoothing import (
     Weights,
     hadamard,
 )
+from connective.inference.encoders.spec import EncoderSpec
 
 _WEIGHTS = "weights.bin"
 _FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators

@@ -2,24 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import gradio as gr
 
 from connective.errors import TsunagiError
-from connective.inference.live import LiveModel
-from connective.inventory import InventoryName, Prior, load_inventory
-from db.accounts import Accounts
-from db.labels.label import Label
-from db.labels.store import LabelStore
-from db.transfer.exporting import as_row
-from ui.page.labelling import save_label
+from connective.inventory import InventoryName, Prior
+from ui.page.frame import Frame
+from workbench.labels.saving import label_pair
+from workbench.models import predicting
 
 
-def add_api(model: LiveModel, store: LabelStore) -> None:
-    accounts = Accounts(store.database)
-
+def add_client_routes(frame: Frame) -> None:
     def predict(
         request: gr.Request,
         first: str,
@@ -30,8 +24,8 @@ def add_api(model: LiveModel, store: LabelStore) -> None:
     ) -> dict[str, Any]:
         """How likely each connective is between two sentences."""
         with _told_to_the_caller():
-            accounts.user(request.username)
-            return model.predictor().predict(first, second, inventory, prior, candidates).as_row()
+            bench = frame.bench_for(request)
+            return predicting.predict(bench, first, second, inventory, prior, candidates).as_row()
 
     def label(
         request: gr.Request,
@@ -44,16 +38,10 @@ def add_api(model: LiveModel, store: LabelStore) -> None:
     ) -> dict[str, Any]:
         """Save a pair's label, and return it as it would be exported."""
         with _told_to_the_caller():
-            user = accounts.user(request.username)
-            annotator = str(annotator or "").strip() or user.name
-            if annotator != user.name:
-                user.as_admin()
             if not isinstance(also_fits, list | None):
                 raise TsunagiError("also_fits must be a list of connectives.")
-            said = Label.of(model.predictor().predict(first, second), connective)
-            said = replace(said, also_fits=also_fits or [], note=str(note or ""))
-            entry = save_label(model, store, replace(said, annotator=annotator), actor=user.name)
-            return as_row(entry, load_inventory(store.database.settings))
+            details = also_fits or [], str(note or ""), str(annotator or "")
+            return label_pair(frame.bench_for(request), first, second, connective, *details)
 
     gr.api(predict, api_name="predict")
     gr.api(label, api_name="label")

@@ -1,5 +1,6 @@
 """Score the queue's pairs ahead of the annotators, and rank them by what a label would teach."""
 
+import logging
 import random
 import threading
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from connective.errors import Message, TsunagiError
 from connective.inference.live import LiveModel
 from connective.pairs import Pair
 from db.annotation.policy import read_policy
@@ -32,11 +34,12 @@ def informativeness(probabilities: NDArray[Any], labelled: NDArray[Any]) -> NDAr
     return (1 - (best - second)) * (probabilities @ (labelled + 1) ** -_RARITY)
 
 
-class Scout:
+class QueueScorer:
     def __init__(self, model: LiveModel, store: LabelStore) -> None:
         self._model, self._store, self._queue = model, store, Queue(store.database)
         self._worker, self._lock = ThreadPoolExecutor(1), threading.Lock()
         self._working_for: dict[str, Future[None]] = {}
+        self._failures: dict[str, Message] = {}
 
     def next_for(self, annotator: str) -> int | None:
         """Hand out a pair, and score more in the background. It waits only if none is ready."""
@@ -45,15 +48,30 @@ class Scout:
             pair_id = self._queue.hand_out(annotator)
         with self._lock:
             if annotator not in self._working_for or self._working_for[annotator].done():
-                self._working_for[annotator] = self._worker.submit(self._look_ahead, annotator)
+                self._working_for[annotator] = self._worker.submit(self._in_background, annotator)
         return pair_id
+
+    def take_failure(self, annotator: str) -> Message | None:
+        """Why the scoring for them last stopped short, if it did. It is told once."""
+        return self._failures.pop(annotator, None)
 
     def hand_back(self, annotator: str, pair_id: int) -> bool:
         """With its bars, which may have been tidied away since."""
         is_theirs = self._queue.hand_back(annotator, pair_id)
-        if is_theirs and (task := self._queue.task(pair_id, annotator)) and not task.bars:
+        if is_theirs and (task := self._queue.assignment(pair_id, annotator)) and not task.bars:
             self._list({pair_id: task.pair}, self._store.counts())
         return is_theirs
+
+    def _in_background(self, annotator: str) -> None:
+        try:
+            self._look_ahead(annotator)
+        except Exception as error:  # nobody else would hear of it
+            logging.getLogger(__name__).exception("Scoring the queue failed.")
+            en, ja = error.message if isinstance(error, TsunagiError) else (repr(error),) * 2
+            self._failures[annotator] = Message(
+                f"The next pairs couldn't be scored ahead: {en}",
+                f"次の文の組を準備できませんでした: {ja}",
+            )
 
     def _look_ahead(self, annotator: str) -> None:
         self._queue.tidy(self._model.predictor().name)

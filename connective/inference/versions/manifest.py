@@ -1,0 +1,49 @@
+"""tsunagi.json: what a model version is, apart from its weights."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from connective.errors import TsunagiError, first_problem
+from connective.formats.files import replacing
+from connective.inference.encoders.spec import EncoderSpec
+from connective.inventory import Connective
+
+MANIFEST = "tsunagi.json"
+FORMAT = 2  # 2 may have a memory
+
+
+class _Format(BaseModel):
+    """Read by itself, since the rest of a newer manifest may be laid out otherwise."""
+
+    format: int
+
+
+class Manifest(_Format):
+    encoder: EncoderSpec
+    notes: dict[str, Any]
+    words: list[str]  # the head's rows
+    inventory: list[Connective]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        try:
+            content = (folder / MANIFEST).read_bytes()
+            if _Format.model_validate_json(content).format > FORMAT:
+                raise TsunagiError(
+                    f"The model in {folder} is from a newer Tsunagi. Upgrade to use it."
+                )
+            return cls.model_validate_json(content)
+        except (OSError, ValidationError) as error:
+            cause = first_problem(error) if isinstance(error, ValidationError) else error
+            raise TsunagiError(
+                f"Can't read {folder / MANIFEST}, so the model is damaged: {cause}."
+            ) from error
+
+    def write(self, folder: Path) -> None:
+        with replacing(folder / MANIFEST) as draft:
+            draft.write_text(
+                json.dumps(self.model_dump(), ensure_ascii=False, indent=1), encoding="utf-8"
+            )

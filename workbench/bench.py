@@ -1,0 +1,26 @@
+"""The first argument of every action: a project, and the user who is working on it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from connective.inventory import Inventory
+from connective.settings import Settings, local_user
+from workbench.project import Project
+from workbench.rights import Role, User
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """It lasts for one request or one command. Without a `user`, it allows nothing."""
+
+    project: Project
+    user: User = field(default_factory=User)
+
+    @classmethod
+    def for_operator(cls, settings: Settings) -> "Workbench":
+        """Whoever can read the data folder needs no login."""
+        return cls(Project(settings), User(local_user(), Role.OPERATOR))
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return self.project.inventory_file.current()

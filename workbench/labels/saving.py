@@ -1,0 +1,136 @@
+"""Giving, changing and taking back labels."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from connective.errors import Message, TsunagiError
+from connective.formats.tables.rows import Row
+from connective.inference.result import Prediction
+from connective.inventory import NO_CONNECTIVE, SOMETHING_ELSE
+from connective.japanese.text import check_sentences
+from connective.pairs import Pair
+from db.labels import purging
+from db.labels.history import LabelEvent
+from db.labels.label import Label
+from db.transfer.exporting import as_row
+from pretrain.jobs.launching import retrain_if_due
+from workbench.bench import Workbench
+from workbench.rights import Role, action, require
+
+
+@action(Role.ANNOTATOR)
+def save_label(bench: Workbench, label: Label, pair_id: int | None = None) -> LabelEvent:
+    """Every label comes through here. It is the user's, unless an admin gives another's name."""
+    project, user = bench.project, bench.user
+    label = replace(label, annotator=label.annotator.strip() or user.name)
+    if label.annotator != user.name:
+        require(user, Role.ADMIN)
+    event = project.store.save(label, pair_id, user.name)
+    if project.served:
+        project.served.keep_vector(label.pair)
+    retrain_if_due(project.database, project.live, project.has_stand_in)
+    return event
+
+
+@action(Role.ANNOTATOR)
+def label_pair(
+    bench: Workbench,
+    first: str,
+    second: str,
+    connective: str,
+    also_fits: Sequence[str] = (),
+    note: str = "",
+    annotator: str = "",
+) -> Row:
+    """For programs. Returns the label as it would be exported."""
+    label = Label.of(bench.project.model.predictor().predict(first, second), connective)
+    label = replace(label, also_fits=list(also_fits), note=note, annotator=annotator)
+    return as_row(save_label(bench, label), bench.inventory)
+
+
+@action(Role.ANNOTATOR)
+def own_label(bench: Workbench, pair: Pair) -> Label | None:
+    """Without accounts all labels are the one user's, so the current one stands in."""
+    user = bench.user
+    # A pair may have been stored with an opening that is taken off now.
+    for second in filter(None, [pair.second, pair.extra.get("typed")]):
+        if event := bench.project.store.find(
+            Pair(pair.first, second), user.name, not user.has_account
+        ):
+            return event.label
+    return None
+
+
+@action(Role.ANNOTATOR)
+def choose_best(
+    bench: Workbench, shown: Prediction, word: str, note: str | None = None
+) -> LabelEvent:
+    """Make `word` the best choice for a predicted pair. What else the user said of it stays."""
+    if word not in (*bench.inventory.words, NO_CONNECTIVE, SOMETHING_ELSE):  # a typed candidate
+        return save_label(bench, replace(Label.of(shown, SOMETHING_ELSE), note=word))
+    earlier = own_label(bench, shown.pair)
+    also_fits = earlier.also_fits if earlier and word != SOMETHING_ELSE else []
+    if note is None:  # the note of その他 is the user's own word for it, and goes with it
+        note = earlier.note if earlier and earlier.connective != SOMETHING_ELSE else ""
+    return save_label(bench, replace(Label.of(shown, word), also_fits=also_fits, note=note.strip()))
+
+
+@action(Role.ANNOTATOR)
+def set_also_fits(bench: Workbench, shown: Prediction, word: str, fits: bool) -> LabelEvent:
+    if (earlier := own_label(bench, shown.pair)) is None:
+        raise TsunagiError(
+            "Choose the best connective first.", "先に、最も合う語を選んでください。"
+        )
+    others = [*earlier.also_fits, word] if fits else [w for w in earlier.also_fits if w != word]
+    label = Label.of(shown, earlier.connective)
+    return save_label(bench, replace(label, also_fits=others, note=earlier.note))
+
+
+@action(Role.ANNOTATOR)
+def save_decision(
+    bench: Workbench, pair: Pair, word: str, model: str, bars: Mapping[str, float]
+) -> LabelEvent:
+    """A writer's choice at a joint. It names only the best word, so the label's rest stays."""
+    said, probability = next(iter(bars.items()), ("", None))
+    label = Label(
+        pair,
+        word,
+        model=model,
+        model_said=said,
+        model_probability=probability and round(probability, 4),
+    )
+    if earlier := own_label(bench, pair):
+        note = earlier.note if earlier.annotator == bench.user.name else ""
+        label = replace(label, also_fits=earlier.also_fits, note=note)
+    return save_label(bench, label)
+
+
+@action(Role.ANNOTATOR)
+def edit_label(
+    bench: Workbench, pair_id: int, shown: int, connective: str, also_fits: Sequence[str], note: str
+) -> LabelEvent:
+    """`shown` is the event that the user was looking at. Only an admin changes others' labels."""
+    user = bench.user
+    return bench.project.store.edit(
+        pair_id, connective, also_fits, note, user.name, user.is_admin, shown
+    )
+
+
+@action(Role.ANNOTATOR)
+def delete_labels(bench: Workbench, pair_id: int, shown: Collection[int]) -> LabelEvent:
+    return bench.project.store.delete(pair_id, bench.user.name, bench.user.is_admin, shown)
+
+
+@action(Role.ANNOTATOR)
+def undo(bench: Workbench, event_id: int) -> LabelEvent:
+    return bench.project.store.undo(event_id, bench.user.name, bench.user.is_admin)
+
+
+@action(Role.ADMIN)
+def purge(bench: Workbench, pair: int | Pair) -> Message:
+    """By its number or by its text. Returns what still holds a part of it."""
+    store = bench.project.store
+    if isinstance(pair, Pair):
+        check_sentences(pair.first, pair.second, each_japanese=False)
+        pair = purging.stored_id(store, pair)
+    return purging.purge(store, pair).summary

@@ -1,0 +1,77 @@
+"""Getting a model's answer for a pair, and the reasons for it."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from connective.candidates import Candidates
+from connective.inference.encoders.templates import Template
+from connective.inference.explanation import Explanation, explain
+from connective.inference.result import Prediction
+from connective.inference.versions.registry import COMPACT
+from connective.inventory import InventoryName, Prior
+from workbench.bench import Workbench
+from workbench.rights import Role, action
+
+if TYPE_CHECKING:
+    from connective.inference.encoders.base import Precision
+    from connective.inference.live import PendingModel
+    from connective.inference.predictor import Predictor
+
+
+class ModelStatus(NamedTuple):
+    answering: str | None
+    pending: "PendingModel | None"
+    stands_in: bool  # `compact` answers, because the live version isn't ready
+    is_small: bool  # that, or a version that was retrained on `compact` meanwhile
+
+
+@action(Role.ANNOTATOR)
+def predict(
+    bench: Workbench,
+    first: str,
+    second: str = "",
+    inventory: InventoryName = "extended",
+    prior: Prior = "tempered",
+    candidates: Candidates = None,
+) -> Prediction:
+    return bench.project.model.predictor().predict(first, second, inventory, prior, candidates)
+
+
+@action(Role.ANNOTATOR)
+def explain_prediction(
+    bench: Workbench, shown: Prediction, inventory: InventoryName, prior: Prior
+) -> Explanation:
+    return explain(bench.project.model.load(shown.model), shown, inventory, prior)
+
+
+@action(Role.ANNOTATOR)
+def model_status(bench: Workbench) -> ModelStatus:
+    model = bench.project.model
+    pending, answering = model.pending, model.answering
+    is_on_compact = bool(bench.project.registry.awaited_by(answering or COMPACT))
+    return ModelStatus(answering, pending, model.stands_in, model.stands_in or is_on_compact)
+
+
+@action(Role.OPERATOR)
+def awaited_model(bench: Workbench) -> str | None:
+    """The model that the live version's labels are meant for, if it was made on a stand-in."""
+    return bench.project.registry.awaited_by(bench.project.live)
+
+
+@action(Role.OPERATOR)
+def load_predictor(
+    bench: Workbench,
+    name: str | None,
+    precision: "Precision" = "auto",
+    template: Template | None = None,
+) -> "Predictor":
+    """Any version, folder or hub model; by default the live version."""
+    from connective.inference.predictor import Predictor
+
+    project = bench.project
+    return Predictor.load(
+        name,
+        precision=precision,
+        template=template,
+        settings=project.settings,
+        inventory_file=project.inventory_file,
+    )

@@ -1,0 +1,72 @@
+"""What a project's actions share. Each part opens at first use, so `predict` needs no database."""
+
+import threading
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from connective.inference.versions.registry import Registry
+from connective.inventory_file import InventoryFile
+from connective.settings import Settings
+
+if TYPE_CHECKING:
+    from connective.inference.live import LiveModel
+    from db.database import Database
+    from db.labels.store import LabelStore
+    from workbench.queue_scorer import QueueScorer
+
+Part = TypeVar("Part")
+
+
+def opened_once(open_part: Callable[[Any], Part]) -> Callable[[Any], Part]:
+    """Under the owner's `lock`: from Python 3.12 on, `cached_property` may run twice at once."""
+    name = f"_{open_part.__name__}"
+
+    @wraps(open_part)
+    def part(owner: Any) -> Part:
+        with owner.lock:
+            if not hasattr(owner, name):
+                setattr(owner, name, open_part(owner))
+            return getattr(owner, name)
+
+    return part
+
+
+class Project:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.lock = settings, threading.RLock()
+        self.registry, self.inventory_file = Registry(settings), InventoryFile(settings)
+        self.served: LiveModel | None = None  # a server sets it
+
+    @property
+    @opened_once
+    def store(self) -> "LabelStore":
+        from db.database import Database
+        from db.labels.store import LabelStore
+
+        return LabelStore(Database(self.settings), self.inventory_file)
+
+    @property
+    def database(self) -> "Database":
+        return self.store.database
+
+    @property
+    def model(self) -> "LiveModel":
+        assert self.served, "only a server keeps a model loaded"
+        return self.served
+
+    @property
+    def live(self) -> str:
+        """The version that a new one would replace: a server's --model, or the registry's."""
+        return self.served.chosen if self.served else self.registry.live()
+
+    @property
+    def has_stand_in(self) -> bool:
+        return bool(self.served and self.served.stands_in)
+
+    @property
+    @opened_once
+    def queue_scorer(self) -> "QueueScorer":
+        from workbench.queue_scorer import QueueScorer
+
+        return QueueScorer(self.model, self.store)

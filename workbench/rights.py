@@ -1,0 +1,67 @@
+"""Who may do what. Every action declares the role that it needs, and it is checked here alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from connective.errors import Message, TsunagiError
+
+if TYPE_CHECKING:
+    from workbench.bench import Workbench
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Role(IntEnum):
+    """Each may do all that those before it may."""
+
+    NOBODY = 0
+    ANNOTATOR = 1
+    ADMIN = 2
+    OPERATOR = 3  # at the machine's command line, so may name its files and manage the accounts
+
+
+@dataclass(frozen=True)
+class User:
+    name: str = ""
+    role: Role = Role.NOBODY
+    has_account: bool = False
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role >= Role.ADMIN
+
+
+class NotAllowedError(TsunagiError):
+    pass
+
+
+LOG_IN_FIRST = Message("Log in first.", "ログインしてください。")
+_ONLY = {
+    Role.ADMIN: Message("Only an admin can do this.", "この操作は管理者だけが行えます。"),
+    Role.OPERATOR: Message(
+        "This can be done only at the command line.", "この操作はコマンドラインでだけ行えます。"
+    ),
+}
+
+
+def require(user: User, role: Role) -> None:
+    if user.role < role:
+        raise NotAllowedError(*(_ONLY[role] if user.role else LOG_IN_FIRST))
+
+
+def action(role: Role) -> Callable[[Function], Function]:
+    """Marks a function whose first argument is a workbench, and refuses a user below `role`."""
+
+    def guard(function: Function) -> Function:
+        @wraps(function)
+        def guarded(bench: "Workbench", /, *arguments: Any, **options: Any) -> Any:
+            require(bench.user, role)
+            return function(bench, *arguments, **options)
+
+        guarded.__dict__["role"] = role
+        return cast(Function, guarded)
+
+    return guard
