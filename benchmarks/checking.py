@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from connective import Predictor
-from connective.checker.checking import lift, usual_shares, want_of_one
+from connective.checker.fit import lift, usual_shares, want_of_one
 from connective.formats.documents.reading import read_documents
 from connective.inference.result import Prediction
 from connective.inventory import NO_CONNECTIVE, shipped_inventory

@@ -1,11 +1,11 @@
 """Check every joint of a text: for a connective that misfits, is missing, or keeps coming back."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from connective.checker.fit import Judgement, could_take_one, judge_joints
 from connective.errors import Message
 from connective.formats.documents.manuscript import Edit, Manuscript, Sentence
 from connective.inference.result import Prediction
@@ -13,7 +13,6 @@ from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.japanese.opening import find_opening
 from connective.japanese.register import registers_for
 from connective.japanese.text import MAX_CHARACTERS, fold, is_japanese
-from connective.japanese.words import tag
 from connective.pairs import Pair
 
 if TYPE_CHECKING:
@@ -22,17 +21,9 @@ if TYPE_CHECKING:
 
 Kind = Literal["unlikely", "missing", "repeated"]
 
-_RELATION_ABOVE = 0.6
 _RUN = 3  # uses of one word, each at most two sentences after the last
 _SUGGESTIONS = 3
 _BARS = 6
-
-
-class Thresholds(NamedTuple):
-    """benchmarks/checking.py measures them. A version that names none gets those of `fast`."""
-
-    unlikely_below: float = 0.31
-    missing_above: float = 0.27
 
 
 class Joint(NamedTuple):
@@ -92,7 +83,7 @@ def joints_of(manuscript: Manuscript, inventory: Inventory) -> Iterator[Joint]:
             if opening:
                 span = _span_of(manuscript, sentence, second)
                 yield Joint(Pair(first, second, opening.connective), *span, run)
-            elif _could_take_one(sentence.text, inventory):
+            elif could_take_one(sentence.text, inventory):
                 yield Joint(Pair(first, second), sentence.start, sentence.start, "", 0)
 
 
@@ -100,15 +91,14 @@ def check(
     predictor: "Predictor", manuscript: Manuscript, on_progress: "OnProgress | None" = None
 ) -> Iterator[Finding]:
     """In the text's order. `on_progress` counts the joints of `joints_of`."""
-    inventory, usual = predictor.scorer().inventory, usual_shares(predictor)
-    thresholds = Thresholds(**predictor.version.notes.get("thresholds", {}))
+    inventory = predictor.scorer().inventory
     joints = list(joints_of(manuscript, inventory))
     registers = registers_for([s.text for passage in manuscript.passages() for s in passage])
     comma = "，" if manuscript.text.count("，") > manuscript.text.count("、") else "、"
-    pairs = (joint.pair for joint in joints)
-    predictions = predictor.predict_many(pairs, "extended", "natural", on_progress)
-    for joint, prediction in zip(joints, predictions, strict=True):
-        if kind := _fault(joint, prediction, usual, thresholds):
+    judgements = judge_joints(predictor, [joint.pair for joint in joints], on_progress)
+    for joint, judgement in zip(joints, judgements, strict=True):
+        if kind := _fault(joint, judgement):
+            prediction = judgement.prediction
             words = islice(_better(kind, joint, prediction, registers), _SUGGESTIONS)
             mark = "" if fold(joint.comma).strip("*_~") else comma
             edits = {word: Edit(joint.start, joint.end, word + mark) for word in words}
@@ -126,39 +116,9 @@ def _removal(joint: Joint, manuscript: Manuscript) -> dict[str, Edit]:
     return {} if leaves_a_shell else {NO_CONNECTIVE: Edit(joint.start, end, "")}
 
 
-def usual_shares(predictor: "Predictor") -> dict[str, float]:
-    """Each relation's share of the connectives in real text."""
-    scorer, totals = predictor.scorer(), Counter[str]()
-    for word, frequency in zip(scorer.head.words, scorer.head.frequency.tolist(), strict=True):
-        if word in scorer.inventory:
-            totals[scorer.inventory[word].relation] += frequency
-    return {relation: total / totals.total() for relation, total in totals.items()}
-
-
-def lift(word: str, prediction: Prediction, usual: dict[str, float]) -> float:
-    """How much likelier the word's relation is here than anywhere.
-
-    Its plain probability would flag a rare relation wherever it stood.
-    """
-    relation = prediction.inventory[word].relation
-    return prediction.groups[relation] / usual[relation]
-
-
-def want_of_one(prediction: Prediction) -> float:
-    """The chance that a writer puts a connective here, or 0 if its relation is unclear."""
-    none, is_clear = prediction.no_connective, max(prediction.groups.values()) > _RELATION_ABOVE
-    return 1 - none if none is not None and is_clear else 0.0
-
-
-def _fault(
-    joint: Joint, prediction: Prediction, usual: dict[str, float], thresholds: Thresholds
-) -> Kind | None:
-    if joint.pair.connective is None:
-        return "missing" if want_of_one(prediction) > thresholds.missing_above else None
-    # In しかし、それでも… the model has not seen the second word, so it can't judge the first.
-    is_low = lift(joint.pair.connective, prediction, usual) < thresholds.unlikely_below
-    if is_low and not prediction.written:
-        return "unlikely"
+def _fault(joint: Joint, judgement: Judgement) -> Kind | None:
+    if judgement.is_missing or judgement.is_unlikely:
+        return "missing" if judgement.is_missing else "unlikely"
     return "repeated" if joint.run >= _RUN else None
 
 
@@ -181,10 +141,3 @@ def _span_of(manuscript: Manuscript, sentence: Sentence, rest: str) -> tuple[int
     taken = sentence.text[: len(sentence.text) - len(rest)]
     end = sentence.offset_of(len(taken.rstrip("、,，､ \u3000")) - 1) + 1
     return sentence.offset_of(0), end, manuscript.text[end : sentence.offset_of(len(taken) - 1) + 1]
-
-
-def _could_take_one(sentence: str, inventory: Inventory) -> bool:
-    """Not speech or an aside, and not opened by something that may be a connective already."""
-    if sentence.startswith((*"「『（(", *inventory.longest_first)):
-        return False
-    return tag(sentence)[0].pos != "接続詞"

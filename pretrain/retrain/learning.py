@@ -104,7 +104,12 @@ def retrain(
         notes["unrecorded_training"] = Registry(live.settings).unrecorded_training(live.name)
     plain = Version(live.encoder.spec, root.inventory, root.head, live.version.adapter)
     version = replace(
-        plain, inventory=general.inventory, head=general.head, root=root.head, notes=notes
+        plain,
+        inventory=general.inventory,
+        head=general.head,
+        root=root.head,
+        notes=notes,
+        fit=live.version.fit,
     )
     version = with_memory(version, labelled, encoded, fitted)
     before, after = (live.with_version("", each) for each in (plain, version))

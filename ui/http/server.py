@@ -45,7 +45,7 @@ def serve_page(
             theme=gr.themes.Base(
                 primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]
             ),
-            css_paths=STATIC / "page.css",
+            css_paths=sorted(STATIC.glob("*.css"), key=lambda file: file.name != "page.css"),
             app_kwargs=around_the_page,
             auth_dependency=logins.admit,
             head=LOGIN_SCRIPT,

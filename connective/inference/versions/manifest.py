@@ -12,7 +12,7 @@ from connective.inference.encoders.spec import EncoderSpec
 from connective.inventory import Connective
 
 MANIFEST = "tsunagi.json"
-FORMAT = 2  # 2 may have a memory
+FORMAT = 3  # 2 may have a memory, and 3 a label set or weights for Check
 
 
 class _Format(BaseModel):

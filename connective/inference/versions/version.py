@@ -31,6 +31,8 @@ class Version:
     root: Head | None = None
     notes: dict[str, Any] = field(default_factory=dict)
     memory: Memory | None = None
+    # The weights with which Check asks whether a written word fits: see checker/fit.py.
+    fit: dict[str, Tensor] = field(default_factory=dict)
 
     @property
     def recalled_keys(self) -> set[str]:
@@ -39,7 +41,7 @@ class Version:
     def save(self, folder: Path) -> None:
         """The manifest is written last: a folder without one is not a version."""
         assert self.head is not None
-        parts = {"head": self.head.tensors(), "adapter": self.adapter}
+        parts = {"head": self.head.tensors(), "adapter": self.adapter, "fit": self.fit}
         if self.root is not None:
             parts["root"] = self.root.tensors()
         tensors = {
@@ -67,7 +69,7 @@ class Version:
     def load(cls, folder: Path) -> "Version":
         manifest = Manifest.read(folder)
         try:
-            parts: dict[str, dict[str, Tensor]] = {"head": {}, "adapter": {}, "root": {}}
+            parts: dict[str, dict[str, Tensor]] = {"head": {}, "adapter": {}, "root": {}, "fit": {}}
             for key, tensor in load((folder / _WEIGHTS).read_bytes()).items():
                 part, _, name = key.partition(".")
                 parts[part][name] = tensor
@@ -80,6 +82,7 @@ class Version:
                 Head(manifest.words, **parts["root"]) if parts["root"] else None,
                 manifest.notes,
                 Memory.load(folder),
+                parts["fit"],
             )
         except (OSError, SafetensorError, KeyError, TypeError, AttributeError) as error:
             raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connective import TsunagiError
-from connective.checker.checking import Thresholds, check, joints_of, want_of_one
+from connective.checker.checking import check, joints_of
+from connective.checker.fit import Thresholds, want_of_one
 from connective.formats.documents.drafts import Draft, revised
 from connective.formats.documents.manuscript import Manuscript
 from connective.inventory import shipped_inventory
