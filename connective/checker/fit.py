@@ -41,7 +41,7 @@ def judge_joints(
         if (word := answer.pair.connective) is None:
             yield Judgement(answer, False, want_of_one(answer) > limits.missing_above)
         else:
-            # In しかし、それでも… the model has not seen the second word, so it can't judge the first.
+            # In しかし、それでも… the second word is hidden, so the first can't be judged.
             is_low = lift(word, answer, usual) < limits.unlikely_below
             yield Judgement(answer, is_low and not answer.written, False)
 
