@@ -123,7 +123,7 @@ def checking(_tsunagi: Installation, pairs: list[Pair]) -> None:
     text = "".join(paragraphs)
     for size in 3_000, 30_000:
         started = time.monotonic()
-        list(check(predictor, Manuscript(text[:size], False)))
+        list(check(predictor, Manuscript.from_text(text[:size], "a.txt")))
         print(f"{size:,} characters: {time.monotonic() - started:.1f} s")
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from connective.checker.fit import Judgement, could_take_one, judge_joints
 from connective.errors import Message
-from connective.formats.documents.manuscript import Edit, Manuscript, Sentence
+from connective.formats.documents.blocks import Edit, Sentence
+from connective.formats.documents.manuscript import Manuscript
 from connective.inference.result import Prediction
 from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.japanese.opening import find_opening
@@ -65,11 +66,11 @@ class Finding:
 
 
 def joints_of(manuscript: Manuscript, inventory: Inventory) -> Iterator[Joint]:
-    for passage in manuscript.passages():
+    for passage in manuscript.passages:
         last_word, last_at, run = None, 0, 0
         for number, (before, sentence) in enumerate(pairwise([None, *passage])):
             assert sentence is not None
-            if len(sentence.prose) > MAX_CHARACTERS:
+            if len(sentence.text) > MAX_CHARACTERS:
                 continue
             opening = find_opening(sentence.text, inventory)
             if opening:
@@ -93,7 +94,7 @@ def check(
     """In the text's order. `on_progress` counts the joints of `joints_of`."""
     inventory = predictor.scorer().inventory
     joints = list(joints_of(manuscript, inventory))
-    registers = registers_for([s.text for passage in manuscript.passages() for s in passage])
+    registers = registers_for([s.text for passage in manuscript.passages for s in passage])
     comma = "，" if manuscript.text.count("，") > manuscript.text.count("、") else "、"
     judgements = judge_joints(predictor, [joint.pair for joint in joints], on_progress)
     for joint, judgement in zip(joints, judgements, strict=True):
@@ -139,5 +140,5 @@ def _better(kind: Kind, joint: Joint, prediction: Prediction, registers: set[str
 def _span_of(manuscript: Manuscript, sentence: Sentence, rest: str) -> tuple[int, int, str]:
     """The connective's start and end, and what lies between it and `rest`."""
     taken = sentence.text[: len(sentence.text) - len(rest)]
-    end = sentence.offset_of(len(taken.rstrip("、,，､ \u3000")) - 1) + 1
-    return sentence.offset_of(0), end, manuscript.text[end : sentence.offset_of(len(taken) - 1) + 1]
+    end = sentence.ends[len(taken.rstrip("、,，､ \u3000")) - 1]
+    return sentence.starts[0], end, manuscript.text[end : sentence.ends[len(taken) - 1]]

@@ -25,6 +25,14 @@ def split_sentences(paragraph: str) -> list[str]:
     return [sentence for sentence in (*sentences, paragraph[start:].strip()) if sentence]
 
 
+def sentence_spans(paragraph: str) -> list[tuple[int, int]]:
+    spans, at = [], 0
+    for sentence in split_sentences(paragraph):
+        at = paragraph.index(sentence, at) + len(sentence)
+        spans.append((at - len(sentence), at))
+    return spans
+
+
 def _enclosed(paragraph: str) -> bytearray:
     """Which characters lie between matching brackets. One that never closes encloses nothing."""
     waiting: dict[str, list[int]] = {closer: [] for closer in _CLOSERS.values()}

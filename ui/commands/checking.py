@@ -41,9 +41,9 @@ def _report(
     precision: options.Precision,
 ) -> int:
     from connective.checker import checking
-    from connective.formats.documents.drafts import Draft
+    from connective.formats.documents.manuscript import Manuscript
 
-    manuscripts = {file: Draft.read(file).manuscript for file in files}
+    manuscripts = {file: Manuscript.read(file) for file in files}
     inventory = bench.inventory
     total = sum(1 for text in manuscripts.values() for _ in checking.joints_of(text, inventory))
     predictor, rows = load_predictor(bench, model, precision=precision), []

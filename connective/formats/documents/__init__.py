@@ -1,4 +1,13 @@
-"""A file to the sentences of its text.
+"""The one reader of texts: a file becomes blocks, and a block becomes sentences.
+
+    manuscript   one text, with where each sentence stands in it; `check` starts here
+    reading      many files, as streams of blocks; `mine`, import and `pretrain` start here
+    blocks       what a parser yields, and a block's sentences
+    registry     the formats and their suffixes
+    the rest     a module for each format
+
+A new format is a module with `parse(lines) -> Iterator[Part]` and a line in `registry.FORMATS`.
+A format's module, and so its parser, is imported only when such a file is read.
 
 It may import the rest of `formats`, and `japanese`.
 """

@@ -1,170 +1,197 @@
-"""A writer's text, and where its sentences stand in it, so that a change touches nothing else."""
+"""One writer's text, and where its sentences stand in it, so that a fix touches nothing else.
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
-from typing import NamedTuple
+    manuscript = Manuscript.read(path)              # or:
+    Manuscript.from_bytes(content, "report.docx")   # an upload
+    Manuscript.from_text(text, "notes.md")          # an editor's buffer
+    Manuscript.from_text(text, format="markdown")   # a key of `registry.FORMATS`
+    Manuscript.from_text(text)                      # pasted: the format is guessed
+
+    for passage in manuscript.passages:
+        for first, second in pairwise(passage):     # a joint
+            line, column = manuscript.place_of(second.start)
+            edit = manuscript.edit(second, 0, 3, "しかし")
+    content = manuscript.with_edits([edit])
+
+Every offset counts the characters of `manuscript.text`. That is the source as written, with its
+byte-order mark and line ends, or for Word the text as shown, with a paragraph to a line.
+`registry.SUFFIXES` has the known suffixes. A file with any other is read as plain text.
+"""
+
+import codecs
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, pairwise
+from pathlib import Path
 
 from connective.errors import Message, TsunagiError
-from connective.japanese.sentences import split_sentences
+from connective.formats.documents.blocks import (
+    Block,
+    Comment,
+    Edit,
+    Part,
+    Sentence,
+    Skipped,
+    lines_of,
+    shifted,
+)
+from connective.formats.documents.registry import FORMATS, SUFFIXES, guess_format, parse
+from connective.formats.files import encoding_of, past_limit
 from connective.japanese.text import check_storable
 
 MAX_CHARACTERS = 200_000
-
-# Markup is overwritten with these, which keeps every offset. Models never see them: `fold` drops
-# both. Only the second belongs to the sentence after it.
-_BLANK, _OPENER = "\0", "\1"
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_CLOSED = re.compile(r"[。．｡！？!?.」』）)][\s\0]*$")
-_WRAPPED_FROM = 20  # characters; a shorter line with no punctuation is a heading
-_BULLET = re.compile(r"\s*(?:[・●○■□◆◇※*-]|[(（]?\d+[.．)）](?!\d))")
-
-_FRONT_MATTER = re.compile(r"\ufeff?(---|\+\+\+)\r?\n(?:.*\n){0,100}?\1\r?\n")
-_LINE_START = re.compile(r"\ufeff?(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])[ \t])*(?::::.*)?")
-_CODE = re.compile(r"(?<!`)(`++)[^`]{1,2000}+\1")
-_ENCLOSING = re.compile(
-    r"(\*{1,3}|__|~~)(?=\S)(.{1,500}?)(\1)|(\[)([^\[\]]{0,500})(\]\([^()]{0,2000}\))"
-)
-_TAG = re.compile(
-    r"<r[tp]>[^<]{0,100}</r[tp]>|</?[A-Za-z!][^<>]{0,2000}>|!\[[^\[\]]{0,500}\]\([^()]{0,2000}\)"
-)  # ruby's readings, HTML and images
-
-
-Block = tuple[int, int] | None  # a paragraph's start and end; None for a break
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
-
-
-class Sentence(NamedTuple):
-    start: int
-    prose: str  # as long as the sentence is in the text, with its markup blanked
-
-    @property
-    def text(self) -> str:
-        return self.prose.replace(_BLANK, "").replace(_OPENER, "")
-
-    def offset_of(self, index: int) -> int:
-        """Where `text[index]` stands in the manuscript."""
-        real = [i for i, character in enumerate(self.prose) if character not in (_BLANK, _OPENER)]
-        return self.start + real[index]
+MAX_FILE_BYTES = 50 << 20
+_OTHER_FORMATS = (".doc", ".pdf", ".rtf", ".odt", ".xlsx", ".pptx")
+_BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
 class Manuscript:
+    name: str
+    format: str
     text: str
-    is_markdown: bool = False
-    blocks: Sequence[Block] | None = None  # where the file itself says what its paragraphs are
+    parts: list[Part] = field(repr=False)
+    content: bytes = field(repr=False)
+    encoding: str = "utf_8"
 
-    def __post_init__(self) -> None:
-        check_storable(self.text, Message("The text", "文章"), MAX_CHARACTERS)
-        if not self.text.strip():
-            raise TsunagiError("The text is empty.", "文章が空です。")
+    @classmethod
+    def read(cls, path: Path) -> "Manuscript":
+        try:
+            with path.open("rb") as file:
+                return cls.from_bytes(file.read(MAX_FILE_BYTES + 1), path.name)
+        except OSError as error:
+            raise TsunagiError(
+                f"Can't read {path}: {error.strerror}.", f"{path} を読めません: {error.strerror}"
+            ) from error
 
-    def passages(self) -> Iterator[list[Sentence]]:
-        """Sentences that follow on from each other. A heading, code or a list item breaks them."""
-        passage: list[Sentence] = []
-        for paragraph in (*self._paragraphs(), None):
-            if paragraph:
-                passage += _sentences(*paragraph)
-            elif passage:
-                yield passage
-                passage = []
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str) -> "Manuscript":
+        if Path(name).suffix.lower() in _OTHER_FORMATS:
+            raise TsunagiError(
+                f"Can't check {name}: save it as plain text, Markdown or .docx.",
+                f"{name} は読めません。テキスト、Markdown、.docx で保存してください。",
+            )
+        if len(content) > MAX_FILE_BYTES:
+            raise past_limit(name, "50 MiB", "50 MiB")
+        format = _format_of(name)
+        if format == "word" and content:
+            from connective.formats.documents.word import opened_word
 
-    def _paragraphs(self) -> "Paragraphs":
-        if self.blocks is None:
-            yield from (_markdown if self.is_markdown else _plain)(self.text)
-        for block in self.blocks or ():
-            prose = self.text[slice(*block)].replace("\n", _BLANK) if block else ""
-            if block is None or _is_heading(prose) or _BULLET.match(prose):
-                yield None
-            if block and not _is_heading(prose):
-                yield block[0], prose
-            if _BULLET.match(prose):
-                yield None
+            with opened_word(content, name) as word:
+                text, parts = word.text, word.parts
+            _check_size(text, name)
+            return cls(name, format, text, parts, content)
+        encoding = encoding_of(content, name)
+        if encoding == "utf_16":  # or each piece of an edit would get its own byte-order mark
+            encoding += "_be" if content.startswith(codecs.BOM_UTF16_BE) else "_le"
+        text, format = content.decode(encoding), "plain" if format == "word" else format
+        return cls(name, format, text, _parts(text, name, format), content, encoding)
+
+    @classmethod
+    def from_text(cls, text: str, name: str = "", format: str | None = None) -> "Manuscript":
+        """With no format and no known suffix, the format is guessed and the name is made up."""
+        format = format or SUFFIXES.get(Path(name).suffix.lower()) or guess_format(text)
+        if format not in FORMATS:
+            known = ", ".join(FORMATS)
+            raise TsunagiError(
+                f"There is no format {format}. Use one of {known}.",
+                f"{format} という形式はありません。{known} から選んでください。",
+            )
+        format = "plain" if format == "word" else format  # the text of a Word file, as shown
+        parts = _parts(text, name, format)
+        return cls(name or f"text{FORMATS[format][0]}", format, text, parts, text.encode())
+
+    @cached_property
+    def passages(self) -> list[list[Sentence]]:
+        """Runs of sentences that follow on from each other, in the order of their starts.
+
+        A heading, code, a list item, a table cell or a note ends a run; a paragraph's end doesn't.
+        A note that is written inside a paragraph is a run of its own, after that paragraph's.
+        """
+        passages: list[list[Sentence]] = [[]]
+        for part in self.parts:
+            if isinstance(part, Block) and not part.is_heading:
+                passages[-1] += part.sentences()
+            elif not isinstance(part, Comment) and passages[-1]:
+                passages.append([])
+        return sorted(filter(None, passages), key=lambda passage: passage[0].start)
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        return sorted(part for part in self.parts if isinstance(part, Comment))
+
+    @cached_property
+    def skipped(self) -> list[Skipped]:
+        return sorted(part for part in self.parts if isinstance(part, Skipped))
 
     def place_of(self, offset: int) -> tuple[int, int]:
-        """The line and the column, both from 1."""
-        lines = _LINE.findall(self.text[:offset].removeprefix("\ufeff") + "x")
-        return len(lines), len(lines[-1])
+        """The line and the column, both from 1, in code points. A byte-order mark takes none."""
+        line = bisect_right(self._line_starts, offset)
+        return max(line, 1), offset - self._line_starts[line - 1] + 1 if line else 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        lines = lines_of(self.text.removeprefix(_BOM) + "x")[:-1]
+        return list(accumulate(map(len, lines), initial=int(self.text.startswith(_BOM))))
+
+    def edit(self, sentence: Sentence, start: int, end: int, text: str) -> Edit | None:
+        """The edit that puts `text` for `sentence.text[start:end]`; None if it would cut markup."""
+        starts, ends = sentence.starts, sentence.ends
+        if any(0 < at < len(starts) and starts[at] < ends[at - 1] for at in (start, end)):
+            return None
+        if start == end:
+            at = ends[start - 1] if start else sentence.start
+            return Edit(at, at, text)
+        if any(self.text[ends[i] : starts[j]].strip() for i, j in pairwise(range(start, end))):
+            return None
+        return Edit(*sentence.span_of(start, end), text)
+
+    def with_edits(self, edits: Iterable[Edit]) -> bytes:
+        """The file in its own encoding or, for Word, with its formatting. Edits may not overlap."""
+        if self.format == "word":
+            from connective.formats.documents.word import opened_word
+
+            with opened_word(self.content, self.name) as word:
+                return word.with_edits(edits)
+        # Encoded anew, a character with two codes (髙 in CP932) might come back as the other.
+        kept, at, byte = [], 0, 0
+        for edit in sorted(edits):
+            start = byte + len(self._encoded(self.text[at : edit.start]))
+            kept += [self.content[byte:start], self._encoded(edit.text)]
+            at, byte = edit.end, start + len(self._encoded(self.text[edit.start : edit.end]))
+        return b"".join([*kept, self.content[byte:]])
+
+    def _encoded(self, text: str) -> bytes:
+        try:
+            return text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise TsunagiError(
+                f"{self.name} is in {self.encoding}, which can't hold {text}.",
+                f"{self.name} の文字コード {self.encoding} では「{text}」を書けません。",
+            ) from error
 
 
-def looks_like_markdown(text: str) -> bool:
-    """For pasted text, which has no file name to tell by."""
-    return bool(re.search(r"^(?:```|~~~|#{1,6} )|\*\*|\]\(|`\w", text, re.MULTILINE))
+def revised(text: str, edits: Iterable[Edit]) -> str:
+    kept, at = [], 0
+    for edit in sorted(edits):
+        kept += [text[at : edit.start], edit.text]
+        at = edit.end
+    return "".join([*kept, text[at:]])
 
 
-Paragraphs = Iterator[tuple[int, str] | None]  # each one's offset and prose; None for a break
+def _format_of(name: str) -> str:
+    return SUFFIXES.get(Path(name).suffix.lower(), "plain")
 
 
-def _sentences(start: int, prose: str) -> Iterator[Sentence]:
-    at = 0
-    for sentence in split_sentences(prose):
-        at = prose.index(sentence, at) + len(sentence)
-        if (trimmed := re.sub(r"^[\s\0\ufeff]+", "", sentence)).strip(_OPENER + _BLANK):
-            yield Sentence(start + at - len(trimmed), trimmed)
+def _parts(text: str, name: str, format: str) -> list[Part]:
+    _check_size(text, name)
+    parts = parse(format, lines_of(text.removeprefix(_BOM)))
+    return [shifted(part, 1) for part in parts] if text.startswith(_BOM) else list(parts)
 
 
-def _plain(text: str) -> Paragraphs:
-    """A paragraph to a line, except that a line wrapped in mid-sentence goes on in the next."""
-    start, held, in_list = 0, "", False
-    for line in (*_LINE.findall(text), ""):
-        if held and (not line.strip() or line[0].isspace() or _BULLET.match(line)):
-            yield start, held
-            start, held = start + len(held), ""
-        if not held and line.strip():
-            was_in_list, in_list = in_list, bool(_BULLET.match(line))
-            if was_in_list or in_list:
-                yield None
-        is_heading = not held and _is_heading(line)
-        held += _without_line_end(line)
-        if is_heading or _CLOSED.search(line) or not held.strip(" \t\u3000" + _BLANK):
-            if line.strip():
-                yield None if is_heading else (start, held)
-            start, held = start + len(held), ""
-
-
-def _is_heading(line: str) -> bool:
-    return 0 < len(line.strip()) < _WRAPPED_FROM and "、" not in line and not _CLOSED.search(line)
-
-
-def _markdown(text: str) -> Paragraphs:
-    from markdown_it import MarkdownIt
-
-    front = _FRONT_MATTER.match(text)
-    skipped = front.end() if front else 0
-    lines = _LINE.findall(text[skipped:])
-    starts = list(accumulate(map(len, lines), initial=skipped))
-    parser = MarkdownIt("commonmark").enable("table").disable("inline")
-    for token in parser.parse("".join(lines).removeprefix("\ufeff")):
-        if token.type == "paragraph_open" and token.map:
-            first, last = token.map
-            bare = (_LINE_START.sub(_blanked, line, count=1) for line in lines[first:last])
-            prose = _without_markup("".join(map(_without_line_end, bare)))
-            is_prose = prose.strip(" " + _BLANK) and not prose.lstrip(_BLANK).startswith("$$")
-            yield (starts[first], prose) if is_prose else None
-        elif token.type not in ("inline", "paragraph_close"):
-            yield None
-
-
-def _without_markup(prose: str) -> str:
-    # Code keeps its letters, as a noun would, but nothing in it can end or open a sentence.
-    prose = _CODE.sub(lambda code: re.sub(r"[^\w`]|_", _BLANK, code[0]), prose)
-
-    def unwrapped(match: re.Match[str]) -> str:
-        opener, inner, closer = (part for part in match.groups() if part is not None)
-        return _OPENER * len(opener) + _ENCLOSING.sub(unwrapped, inner) + _BLANK * len(closer)
-
-    return _ENCLOSING.sub(unwrapped, _TAG.sub(_blanked, prose))
-
-
-def _without_line_end(line: str) -> str:
-    return line.rstrip("\r\n").ljust(len(line), _BLANK)
-
-
-def _blanked(match: re.Match[str]) -> str:
-    return _BLANK * len(match[0])
+def _check_size(text: str, name: str) -> None:
+    try:
+        check_storable(text, Message("The text", "文章"), MAX_CHARACTERS)
+    except TsunagiError as error:
+        raise error.at(name) if name else error from None

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from connective.errors import TsunagiError
-from connective.formats.documents.drafts import Draft
+from connective.formats.documents.manuscript import Manuscript
 from connective.formats.documents.reading import read_documents
 from connective.formats.tables.rows import read_cells, read_rows
 from connective.inventory import shipped_inventory
@@ -75,7 +75,7 @@ def test_a_workbook_may_not_declare_entities(tmp_path):
 )
 def test_a_word_document_past_a_limit_is_refused(element, times, limit):
     with pytest.raises(TsunagiError, match=limit):
-        _ = Draft("a.docx", packed(with_paragraphs(element * times))).manuscript
+        Manuscript.from_bytes(packed(with_paragraphs(element * times)), "a.docx")
 
 
 @pytest.mark.parametrize("unit", ["《", "漢《", "｜漢", "漢", "［＃", "※［＃1", "、", "「"])

@@ -7,7 +7,7 @@ import pytest
 from openpyxl import Workbook
 
 from connective.errors import TsunagiError
-from connective.formats.documents.drafts import Draft
+from connective.formats.documents.manuscript import Manuscript
 from connective.formats.tables.rows import TABLE_WRITERS, read_cells, read_rows, write_csv
 from tests.office_files import (
     packed,
@@ -38,7 +38,7 @@ def test_the_encoding_may_first_show_after_a_megabyte(rows_of, encoding):
 def test_a_file_that_is_not_text_to_its_end_is_refused(tmp_path):
     (file := tmp_path / "a.txt").write_bytes("雨だ。\n".encode() * 200_000 + b"\x81\x20")
     with pytest.raises(TsunagiError, match="isn't text"):
-        _ = Draft.read(file).manuscript
+        Manuscript.read(file)
 
 
 @pytest.mark.parametrize(
@@ -109,8 +109,8 @@ def test_times_numbers_and_gaps_come_from_the_first_sheet_that_is_shown(tmp_path
 def test_a_word_style_needs_no_type():
     parts = with_paragraphs('<w:p><w:pPr><w:pStyle w:val="H"/></w:pPr></w:p>')
     styles = parts["word/styles.xml"].replace(b' w:type="paragraph"', b"")
-    manuscript = Draft("a.docx", packed(parts | {"word/styles.xml": styles})).manuscript
-    assert (manuscript.text, manuscript.blocks) == ("\n雨だ。", [None, (1, 4)])
+    manuscript = Manuscript.from_bytes(packed(parts | {"word/styles.xml": styles}), "a.docx")
+    assert (manuscript.text, manuscript.parts[0].is_heading) == ("\n雨だ。", True)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.jsonl.gz"])

@@ -12,7 +12,7 @@ import pytest
 
 from connective.checker.checking import joints_of
 from connective.errors import TsunagiError
-from connective.formats.documents.drafts import Draft
+from connective.formats.documents.manuscript import Manuscript
 from connective.formats.tables.rows import to_json
 from connective.inventory import shipped_inventory
 from db.labels.label import LABEL_KEYS, Label
@@ -112,8 +112,8 @@ def read_for_import(file, content):
 
 def read_for_checking(name, content):
     with suppress(TsunagiError):
-        draft = Draft(name, content)
-        list(joints_of(draft.manuscript, shipped_inventory()))
+        draft = Manuscript.from_bytes(content, name)
+        list(joints_of(draft, shipped_inventory()))
         draft.with_edits([])
 
 

@@ -10,8 +10,8 @@ import gradio as gr
 
 from connective.checker.checking import Finding
 from connective.errors import Message, TsunagiError
-from connective.formats.documents.drafts import Draft, revised
-from connective.formats.documents.manuscript import Edit, Manuscript, looks_like_markdown
+from connective.formats.documents.blocks import Edit
+from connective.formats.documents.manuscript import Manuscript, revised
 from connective.inventory import NO_CONNECTIVE
 from connective.pairs import Pair
 from ui.page.frame import Frame
@@ -51,19 +51,20 @@ class CheckTab:
         download = gr.Button(elem_id="download-revised", visible="hidden")
         panel.on([download.click], self._download, [held])
 
-    def _check_pasted(self, state: State, text: str, held: dict[str, Draft]) -> Iterator[State]:
-        name = "text.md" if looks_like_markdown(text) else "text.txt"
-        manuscript = Manuscript(text, name == "text.md")  # a refusal must leave the file held
+    def _check_pasted(
+        self, state: State, text: str, held: dict[str, Manuscript]
+    ) -> Iterator[State]:
+        manuscript = Manuscript.from_text(text)  # a refusal must leave the file held
         held.clear()
-        yield from self._check(state, name, manuscript)
+        yield from self._check(state, manuscript.name, manuscript)
 
-    def _check_file(self, state: State, file: str, held: dict[str, Draft]) -> Iterator[State]:
+    def _check_file(self, state: State, file: str, held: dict[str, Manuscript]) -> Iterator[State]:
         try:
-            draft = Draft.read(Path(file))
+            draft = Manuscript.read(Path(file))
         finally:
             Path(file).unlink(missing_ok=True)  # Gradio's copy: nothing of the text is stored
-        manuscript, held["draft"] = draft.manuscript, draft
-        yield from self._check(state, draft.name, manuscript, is_file=True)
+        held["draft"] = draft
+        yield from self._check(state, draft.name, draft, is_file=True)
 
     def _check(
         self, state: State, name: str, manuscript: Manuscript, is_file: bool = False
@@ -117,11 +118,13 @@ class CheckTab:
     def switch_saving(self, state: State, _fields: Fields) -> State:
         return state | {"saving": not state["saving"]}
 
-    def _download(self, state: State, held: dict[str, Draft]) -> State:
+    def _download(self, state: State, held: dict[str, Manuscript]) -> State:
         draft = (
-            held.get("draft") if state["is_file"] else Draft(state["name"], state["text"].encode())
+            held.get("draft")
+            if state["is_file"]
+            else Manuscript.from_text(state["text"], state["name"])
         )
-        if draft is None or draft.manuscript.text != state["text"]:
+        if draft is None or draft.text != state["text"]:
             raise TsunagiError(
                 "The server no longer holds the file. Copy the text, or open the file again.",
                 "ファイルがサーバーに残っていません。文章をコピーするか、開き直してください。",

@@ -2,14 +2,14 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from connective.errors import Message
 from connective.formats.archives import opened_archive
-from connective.formats.documents.manuscript import Block, Edit
+from connective.formats.documents.blocks import BREAK, Block, Edit, Part, Piece
 from connective.formats.files import past_limit
 
 MAX_UNPACKED_MIB = 200
@@ -64,7 +64,7 @@ class WordText:
     def __init__(self, document: Any) -> None:
         self._document = document
         self._pieces: list[_Piece] = []
-        self.blocks: list[Block] = []
+        self.parts: list[Part] = []
         # Read from the XML, since python-docx fails on a style that leaves out its type.
         styles = {
             style.get(f"{_W}styleId"): _value_of(style, f"{_W}name").lower()
@@ -73,17 +73,18 @@ class WordText:
         texts = _texts_by_paragraph(document.element)
         at, last_place = 0, None
         for paragraph in filter(_is_seen, document.element.iter(f"{_W}p")):
-            start = at
+            own = []
             for element, text in texts.get(paragraph, ()):
                 self._pieces.append(_Piece(at, text, element))
+                own += [Piece.at(at, text)] * (text != "\n")
                 at += len(text)
             style = styles.get(_value_of(paragraph, f"{_W}pPr/{_W}pStyle"), "")
             is_item = style.startswith("list") or paragraph.find(f"{_W}pPr/{_W}numPr") is not None
             boxes = paragraph.iterancestors(f"{_W}tc", f"{_W}txbxContent")
             place = paragraph if is_item else next(boxes, None)
             if place is not last_place:
-                self.blocks.append(None)
-            self.blocks.append(None if style.startswith(_HEADINGS) else (start, at))
+                self.parts.append(BREAK)
+            self.parts.append(Block(own, style.startswith(_HEADINGS)))
             self._pieces.append(_Piece(at, "\n", None))
             at, last_place = at + 1, place
         self.text = "".join(piece.text for piece in self._pieces)[:-1]
@@ -99,7 +100,9 @@ class WordText:
                 element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
                 new = ""
 
-    def saved(self) -> bytes:
+    def with_edits(self, edits: Iterable[Edit]) -> bytes:
+        for edit in sorted(edits, reverse=True):
+            self.apply(edit)
         self._document.save(saved := io.BytesIO())
         return saved.getvalue()
 

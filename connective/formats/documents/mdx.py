@@ -1,0 +1,5 @@
+"""MDX."""
+
+from connective.formats.documents.markdown import parse
+
+__all__ = ["parse"]
