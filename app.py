@@ -13,6 +13,7 @@ from ui.commands import (
     mining,
     predicting,
     pretraining,
+    projects,
     serving,
     training,
     users,
@@ -24,6 +25,7 @@ commands.callback(invoke_without_command=True)(serving.serve)
 for group in predicting, checking, labels, training, mining, experiments, pretraining:
     commands.add_typer(group.commands)
 commands.add_typer(inventory.commands, name="connectives")
+commands.add_typer(projects.commands, name="project")
 commands.add_typer(users.commands, name="user")
 
 

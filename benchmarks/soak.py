@@ -94,8 +94,8 @@ def back_up_and_restore(settings: Settings, _mark: str) -> None:
     while True:
         with closing(Database(settings)) as database:
             back_up(database, file := settings.new_backup("soak"))
-        restore(settings, file).unlink()
-        file.unlink()
+        for used in *restore(settings, file), file:
+            used.unlink()
 
 
 def migrate(settings: Settings, _mark: str) -> None:

@@ -38,6 +38,10 @@ class FieldError(TsunagiError):
         self.field = field
 
 
+class NoSuchProjectError(TsunagiError):
+    pass
+
+
 class DownloadError(TsunagiError):
     """A model that isn't on this machine couldn't be fetched."""
 

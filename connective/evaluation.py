@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -204,6 +205,8 @@ def evaluate(
     keeping a record, and those of a model that it is compared with.
     """
     known, for_all = predictor.scorer().inventory, parse_candidates(candidates)
+    if known.is_label_set:
+        pairs, for_all = (_with_known_label(pair, known) for pair in pairs), ()
     usual = known.select(inventory)
     trained_on_keys = {*trained_on_keys, *predictor.version.recalled_keys}
     kept: list[Pair] = []
@@ -233,6 +236,14 @@ def evaluate(
         kept[row] = replace(kept[row], second=prediction.pair.second)
     prior = "balanced" if all(all_ask) else prior
     return Evaluation(predictor.name, prior, every, kept, probabilities, dict(skipped), trained_on)
+
+
+def _with_known_label(pair: Pair, labels: Inventory) -> Pair:
+    """Spelt as the label set has it. A label set takes no candidates."""
+    extra = {key: value for key, value in pair.extra.items() if key != "candidates"}
+    with suppress(TsunagiError):
+        pair = replace(pair, connective=labels.label_for(pair.connective))
+    return replace(pair, extra=extra)
 
 
 def _nothing_to_measure(inventory: InventoryName, trained_on: int) -> TsunagiError:

@@ -65,10 +65,14 @@ class Connective:
 class Inventory:
     """Candidates in a fixed order, each in one group."""
 
+    is_label_set = False  # see label_sets.py
+    label_key = "connective"  # what users' rows call the label
+    special_labels: tuple[str, ...] = (NO_CONNECTIVE, SOMETHING_ELSE)  # allowed beside its words
+
     def __init__(
         self,
         connectives: Iterable[Connective],
-        name: InventoryName | Literal["candidates"] = "extended",
+        name: InventoryName | Literal["candidates", "labels"] = "extended",
         own: Iterable[Connective] = (),
     ) -> None:
         self.name, self.own = name, list(own)  # `own`: those of them that the user defined
@@ -117,7 +121,7 @@ class Inventory:
     def label_for(self, written: object) -> str:
         """The label that `written` means, forgiving spaces and a trailing comma."""
         word = fold(str(written)).strip("、。")
-        if word not in self and word not in (NO_CONNECTIVE, SOMETHING_ELSE):
+        if word not in self and word not in self.special_labels:
             raise TsunagiError(
                 f"{word[:40]!r} isn't a known connective. Add it to your own connectives first.",
                 f"{word[:40]!r} は未登録の接続詞です。先に「自分の接続詞」に追加してください。",

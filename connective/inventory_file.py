@@ -1,4 +1,4 @@
-"""The inventory in use: the shipped connectives, and those in the user's own file."""
+"""The inventory in use: the shipped connectives and the user's own, or a project's label set."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +17,7 @@ from connective.inventory import (
     parse_connective,
     shipped_inventory,
 )
+from connective.label_sets import read_label_set
 from connective.settings import Settings
 
 MAX_OWN_CONNECTIVES = 500
@@ -26,8 +27,16 @@ class InventoryFile:
     """Made once and handed to all that need it. Other processes may edit the file meanwhile."""
 
     def __init__(self, settings: Settings) -> None:
-        self._path = settings.own_connectives
+        self._settings = settings
         self._last: tuple[bytes | None, Inventory] = None, shipped_inventory()
+
+    @property
+    def _is_label_set(self) -> bool:
+        return not self._settings.is_default_project and self._settings.label_set.exists()
+
+    @property
+    def _path(self) -> Path:
+        return self._settings.label_set if self._is_label_set else self._settings.own_connectives
 
     def current(self) -> Inventory:
         """The very same object for as long as the file is unchanged."""
@@ -69,12 +78,19 @@ class InventoryFile:
 
     def _parse(self) -> Inventory:
         """A user's definition stands even if the word has been shipped since. The 21 don't."""
+        if self._is_label_set:
+            return read_label_set(self._path)
         paper = shipped_inventory().select("paper")
         own = Inventory(c for c in read_connectives(self._path) if c.word not in paper)
         return Inventory({c.word: c for c in (*shipped_inventory(), *own)}.values(), own=own)
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, Connective]]:
+        if self._is_label_set:
+            raise TsunagiError(
+                f"This project has labels of its own. To change them, edit {self._path}.",
+                f"独自のラベルを変更するには {self._path} を編集してください。",
+            )
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_suffix(".lock")):
             own = {connective.word: connective for connective in self.current().own}

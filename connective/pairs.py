@@ -34,6 +34,23 @@ _REFUSALS = {
 }
 
 
+def pair_columns(inventory: Inventory | None) -> Columns:
+    """Under a label set the label is `label`, and a column of connectives is only carried along."""
+    if not (inventory and inventory.is_label_set):
+        return PAIR_COLUMNS
+    labels = {"connective": ("label", "labels", "ラベル"), "imported_connective": ("connective",)}
+    return {name: PAIR_COLUMNS[name] for name in PAIR_COLUMNS if name != "candidates"} | labels
+
+
+def with_label_key(row: Row, inventory: Inventory) -> Row:
+    """A row as users get it."""
+    return (
+        {inventory.label_key if key == "connective" else key: row[key] for key in row}
+        if inventory.is_label_set
+        else row
+    )
+
+
 def digest(text: str) -> int:
     """A hash that is the same on every machine and in every release."""
     return int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8], "big")
@@ -87,8 +104,13 @@ def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None
     return opening.rest, opening.connective
 
 
-def listed_words(value: object) -> list[str]:
+def listed_words(value: object, inventory: Inventory | None = None) -> list[str]:
     """A list's words, or a cell's: だが、でも, or ['だが', 'でも'] as pandas writes a list."""
+    if isinstance(value, str) and inventory and inventory.is_label_set:  # which may hold spaces
+        parts = (
+            re.split("[,;|]", p) if fold(p) not in inventory else [p] for p in value.split("、")
+        )
+        value = [word.strip(" []'\"") for words in parts for word in words]
     listed = value if isinstance(value, list) else _LISTED_WORD.findall(str(value or ""))
     return [str(word) for word in listed if word]
 
@@ -142,13 +164,14 @@ def read_pairs(
     nothing more is bad too, and so are candidates that aren't words.
     """
     required = ["first", "second", "connective"] if labelled else ["first", "second"]
-    for line, row in read_rows(path, PAIR_COLUMNS, required):
+    key = openings.label_key if openings else "connective"
+    for line, row in read_rows(path, pair_columns(openings), required):
         if labelled and isinstance(row, dict) and refusals_in(row):
             continue
         try:
             pair = parse_pair(row)
             if labelled and pair.connective is None:
-                raise TsunagiError('There is no "connective".', '"connective" がありません。')
+                raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
             if openings:
                 take_off_opening(pair.second, openings)
                 parse_candidates(pair.extra.get("candidates"))

@@ -1,28 +1,26 @@
-"""The files that travel inside a backup: the model versions, and the choice of the live one."""
+"""The files that travel inside a backup: model versions, a label set, other projects."""
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
 from connective.errors import TsunagiError
-from connective.inference.versions.registry import Registry
-from connective.settings import Settings
 
 _PIECE_BYTES = 1 << 24
 _PART = r"[\w-][\w.-]*"
-_NAME = re.compile(rf"connectives\.csv|models/(?:live\.json|v\d+(?:/{_PART})+)")
+_NAME = re.compile(
+    rf"(?:connectives|labels)\.csv|projects/{_PART}\.db|models/(?:live\.json|v\d+(?:/{_PART})+)"
+)
 
 
-def pack(settings: Settings, backup: Path, own_connectives: bool) -> None:
-    """`own_connectives` adds that file as it stands, for when it is too damaged to be read."""
+def pack(backup: Path, folder: Path, files: Iterable[Path]) -> None:
+    """Each under its name within `folder`."""
     with closing(sqlite3.connect(backup)) as connection, connection:
-        connection.execute("CREATE TABLE files (name TEXT, content BLOB)")
-        files = [*Registry(settings).files(), *[settings.own_connectives] * own_connectives]
+        connection.execute("CREATE TABLE IF NOT EXISTS files (name TEXT, content BLOB)")
         for file in files:
-            name = file.relative_to(settings.home).as_posix()
-            if _NAME.fullmatch(name):
+            if _NAME.fullmatch(name := file.relative_to(folder).as_posix()):
                 rows = ((name, piece) for piece in _pieces(file))
                 connection.executemany("INSERT INTO files VALUES (?, ?)", rows)
 

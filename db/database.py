@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,10 +24,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
+from sqlalchemy.schema import CreateSchema
 
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.formats.tables.rows import to_json
+from connective.pairs import digest
 from connective.settings import Settings
 from db import sqlite_files
 
@@ -45,7 +48,7 @@ class Database:
         """The database that `settings` name or, for backups, a SQLite `file`."""
         self.settings = settings
         self._stand_in: TemporaryDirectory[str] | None = None  # holds a read-only database's copy
-        settings.home.mkdir(parents=True, exist_ok=True)
+        settings.folder.mkdir(parents=True, exist_ok=True)
         self._engine = _engine_of(settings, file)
         self.name, self.is_sqlite = self._engine.url.database, self._engine.name == "sqlite"
         if file is None:
@@ -134,10 +137,10 @@ class Database:
             self._check_encoding()
         if self._schema() == schema:
             return
-        if not os.access(self.settings.home, os.W_OK):
+        if not os.access(self.settings.folder, os.W_OK):
             self._read_from_a_copy(self.copy_to, schema)  # there is nowhere to back it up first
             return
-        with FileLock(self.settings.home / "migration.lock", is_singleton=True):
+        with FileLock(self.settings.folder / "migration.lock", is_singleton=True):
             if (found := self._known_schema()) not in (None, schema):
                 self.copy_to(self.settings.new_backup(f"schema-{found}"))
             if self.is_sqlite:  # a backup that was copied into place has no log
@@ -216,6 +219,8 @@ class Database:
 
         self._known_schema()
         with _ALEMBIC, self.writing() as session:
+            if not self.is_sqlite and (own := postgresql_schema_of(self.settings)):
+                session.execute(CreateSchema(own, if_not_exists=True))
             config = Config(attributes={"connection": session.connection()})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, schema)
@@ -267,6 +272,8 @@ def _engine_of(settings: Settings, file: Path | None) -> Engine:
         event.listen(engine, "connect", _configure_sqlite)
         if file is None:
             event.listen(engine, "do_connect", connect_only)
+    elif schema := postgresql_schema_of(settings):
+        event.listen(engine, "connect", partial(_enter_schema, schema), insert=True)
     event.listen(engine, "begin", _begin_sqlite if is_sqlite else _begin_postgresql)
     return engine
 
@@ -284,8 +291,20 @@ def _url_of(settings: Settings, file: Path | None) -> URL:
     if file or not settings.database_url:
         return URL.create("sqlite", database=str(file or settings.database_file))
     url = make_url(settings.database_url)
+    if url.get_backend_name() == "sqlite" and not settings.is_default_project:
+        return URL.create("sqlite", database=str(settings.database_file))
     is_postgresql = url.drivername in ("postgres", "postgresql")
     return url.set(drivername="postgresql+psycopg") if is_postgresql else url
+
+
+def postgresql_schema_of(settings: Settings) -> str | None:
+    """Each project but the default has its tables in a schema of its own."""
+    return None if settings.is_default_project else f"project_{digest(settings.project):016x}"
+
+
+def _enter_schema(schema: str, connection: Any, _record: Any) -> None:
+    connection.execute(f"SET search_path TO {schema}")
+    connection.commit()
 
 
 def _configure_sqlite(connection: Any, _record: Any) -> None:

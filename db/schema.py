@@ -135,6 +135,14 @@ class HandoutRow(Table):
     saw_answers: Mapped[bool]
 
 
+class QuestionRow(Table):
+    """A check question: a pair that every annotator gets, and whose ruling is the known answer."""
+
+    __tablename__ = "questions"
+
+    pair_id: Mapped[int] = mapped_column(_to_a_pair(), primary_key=True)
+
+
 class UserRow(Table):
     __tablename__ = "users"
 

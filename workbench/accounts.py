@@ -1,15 +1,18 @@
 """Managing the accounts."""
 
 from collections.abc import Callable
+from contextlib import closing
 
 from db.accounts import Account, Accounts
+from db.database import Database
+from db.projects import members_of, set_membership
 from workbench.bench import Workbench
 from workbench.rights import Role, action
 
 
 @action(Role.OPERATOR)
 def list_accounts(bench: Workbench) -> list[Account]:
-    return Accounts(bench.project.database).all()
+    return Accounts(bench.project.default.database).all()
 
 
 @action(Role.OPERATOR)
@@ -17,16 +20,21 @@ def add_account(
     bench: Workbench, name: str, is_admin: bool, ask_password: Callable[[], str]
 ) -> None:
     """The password is asked for only once the name is known to be good."""
-    accounts = Accounts(bench.project.database)
+    accounts = Accounts(bench.project.default.database)
     accounts.check_new(name, is_admin)
     accounts.add(name, ask_password(), is_admin)
 
 
 @action(Role.OPERATOR)
 def set_password(bench: Workbench, name: str, password: str) -> None:
-    Accounts(bench.project.database).set_password(name, password)
+    Accounts(bench.project.default.database).set_password(name, password)
 
 
 @action(Role.OPERATOR)
 def remove_account(bench: Workbench, name: str) -> None:
-    Accounts(bench.project.database).remove(name)
+    """It leaves every project too, or a later account of that name would inherit its places."""
+    Accounts(bench.project.default.database).remove(name)
+    for project in bench.project.settings.project_names():
+        with closing(Database(bench.project.settings.of_project(project))) as database:
+            if name in (members_of(database) or ()):
+                set_membership(database, name, None, [])

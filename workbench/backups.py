@@ -8,13 +8,15 @@ from workbench.rights import Role, action
 
 
 @action(Role.OPERATOR)
-def back_up(bench: Workbench, file: Path | None) -> Path:
-    database = bench.project.database
-    backups.back_up(database, file := file or database.settings.new_backup("backup"))
+def back_up(bench: Workbench, file: Path | None, everything: bool) -> Path:
+    """This project or, with `everything`, the default one with all the others inside."""
+    project = bench.project.default if everything else bench.project
+    others = project.settings.project_names()[1:] if everything else []
+    backups.back_up(project.database, file := file or project.settings.new_backup("backup"), others)
     return file
 
 
 @action(Role.OPERATOR)
-def restore(bench: Workbench, file: Path) -> Path:
+def restore(bench: Workbench, file: Path, only: str | None) -> list[Path]:
     """Returns where the present contents went. The database may be too damaged to open."""
-    return backups.restore(bench.project.settings, file)
+    return backups.restore(bench.project.settings, file, only)

@@ -21,6 +21,10 @@ class Workbench:
         """Whoever can read the data folder needs no login."""
         return cls(Project(settings), User(local_user(), Role.OPERATOR))
 
+    @property
+    def project_name(self) -> str:
+        return self.project.settings.project
+
     @cached_property
     def inventory(self) -> Inventory:
         return self.project.inventory_file.current()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from connective.inference.versions.registry import Registry
 from connective.inventory_file import InventoryFile
-from connective.settings import Settings
+from connective.settings import DEFAULT_PROJECT, Settings
 
 if TYPE_CHECKING:
     from connective.inference.live import LiveModel
@@ -34,6 +34,7 @@ def opened_once(open_part: Callable[[Any], Part]) -> Callable[[Any], Part]:
 
 class Project:
     def __init__(self, settings: Settings) -> None:
+        settings.check_project()
         self.settings, self.lock = settings, threading.RLock()
         self.registry, self.inventory_file = Registry(settings), InventoryFile(settings)
         self.served: LiveModel | None = None  # a server sets it
@@ -45,6 +46,16 @@ class Project:
         from db.labels.store import LabelStore
 
         return LabelStore(Database(self.settings), self.inventory_file)
+
+    @property
+    @opened_once
+    def default(self) -> "Project":
+        """The default project, whose database holds the accounts too."""
+        return (
+            self
+            if self.settings.is_default_project
+            else Project(self.settings.of_project(DEFAULT_PROJECT))
+        )
 
     @property
     def database(self) -> "Database":

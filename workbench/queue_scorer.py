@@ -5,7 +5,6 @@ import random
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from db.annotation.queue import Queue
 from db.labels.store import LabelStore
 from db.schema import ShortlistRow
 
-BARS = 10
 _READY = 8  # pairs on offer, in any order
 TO_CHOOSE_FROM = 200
 SCORED_FOR_EACH_LABEL = 5  # or the shortlist would soon hold only what was passed over
@@ -43,9 +41,10 @@ class QueueScorer:
 
     def next_for(self, annotator: str) -> int | None:
         """Hand out a pair, and score more in the background. It waits only if none is ready."""
-        pair_id = self._queue.hand_out(annotator)
+        pair_id = self._question_for(annotator, if_due=True) or self._queue.hand_out(annotator)
         while pair_id is None and self._score(annotator, self._store.counts()):
             pair_id = self._queue.hand_out(annotator)
+        pair_id = pair_id or self._question_for(annotator, if_due=False)
         with self._lock:
             if annotator not in self._working_for or self._working_for[annotator].done():
                 self._working_for[annotator] = self._worker.submit(self._in_background, annotator)
@@ -61,6 +60,10 @@ class QueueScorer:
         if is_theirs and (task := self._queue.assignment(pair_id, annotator)) and not task.bars:
             self._list({pair_id: task.pair}, self._store.counts())
         return is_theirs
+
+    def _question_for(self, annotator: str, if_due: bool) -> int | None:
+        pair_id = self._queue.next_question(annotator, if_due)
+        return pair_id if pair_id and self.hand_back(annotator, pair_id) else None
 
     def _in_background(self, annotator: str) -> None:
         try:
@@ -96,7 +99,8 @@ class QueueScorer:
     def _list(self, pairs: dict[int, Pair], counts: Mapping[str, int]) -> None:
         predictor = self._model.predictor()
         texts = list(pairs.values())
-        predictions = list(predictor.answer(texts, predictor.vectors.kept(texts)))
+        # A recalled label would show one person another's vote, or a check question's answer.
+        predictions = list(predictor.answer(texts, predictor.vectors.kept(texts), recall=False))
         words = predictions[0].inventory.words
         rows = np.array([[p.probabilities[word] for word in words] for p in predictions])
         labelled = np.array([counts.get(word, 0) for word in words])
@@ -107,7 +111,7 @@ class QueueScorer:
         }[read_policy(self._store.database).strategy]
         listed = []
         for pair_id, prediction, priority in zip(pairs, predictions, priorities, strict=True):
-            shown = dict(islice(prediction.bars.items(), BARS))
+            shown = prediction.shown_bars
             listed.append(
                 ShortlistRow(pair_id=pair_id, model=predictor.name, priority=priority, bars=shown)
             )

@@ -19,7 +19,7 @@ class Role(IntEnum):
 
     NOBODY = 0
     ANNOTATOR = 1
-    ADMIN = 2
+    ADMIN = 2  # of all projects, or the lead of this one
     OPERATOR = 3  # at the machine's command line, so may name its files and manage the accounts
 
 
@@ -39,6 +39,10 @@ class NotAllowedError(TsunagiError):
 
 
 LOG_IN_FIRST = Message("Log in first.", "ログインしてください。")
+_NOT_A_MEMBER = Message(
+    "You aren't a member of this project. Ask an admin.",
+    "このプロジェクトのメンバーではありません。管理者に依頼してください。",
+)
 _ONLY = {
     Role.ADMIN: Message("Only an admin can do this.", "この操作は管理者だけが行えます。"),
     Role.OPERATOR: Message(
@@ -49,7 +53,8 @@ _ONLY = {
 
 def require(user: User, role: Role) -> None:
     if user.role < role:
-        raise NotAllowedError(*(_ONLY[role] if user.role else LOG_IN_FIRST))
+        outsider = _NOT_A_MEMBER if user.has_account else LOG_IN_FIRST
+        raise NotAllowedError(*(_ONLY[role] if user.role else outsider))
 
 
 def action(role: Role) -> Callable[[Function], Function]:

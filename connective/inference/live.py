@@ -8,7 +8,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from weakref import ref
 
 from connective.errors import Message, TsunagiError
 from connective.inference.encoders.download import download, needs_download
@@ -34,16 +36,32 @@ class PendingModel(NamedTuple):
     failure: Message | None = None
 
 
+class EncoderPool:
+    """The live models of a server's projects, which lend each other their encoders."""
+
+    def __init__(self) -> None:
+        self.loading = threading.Lock()  # or two might each load the same gigabyte
+        self._predictors: list[ref[Predictor]] = []
+
+    def add(self, predictor: "Predictor") -> None:
+        self._predictors = [*(each for each in self._predictors if each()), ref(predictor)]
+
+    def lender_for(self, name: str, settings: Settings) -> "Predictor | None":
+        alive = (predictor for each in self._predictors if (predictor := each()))
+        return next((p for p in alive if p.can_lend_encoder_to(name, settings)), None)
+
+
 class LiveModel:
     def __init__(
         self,
         settings: Settings,
         pinned: str | None = None,
         inventory_file: InventoryFile | None = None,
+        pool: EncoderPool | None = None,
     ) -> None:
         """`pinned` is served in place of the live version, until the next activation."""
         self._settings, self._inventory_file = settings, inventory_file
-        self._registry = Registry(settings)
+        self._registry, self._pool = Registry(settings), pool or EncoderPool()
         self._pinned = pinned and self._registry.full_name(pinned)
         self._started_at = self._registry.stamp()
         self._lock = threading.Lock()
@@ -196,18 +214,20 @@ class LiveModel:
     def _load(self, name: str) -> "Predictor":
         from connective.inference.predictor import Predictor
 
-        predictor = Predictor.load(
-            name,
-            settings=self._settings,
-            inventory_file=self._inventory_file,
-            reuse=self._predictor,
+        load = partial(
+            Predictor.load, name, settings=self._settings, inventory_file=self._inventory_file
         )
+        if (own := self._predictor) and own.can_lend_encoder_to(name, self._settings):
+            self._pool.add(predictor := load(reuse=own))
+        else:
+            with self._pool.loading:
+                self._pool.add(predictor := load(reuse=self._pool.lender_for(name, self._settings)))
         predictor.predict("雨が降った。", "傘を差した。")  # the first answer is the slow one
         return predictor
 
     def _on_the_same_encoder(self, current: "Predictor", name: str) -> "Predictor | None":
         with suppress(TsunagiError):  # loading it in the background reports the damage, once
-            return self._load(name) if current.can_lend_encoder_to(name) else None
+            return self._load(name) if current.can_lend_encoder_to(name, self._settings) else None
         return None
 
     def _has_changed(self, predictor: "Predictor") -> bool:

@@ -18,6 +18,7 @@ from connective.inference.encoders.loading import load_encoder
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Template
 from connective.inference.head import Head, untuned_head, with_words
+from connective.inference.label_scorer import label_scorer
 from connective.inference.lexicon import Lexicon
 from connective.inference.pair_vectors import PairVectors
 from connective.inference.probes import probe_pairs
@@ -34,6 +35,7 @@ from connective.inventory import (
     shipped_inventory,
 )
 from connective.inventory_file import InventoryFile
+from connective.label_sets import LabelSet
 from connective.pairs import Pair, take_off_opening
 from connective.settings import Settings
 
@@ -66,6 +68,7 @@ class Predictor:
         *,
         precision: Precision = "auto",
         template: Template | None = None,
+        project: str | None = None,
         settings: Settings | None = None,
         inventory_file: InventoryFile | None = None,
         reuse: "Predictor | None" = None,
@@ -76,11 +79,17 @@ class Predictor:
         `reuse` lends its encoder if that is the same one, as it is from one Retrain to the next.
         """
         settings = settings or Settings()
-        registry = Registry(settings)
+        settings = settings.of_project(project) if project else settings
+        settings.check_project()
+        registry, inventory_file = Registry(settings), inventory_file or InventoryFile(settings)
         name = str(model or registry.live())
         version = _version_named(name, registry, template)
+        if (labels := inventory_file.current()).is_label_set and version.source is None:
+            version = Version(version.spec, labels, adapter=version.adapter, source=version)
         if reuse is not None and reuse._has_encoder_of(version, precision):
-            return reuse.with_version(name, version)
+            if reuse.settings == settings:
+                return reuse.with_version(name, version)
+            return cls(name, version, reuse.encoder, settings, inventory_file)
         try:
             encoder = load_encoder(version.spec, precision, version.adapter, settings.device)
         except DownloadError as error:
@@ -102,8 +111,8 @@ class Predictor:
         predictor.vectors = self.vectors
         return predictor
 
-    def can_lend_encoder_to(self, name: str) -> bool:
-        version = _version_named(name, Registry(self.settings), None)
+    def can_lend_encoder_to(self, name: str, settings: Settings) -> bool:
+        version = _version_named(name, Registry(settings), None)
         return self._has_encoder_of(version, self.encoder.precision)
 
     def _has_encoder_of(self, version: Version, precision: Precision) -> bool:
@@ -157,13 +166,14 @@ class Predictor:
         inventory: InventoryName = "extended",
         prior: Prior = "tempered",
         candidates: Sequence[str] = (),
+        recall: bool = True,
     ) -> Iterator[Prediction]:
         """For pairs that are encoded already: the head's answer, mixed with any label recalled."""
         scorer, offered = self.choice(inventory, candidates)
         prior = "balanced" if candidates else prior
         general = scorer.probabilities(vectors, offered, prior, pairs)
         recalled = torch.zeros(len(pairs), len(scorer.head.words), dtype=general.dtype)
-        if memory := self.version.memory:
+        if recall and (memory := self.version.memory):
             labels = torch.from_numpy(memory.recall(pairs, scorer.head.standardise(vectors)))
             recalled[:, : labels.shape[1]] = labels
         among = recalled[:, scorer.head.indices(offered.words)]
@@ -184,7 +194,7 @@ class Predictor:
     ) -> tuple[Scorer, Inventory]:
         """The words to choose among, and a scorer that covers them."""
         scorer = self.scorer()
-        if not candidates:
+        if not candidates or scorer.inventory.is_label_set:
             return scorer, scorer.inventory.select(inventory)
         offered = inventory_of(candidates, scorer.inventory)
         if NO_CONNECTIVE in offered and NO_CONNECTIVE not in scorer.head.words:
@@ -204,10 +214,27 @@ class Predictor:
         return self._scorers(self._inventory_file.current(), tuple(more))
 
     def scorer_from(self, head: Head | None, more: Sequence[Connective] = ()) -> Scorer:
-        own = self._inventory_file.current().own
-        inventory = Inventory({c.word: c for c in (*self.version.inventory, *own, *more)}.values())
+        current, version = self._inventory_file.current(), self.version
+        if not (version.source and isinstance(version.inventory, LabelSet)):
+            return self._connective_scorer(version, head, [*current.own, *more])
+        labels = current if isinstance(current, LabelSet) else version.inventory
+        listed = {
+            word: None
+            for c in (*version.inventory.classes, *labels.classes)
+            for word in c.connectives
+        }
+        unknown = [w for w in listed if w != NO_CONNECTIVE and w not in version.source.inventory]
+        source = self._connective_scorer(
+            version.source, version.source.head, list(inventory_of(unknown, shipped_inventory()))
+        )
+        return label_scorer(source, labels, version.inventory, head)
+
+    def _connective_scorer(
+        self, version: Version, head: Head | None, more: Sequence[Connective]
+    ) -> Scorer:
+        inventory = Inventory({c.word: c for c in (*version.inventory, *more)}.values())
         if head is None:
-            words = self.version.inventory.words
+            words = version.inventory.words
             head = untuned_head(words, Lexicon(self.encoder, words), self.probe_vectors)
         added = [word for word in inventory.words if word not in head.words]
         lexicon = Lexicon(self.encoder, [*head.words, *added])

@@ -9,7 +9,7 @@ from typing import Literal
 from connective.formats.tables.rows import Row
 from connective.inventory import Inventory
 from connective.japanese.text import fold
-from connective.pairs import Pair
+from connective.pairs import Pair, with_label_key
 
 Certainty = Literal["word", "group", "unsure"]
 
@@ -100,7 +100,8 @@ class Prediction:
 
     @property
     def joined(self) -> str:
-        return f"{self.first_with_stop}{self.lead}、{self.pair.second.strip()}"
+        joint = f"〔{self.lead}〕" if self.inventory.is_label_set else f"{self.lead}、"
+        return f"{self.first_with_stop}{joint}{self.pair.second.strip()}"
 
     @classmethod
     def from_row(cls, row: Row, inventory: Inventory) -> "Prediction":
@@ -113,7 +114,7 @@ class Prediction:
         return cls(pair, ranked, inventory, row["model"], *details)
 
     def as_row(self) -> Row:
-        row = self.pair.as_row()
+        row = with_label_key(self.pair.as_row(), self.inventory)
         row |= {"probabilities": self.probabilities, "groups": self.groups, "model": self.model}
         row |= {"certainty": self.certainty, "no_connective": self.no_connective}
         if self.written:

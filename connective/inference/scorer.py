@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
 from connective.errors import TsunagiError
 from connective.inference.head import Head
-from connective.inference.lexicon import Lexicon
 from connective.inventory import NO_CONNECTIVE, Inventory, Prior
 from connective.japanese.register import registers_against
 from connective.pairs import Pair
@@ -18,13 +18,21 @@ POWERS: dict[Prior, float] = {"tempered": 0.5, "balanced": 0.0, "natural": 1.0}
 _OUT_OF_REGISTER = -9.0  # in nats: never on top, yet still ranked for a writer who put one
 
 
+class Opinion(Protocol):
+    """What a head adds to: a `Lexicon` or, for a label set, a `Verbalizer`."""
+
+    is_one_token: Tensor
+
+    def scores(self, vectors: Tensor) -> Tensor: ...
+
+
 @dataclass(frozen=True)
 class Scorer:
     """A head with the candidates that it covers."""
 
     inventory: Inventory
     head: Head
-    lexicon: Lexicon
+    lexicon: Opinion
 
     def scores(self, vectors: Tensor) -> Tensor:
         """[pairs, the head's words]"""
@@ -50,7 +58,7 @@ class Scorer:
         return log_prior + register_offsets(pairs, [c.register for c in candidates])
 
     def no_connective(self, vectors: Tensor) -> list[float | None]:
-        if NO_CONNECTIVE not in self.head.words:
+        if self.inventory.is_label_set or NO_CONNECTIVE not in self.head.words:
             return [None] * len(vectors)
         natural = (self.scores(vectors) + self.head.frequency.log()).softmax(1)
         return list(natural[:, self.head.words.index(NO_CONNECTIVE)].tolist())

@@ -30,6 +30,8 @@ class Policy(BaseModel):
     ] = 1
     # After so many labels; 0 is never.
     retrain_every: Annotated[int, Field(ge=0, le=1_000_000), BeforeValidator(_as_typed)] = 0
+    # One pair in so many is a check question, while any is left.
+    question_every: Annotated[int, Field(ge=1, le=1000), BeforeValidator(_as_typed)] = 10
     guidelines: Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")] = ""
 
     @classmethod
@@ -53,6 +55,9 @@ _ALLOWED = {
     "retrain_every": Message(
         "Give a whole number: retrain after 1 to 1,000,000 labels, or 0 for never.",
         "再学習の間隔は 1 から 1,000,000 の整数、または 0（しない）にしてください。",
+    ),
+    "question_every": Message(
+        "Give a whole number from 1 to 1,000.", "1 から 1,000 の整数にしてください。"
     ),
     "guidelines": Message(
         "The guidelines hold up to 20,000 characters, and no NUL or broken one.",

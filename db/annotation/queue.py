@@ -18,9 +18,12 @@ from db.database import Database
 from db.labels.label import MINED
 from db.labels.ledger import among, read_histories
 from db.labels.store import IS_VOTE
-from db.schema import STANDS, HandoutRow, LabelEventRow, PairRow, ShortlistRow
+from db.schema import STANDS, HandoutRow, LabelEventRow, PairRow, QuestionRow, ShortlistRow
 
 HELD_SECONDS = 30 * 60
+_IS_QUESTION = PairRow.id.in_(select(QuestionRow.pair_id)) & exists().where(
+    LabelEventRow.id == PairRow.current_id, LabelEventRow.adjudicated
+)
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,22 @@ class Queue:
 
     def hand_back(self, annotator: str, pair_id: int) -> bool:
         """After an undo, the pair is theirs again, unless others have taken its places."""
-        wanted = (PairRow.id == pair_id) & self._has_room(annotator)
+        wanted = (PairRow.id == pair_id) & (self._has_room(annotator) | _IS_QUESTION)
         return self._hold(annotator, select(PairRow.id).where(wanted)) is not None
+
+    def next_question(self, annotator: str, if_due: bool) -> int | None:
+        """A check question that they haven't met. One is due after so many other labels."""
+        event, every = LabelEventRow, read_policy(self._database).question_every
+        theirs = (event.annotator == annotator) & IS_VOTE
+        unmet = select(PairRow.id).where(_IS_QUESTION, _is_new_to(annotator)).order_by(PairRow.key)
+        with self._database.reading() as session:
+            pair_id = session.scalar(unmet.limit(1))
+            if pair_id is None or not if_due:
+                return pair_id
+            on_questions = event.pair_id.in_(select(QuestionRow.pair_id))
+            last = session.scalar(select(func.max(event.id)).where(theirs, on_questions))
+            since = select(event.id).where(theirs, event.id > (last or 0)).limit(every)
+            return pair_id if len(session.scalars(since).all()) >= every - 1 else None
 
     def skip(self, annotator: str, pair_id: int) -> None:
         self._change(annotator, HandoutRow.pair_id == pair_id, held_until=None)

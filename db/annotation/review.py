@@ -1,14 +1,15 @@
 """The votes of several people on the same pairs, for the Review tab."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from datetime import date, datetime, time, timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import func, literal_column, select
 
 from db.database import Database
 from db.labels.history import DISPUTED, History
 from db.labels.ledger import among, read_histories
 from db.labels.store import IS_VOTE
-from db.schema import LabelEventRow, PairRow
+from db.schema import LabelEventRow, PairRow, timestamp
 
 MAX_SHARED_PAIRS = 20_000
 
@@ -44,3 +45,18 @@ def disputes(database: Database, offset: int, size: int) -> tuple[int, list[Hist
         total = session.scalar(disputed.with_only_columns(func.count())) or 0
         ids = session.scalars(disputed.order_by(PairRow.id).offset(offset).limit(size)).all()
         return total, [h for part in among(PairRow.id, ids) for h in read_histories(session, part)]
+
+
+def labels_by_day(database: Database, days: int) -> dict[str, Counter[date]]:
+    """Each person's standing votes of the last `days`, by this machine's calendar. No imports."""
+    event, first_day = LabelEventRow, date.today() - timedelta(days=days - 1)
+    since = timestamp(datetime.combine(first_day, time.min))
+    minute = func.substr(event.labelled_at, literal_column("1"), literal_column("16"))
+    query = select(event.annotator, minute, func.count()).where(
+        IS_VOTE, event.import_id.is_(None), event.labelled_at >= since
+    )
+    counts: dict[str, Counter[date]] = defaultdict(Counter)
+    with database.reading() as session:
+        for name, when, count in session.execute(query.group_by(event.annotator, minute)):
+            counts[name][datetime.fromisoformat(f"{when}Z").astimezone().date()] += count
+    return counts

@@ -81,6 +81,10 @@ class History:
     def in_seat(self, seat: tuple[str, str]) -> LabelEvent | None:
         return next((event for event, label in self.standing() if seat_of(label) == seat), None)
 
+    def ruling(self) -> Label | None:
+        event = self.in_seat((ADJUDICATED, ""))
+        return event.label if event else None
+
     def votes(self) -> list[tuple[LabelEvent, Label]]:
         return self.standing(lambda label: not label.adjudicated and label.origin != MINED)
 

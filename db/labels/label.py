@@ -68,7 +68,7 @@ class Label:
     def checked(self, inventory: Inventory) -> "Label":
         """The label in its stored form. Whatever passes here can be exported."""
         best, *others = dict.fromkeys(map(inventory.label_for, self.words))
-        if SOMETHING_ELSE in others:
+        if SOMETHING_ELSE in others and SOMETHING_ELSE in inventory.special_labels:
             raise TsunagiError(
                 f"{SOMETHING_ELSE} can only be the best choice, not one that also fits.",
                 f"「{SOMETHING_ELSE}」は「これも可」にできません。",
@@ -78,7 +78,11 @@ class Label:
         check_storable(self.annotator, _NAME, MAX_NAME_CHARACTERS)
         check_storable(self.model + self.model_said, _MODEL)
         check_extra(self.pair)
-        own = [word for word in (best, *others) if _is_own(word, inventory)]
+        own = [
+            word
+            for word in (best, *others)
+            if not inventory.is_label_set and _is_own(word, inventory)
+        ]
         definitions = [definition_of(inventory[word]) for word in own]
         if (best, others, definitions) == (self.connective, self.also_fits, self.definitions):
             return self

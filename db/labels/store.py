@@ -95,13 +95,25 @@ class LabelStore:
                 return _with_note(ledger, history, event, note)
             return _seat(ledger, history, edited, "edit")
 
-    def adjudicate(self, pair_id: int, connective: str, admin: str) -> LabelEvent:
-        """The votes stay, for agreement and for export."""
+    def adjudicate(
+        self, pair: int | Pair, connective: str, admin: str, also_fits: Sequence[str] = ()
+    ) -> LabelEvent:
+        """By the pair's number, or by its text. The votes stay, for agreement and for export."""
         with self.database.writing() as session, changing(session, admin) as ledger:
-            history = ledger.of_id(pair_id)
-            ruling = Label(history.pair, connective, annotator=admin, adjudicated=True)
+            if isinstance(pair, Pair):
+                [(history, _)] = ledger.of_pairs([(pair.key, pair)])
+            else:
+                history = ledger.of_id(pair)
+            ruling = Label(
+                history.pair, connective, list(also_fits), annotator=admin, adjudicated=True
+            )
             ruling, ruled = self._checked(ruling), history.in_seat((ADJUDICATED, ""))
-            if ruled and ruled.label and ruled.label.connective == ruling.connective:
+            if (
+                ruled
+                and ruled.label
+                and ruled.label.connective == ruling.connective
+                and {*ruling.words} <= {*ruled.label.words}
+            ):
                 return replace(ruled, is_repeat=True)
             return history.add(ledger.new_event(history, "edit", ruling))
 

@@ -10,6 +10,7 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.formats.tables.rows import TABLE_WRITERS, Row, to_json
 from connective.inventory import Inventory, definition_of
+from connective.pairs import with_label_key
 from db.labels.history import LabelEvent
 from db.labels.label import LABEL_KEYS, Label
 from db.labels.store import LabelStore
@@ -44,7 +45,8 @@ def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: 
         with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(_every_type_early(rows(), path.parent))
     else:
-        TABLE_WRITERS[suffix](path, chain([_COLUMNS], map(_as_cells, rows())))
+        columns = list(with_label_key(dict.fromkeys(_COLUMNS), inventory))
+        TABLE_WRITERS[suffix](path, chain([columns], (_as_cells(row, columns) for row in rows())))
     return written
 
 
@@ -60,6 +62,7 @@ def as_row(event: LabelEvent, inventory: Inventory, rivals: Sequence[Label] = ()
         for word, stored in used.items()
     ]
     row["split"] = event.split
+    row = with_label_key(row, inventory)
     return row | {key: value for key, value in label.pair.extra.items() if key not in row}
 
 
@@ -89,8 +92,8 @@ def _types_in(value: dict[str, Any] | list[Any], path: object = None) -> Iterato
             yield from _types_in(item, (path, key))
 
 
-def _as_cells(row: Row) -> list[str]:
-    cells = {name: row.pop(name) for name in ("first", "second", *LABEL_KEYS, "split")}
+def _as_cells(row: Row, columns: list[str]) -> list[str]:
+    cells = {name: row.pop(name) for name in columns[: columns.index("split") + 1]}
     cells |= {
         k: row.pop(k) for k in ("source", "document") if isinstance(row.get(k), str) and row[k]
     }
@@ -100,4 +103,4 @@ def _as_cells(row: Row) -> list[str]:
     cells["extra"] = row
     for name in "definitions", "tied_with", "extra":
         cells[name] = to_json(cells[name]) if cells.get(name) else None
-    return ["" if cells.get(name) is None else str(cells[name]) for name in _COLUMNS]
+    return ["" if cells.get(name) is None else str(cells[name]) for name in columns]

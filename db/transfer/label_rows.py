@@ -7,7 +7,14 @@ from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Columns, Row
 from connective.inventory import Connective, Inventory, parse_connective
 from connective.japanese.opening import find_opening
-from connective.pairs import PAIR_COLUMNS, Pair, listed_words, parse_pair, take_off_opening
+from connective.pairs import (
+    PAIR_COLUMNS,
+    Pair,
+    listed_words,
+    pair_columns,
+    parse_pair,
+    take_off_opening,
+)
 from db.labels.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.transfer.disputes import split_dispute
 from db.transfer.label_details import LabelDetails
@@ -21,6 +28,7 @@ def parse_columns(written: str) -> dict[str, str]:
     """`first=premise,second=hypothesis` as each key's header."""
     entries = [entry.partition("=") for entry in written.split(",") if entry.strip()]
     named = {name.strip(): header.strip() for name, _, header in entries}
+    named = {"connective" if name == "label" else name: named[name] for name in named}
     if not all(named.values()) or len(set(named.values())) < len(entries):
         raise TsunagiError(
             "Give each key one header of its own: --columns first=premise,second=hypothesis.",
@@ -29,7 +37,7 @@ def parse_columns(written: str) -> dict[str, str]:
     return named
 
 
-def columns_with(named: Mapping[str, str]) -> Columns:
+def columns_with(named: Mapping[str, str], inventory: Inventory) -> Columns:
     """`named` gives the file's header for a key, which no other header then stands for."""
     for name in named:
         if name not in LABEL_COLUMNS:
@@ -38,7 +46,8 @@ def columns_with(named: Mapping[str, str]) -> Columns:
                 f"{name!r} isn't a key of a label. The keys are {known}.",
                 f"{name!r} はラベルのキーではありません。使えるキー: {known}",
             )
-    others = {name: aliases for name, aliases in LABEL_COLUMNS.items() if name not in named}
+    usual = dict.fromkeys([*LABEL_KEYS, "split", "extra"], ()) | pair_columns(inventory)
+    others = {name: aliases for name, aliases in usual.items() if name not in named}
     displaced: Columns = {f"imported_{name}": (name,) for name in named}
     return others | displaced | {name: (header,) for name, header in named.items()}
 
@@ -98,7 +107,7 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     return Label(
         pair,
         connective,
-        also_fits=listed_words(own.get("also_fits") or []),
+        also_fits=listed_words(own.get("also_fits") or [], inventory),
         origin=str(origin) if origin in ORIGINS else "imported",
         tied_with=rivals,
         **vars(details),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from connective.formats.tables.rows import (
     is_json,
     read_rows,
 )
-from connective.inventory import NO_CONNECTIVE, Connective, Inventory
+from connective.inventory import NO_CONNECTIVE, Connective, Inventory, shipped_inventory
 from connective.mining import MiningRules, mine
 from connective.pairs import Pair, label_words
 from db.labels.label import Label
@@ -48,7 +48,7 @@ class Source:
     defined: list[Connective] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._columns = columns_with(self.named)
+        self._columns = columns_with(self.named, self.inventory)
         self._headers = Headers(self._columns)
         self._required = list(dict.fromkeys(["first", "second", *self.named]))
 
@@ -80,7 +80,8 @@ class Source:
 
     def _parse(self, row: Row) -> Label | Pair:
         own = [*self.inventory.own]  # a word that has been shipped since keeps its definition too
-        new = [c for c in definitions_in(row) if all(c.word != other.word for other in own)]
+        definitions = [] if self.inventory.is_label_set else definitions_in(row)
+        new = [c for c in definitions if all(c.word != other.word for other in own)]
         inventory = self.inventory
         if new:
             inventory = Inventory({c.word: c for c in (*inventory, *new)}.values(), own=own + new)
@@ -135,7 +136,14 @@ class Source:
 
     def _mined(self) -> Rows:
         rules = MiningRules(context=True)
-        pairs = mine(read_documents([self.path]), self.inventory, self.inventory, rules)
+        documents = read_documents([self.path])
+        if self.inventory.is_label_set:
+            known = shipped_inventory()
+            pairs: Iterator[Pair] = map(
+                _as_written, mine(documents, known, known, replace(rules, no_connective=1))
+            )
+        else:
+            pairs = mine(documents, self.inventory, self.inventory, rules)
         if (first := next(pairs, None)) is None:
             en, ja = self._headers.lacking(self._required, self._required, self.path).message
             raise NoHeaderError(
@@ -144,3 +152,9 @@ class Source:
                 f"{ja}文章として読んでも、段落の途中に接続詞で始まる文が見つかりません。",
             )
         return enumerate((pair.as_row() for pair in chain([first], pairs)), 1)
+
+
+def _as_written(mined: Pair) -> Pair:
+    """Under a label set every joint waits for a label, and keeps its connective in its text."""
+    opening = "" if mined.connective == NO_CONNECTIVE else f"{mined.connective}、"
+    return Pair(mined.first, opening + mined.second, None, mined.extra)

@@ -14,6 +14,7 @@ from torch.nn.functional import kl_div
 
 from connective.errors import TsunagiError
 from connective.inference.encoders.base import OnProgress
+from connective.inference.label_scorer import Verbalizer
 from connective.inference.predictor import Predictor
 from connective.inference.scorer import Scorer
 from connective.inference.versions.registry import Registry
@@ -33,6 +34,7 @@ from pretrain.retrain.encoded_labels import (
     updated_frequency,
 )
 from pretrain.retrain.gate import changed_answers, judge, too_few
+from pretrain.retrain.label_head import cross_validate, fit_label_head
 from pretrain.retrain.remembering import count_corrections, with_memory
 from pretrain.retrain.training_labels import labels_digest
 from pretrain.retrain.verdict import Corrections, Verdict
@@ -58,7 +60,8 @@ def retrain(
     known = live.scorer().inventory
     newer = [c for c in shipped_inventory() if c.word in used and c.word not in known]
     root = live.scorer_from(live.version.root or live.version.head, newer)
-    root = replace(root, inventory=_with_registers(root.inventory, []))
+    if not known.is_label_set:
+        root = replace(root, inventory=_with_registers(root.inventory, []))
     labelled = [(e, e.label) for e in events if e.label and e.label.connective in root.head.words]
     if not labelled:
         raise TsunagiError(
@@ -77,7 +80,13 @@ def retrain(
     fitted = torch.zeros(len(labels), dtype=torch.bool) if was_fitted is None else was_fitted
     is_train = torch.tensor([event.split == "train" for event, _ in labelled])
     training, held_out = encoded[is_train], encoded[~is_train & ~fitted]
-    if not (verdict := too_few(len(training), len(held_out))):
+    if known.is_label_set:
+        is_learned = torch.tensor([event.split != "test" for event, _ in labelled])
+        if (verdict := cross_validate(root, encoded[is_learned])).passed:
+            general, fitted = fit_label_head(root, encoded[is_learned], on_step), is_learned
+    elif shortage := too_few(len(training), len(held_out)):
+        verdict = shortage
+    else:
         scope = scope_of(training.targets, root)
         candidate = learn(root, training, scope, on_step)
         verdict = judge(
@@ -103,6 +112,11 @@ def retrain(
     if is_carried:
         notes["unrecorded_training"] = Registry(live.settings).unrecorded_training(live.name)
     plain = Version(live.encoder.spec, root.inventory, root.head, live.version.adapter)
+    if isinstance(root.lexicon, Verbalizer):
+        beneath = root.lexicon.source
+        plain = replace(
+            plain, source=replace(plain, inventory=beneath.inventory, head=beneath.head)
+        )
     version = replace(
         plain,
         inventory=general.inventory,
@@ -148,6 +162,8 @@ def _with_registers(inventory: Inventory, labels: Sequence[Label]) -> Inventory:
 def learn(
     root: Scorer, training: EncodedLabels, scope: Tensor, on_step: OnStep | None = None
 ) -> Scorer:
+    if root.inventory.is_label_set:
+        return fit_label_head(root, training, on_step)
     frequency = updated_frequency(training.targets, root, scope)
     start = replace(root, head=replace(root.head, frequency=frequency))
     log_prior = log_prior_in(training.targets, start, scope).expand_as(training.targets)

@@ -9,7 +9,6 @@ from torch import Tensor
 from connective.inference.predictor import Predictor
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.version import Version
-from connective.inventory import NO_CONNECTIVE
 from db.labels.history import LabelEvent
 from db.labels.label import Label, TiedLabel
 from pretrain.retrain.encoded_labels import EncodedLabels
@@ -55,7 +54,7 @@ def count_corrections(
     words = [
         row
         for row, (_, label) in enumerate(labelled)
-        if label.connective != NO_CONNECTIVE and not isinstance(label, TiedLabel)
+        if label.connective in after.version.inventory and not isinstance(label, TiedLabel)
     ]
     corrected = not_leading(before, words)
     missed = [labelled[row][0] for row in not_leading(after, corrected)]

@@ -22,13 +22,15 @@ class NothingNew(TsunagiError):
 
 
 def training_events(store: LabelStore) -> list[LabelEvent]:
+    """Without those that say その他, which name no answer, unless the project has such a label."""
+    untrainable = {SOMETHING_ELSE}.intersection(store.inventory_file.current().special_labels)
     events = store.newest(MAX_LABELS)
     ties = store.tied_votes([event.pair_id for event in events])
     for event in events:
-        votes = [v for v in ties.get(event.pair_id, []) if v.connective != SOMETHING_ELSE]
+        votes = [v for v in ties.get(event.pair_id, []) if v.connective not in untrainable]
         if votes:
             event.label = TiedLabel(votes[-1].pair, votes[-1].connective, votes=votes)
-    return events
+    return [event for event in events if event.label and event.label.connective not in untrainable]
 
 
 def trained_on_without_record(store: LabelStore, until: str) -> set[str]:
@@ -42,7 +44,7 @@ def labels_digest(events: Sequence[LabelEvent]) -> str:
     said = sorted(
         f"{vote.pair.key} {vote.connective} {sorted(vote.also_fits)}"
         for event in events
-        if event.label and event.split != "test" and event.label.connective != SOMETHING_ELSE
+        if event.label and event.split != "test"
         for vote in votes_of(event.label)
     )
     return hashlib.sha256("\n".join(said).encode()).hexdigest() if said else ""

@@ -87,6 +87,12 @@ def on_held_out(scores: dict[str, float]) -> Message:
     """In counts: a percentage of a few labels would claim too much."""
     count = round(scores["held_out"])
     before, after = (round(scores[key] * count) for key in ("live_accuracy", "accuracy"))
+    if "folds" in scores:
+        return Message(
+            f"In cross-validation it gets {after:,} of {count:,} labels right "
+            f"({before:,} with no training).",
+            f"交差検証では、ラベル{count:,}件のうち{after:,}件に正解しました（学習なしでは{before:,}件）。",
+        )
     return Message(
         f"Of {count:,} labels held out from that training, it gets {after:,} right "
         f"({before:,} before).",

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from connective.settings import DEFAULT_PROJECT
+from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note, show, table
 
@@ -20,11 +22,14 @@ def import_(
     columns: Annotated[
         str, Option(help="The file's own headers, as in first=premise,second=hypothesis.")
     ] = "",
+    project: options.Project = None,
 ) -> None:
     """Add pairs, labelled or not. Exits with 1 if a row was rejected; the rest are kept."""
     from workbench.labels.transfer import import_file
 
-    report = import_file(open_bench(), pairs, columns, on_rejection=lambda cause: note(cause.en))
+    report = import_file(
+        open_bench(project=project), pairs, columns, on_rejection=lambda cause: note(cause.en)
+    )
     print(report.summary.en)
     if report.rejected:
         raise typer.Exit(1)
@@ -35,15 +40,16 @@ def imports(
     undo: Annotated[
         int | None, Option(min=1, max=2**31 - 1, help="The number of an import to take out.")
     ] = None,
+    project: options.Project = None,
 ) -> None:
     """List past imports, or undo one."""
     from workbench.labels.transfer import list_imports, undo_import
 
     if undo:
-        print(undo_import(open_bench(), undo).en)
+        print(undo_import(open_bench(project=project), undo).en)
         return
     rows = table("Number", "File", "Added", "By", "When (UTC)")
-    for past in list_imports(open_bench()):
+    for past in list_imports(open_bench(project=project)):
         when = past.imported_at[:16].replace("T", " ")
         rows.add_row(str(past.id), past.file, f"{past.added:,}", past.actor, when)
     show(rows)
@@ -56,37 +62,46 @@ def export(
         bool, Option("--votes", help="A row for every vote, ruling and mined label.")
     ] = False,
     split: Annotated[Literal["train", "dev", "test"] | None, Option(help="This one alone.")] = None,
+    project: options.Project = None,
 ) -> None:
     """Write every labelled pair with its current label."""
     from workbench.labels.transfer import export_file
 
-    count = export_file(open_bench(), file, votes, split or "")
+    count = export_file(open_bench(project=project), file, votes, split or "")
     print(f"{count:,} labels written to {file}.")
 
 
 @commands.command()
-def purge(first: str, second: str) -> None:
+def purge(first: str, second: str, project: options.Project = None) -> None:
     """Erase a pair from the history and from the database's files, for good."""
     from connective.pairs import Pair
     from workbench.labels import saving
 
-    print(saving.purge(open_bench(), Pair(first, second)).en)
+    print(saving.purge(open_bench(project=project), Pair(first, second)).en)
 
 
 @commands.command()
 def backup(
     file: Annotated[Path | None, Argument(help="Left out: a new file in backups/.")] = None,
+    project: options.Project = None,
 ) -> None:
-    """Copy the labels, their history, the accounts and your connectives into one file."""
+    """Copy the labels, their history, the versions and the accounts of all projects to one file."""
     from workbench.backups import back_up
 
-    print(f"Backed up to {back_up(open_bench(), file)}")
+    print(f"Backed up to {back_up(open_bench(project=project), file, everything=not project)}")
 
 
 @commands.command()
-def restore(file: Annotated[Path, Argument(help="What `tsunagi backup` wrote.")]) -> None:
+def restore(
+    file: Annotated[Path, Argument(help="What `tsunagi backup` wrote.")],
+    project: options.Project = None,
+) -> None:
     """Replace what is stored with a backup. What was stored is backed up first."""
     from workbench import backups
 
-    print(f"Restored {file}. What was stored before is in {backups.restore(open_bench(), file)}")
-    note("The accounts are now the backup's too: see tsunagi user list.")
+    kept = backups.restore(open_bench(project=DEFAULT_PROJECT), file, project)
+    print(
+        f"Restored {file}."
+        + f" What was stored before is in {', '.join(map(str, kept))}" * bool(kept)
+    )
+    note("A backup of the default project brings its accounts too: see tsunagi user list.")

@@ -34,10 +34,11 @@ def predict(
     precision: options.Precision = "auto",
     device: options.Device = None,
     template: options.Template = None,
+    project: options.Project = None,
 ) -> None:
     """Show how likely each connective is between two sentences."""
     # Input is checked first, since loading a model takes seconds.
-    bench, words = open_bench(device), parse_candidates(candidates)
+    bench, words = open_bench(device, project), parse_candidates(candidates)
     if file and first is None:
         total = sum(1 for _ in read_pairs(file, openings=bench.inventory))
     elif first is not None and not file and (second is not None or read_exercise(first)):
@@ -49,7 +50,7 @@ def predict(
     predictor = load_predictor(bench, model, precision=precision, template=template)
     if file:
         with progress("Predicting", total) as advance:
-            pairs = read_pairs(file)
+            pairs = read_pairs(file, openings=bench.inventory)
             for prediction in predictor.predict_many(pairs, inventory, prior, advance, words):
                 show_json(prediction.as_row())
         return
@@ -76,11 +77,12 @@ def evaluate(
     precision: options.Precision = "auto",
     device: options.Device = None,
     template: options.Template = None,
+    project: options.Project = None,
 ) -> None:
     """Measure a model on labelled pairs."""
     if html and not html.parent.is_dir():
         raise TsunagiError(f"Can't write {html}: the folder {html.parent} doesn't exist.")
-    bench, words = open_bench(device), parse_candidates(candidates)
+    bench, words = open_bench(device, project), parse_candidates(candidates)
     from ui.commands.common.reports import show_evaluations
     from ui.page.rendering import render_document
     from workbench.models.evaluating import compare, pairs_to_measure

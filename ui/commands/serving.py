@@ -18,13 +18,14 @@ def serve(
     no_login: Annotated[
         bool, typer.Option("--no-login", help="Serve beyond this machine without accounts.")
     ] = False,
+    project: options.Project = None,
 ) -> None:
     """Tell which connective joins two Japanese sentences. With no command, serve the page."""
     if context.invoked_subcommand is None:
         from ui.http.server import serve_page
 
-        serve_page(settings_with(device=device), host, port, model, no_login)
-    elif option := "--model" if model else "--device" if device else "":
+        serve_page(settings_with(device=device, project=project), host, port, model, no_login)
+    elif option := "--model" if model else "--device" if device else "--project" if project else "":
         raise TsunagiError(
             f"Put {option} after the command: {context.invoked_subcommand} {option} …"
         )

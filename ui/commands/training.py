@@ -15,13 +15,15 @@ commands = typer.Typer()
 
 
 @commands.command()
-def retrain(model: options.Model = None, device: options.Device = None) -> None:
+def retrain(
+    model: options.Model = None, device: options.Device = None, project: options.Project = None
+) -> None:
     """Learn from the stored labels, and make the new version live."""
     from ui.page.phrases import offer_to_move
     from workbench.models import retraining
     from workbench.models.versions import list_versions
 
-    bench = open_bench(device)
+    bench = open_bench(device, project)
     if model is None:
         leave_stand_in(bench)
     if isinstance(started := retraining.retrain(bench, model), int):
@@ -41,15 +43,16 @@ def retrain(model: options.Model = None, device: options.Device = None) -> None:
 @commands.command()
 def versions(
     delete: Annotated[str | None, typer.Option(metavar="NAME", help="A version to delete.")] = None,
+    project: options.Project = None,
 ) -> None:
     """List the model versions, or delete one. A star marks the live one."""
     from workbench.models.versions import delete_version, list_versions
 
     if delete:
-        delete_version(open_bench(), delete)
+        delete_version(open_bench(project=project), delete)
         print(f"Deleted {delete}.")
         return
-    rows, listed = table("", "", ""), list_versions(open_bench())
+    rows, listed = table("", "", ""), list_versions(open_bench(project=project))
     for name, summary in listed.summaries.items():
         rows.add_row("*" if name == listed.live else "", name, summary.en)
     show(rows)
@@ -58,17 +61,18 @@ def versions(
 @commands.command()
 def activate(
     version: Annotated[str, typer.Argument(help="A name from `tsunagi versions`.")],
+    project: options.Project = None,
 ) -> None:
     """Make a version the live one, whatever the gate said."""
     from workbench.models import versions
 
-    versions.activate(open_bench(), version)
+    versions.activate(open_bench(project=project), version)
     print(f"{version} is live.")
 
 
 @commands.command()
-def rollback() -> None:
+def rollback(project: options.Project = None) -> None:
     """Go back to the version that was live before."""
     from workbench.models.versions import roll_back
 
-    print(f"{roll_back(open_bench())} is live.")
+    print(f"{roll_back(open_bench(project=project))} is live.")

@@ -20,14 +20,14 @@ from workbench.service import Service
 
 def download_routes(service: Service, logins: LoginRoutes) -> list[Route]:
     def download(request: Request) -> Response:
-        bench = service.bench_for(logins.name_of(request))
         split, votes = request.query_params.get("split", ""), "votes" in request.query_params
         if split not in ("", *get_args(Split)):
             return PlainTextResponse("The split is train, dev or test.", status_code=400)
         try:
+            bench = service.bench_for(logins.name_of(request), request.query_params.get("project"))
             folder = TemporaryDirectory(dir=scratch_folder(bench))
-        except NotAllowedError as error:
-            return PlainTextResponse(str(error), status_code=403)
+        except TsunagiError as error:
+            return PlainTextResponse(str(error), 403 if isinstance(error, NotAllowedError) else 404)
         parts = ["labels", *["votes"] * votes, *filter(None, [split])]
         file = Path(folder.name, "-".join(parts) + Path(request.url.path).suffix)
         try:

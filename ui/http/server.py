@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import quote
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -25,6 +26,7 @@ _FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "san
 def serve_page(
     settings: Settings, host: str, port: int, model: str | None, no_login: bool = False
 ) -> None:
+    settings.check_project()
     service = Service(settings, model)
     if not (service.logins.are_needed() or no_login or is_loopback(host)):
         raise TsunagiError(
@@ -58,6 +60,7 @@ def serve_page(
             quiet=True,
             prevent_thread_lock=True,
         )
+    url += "" if settings.is_default_project else f"?project={quote(settings.project)}"
     print(f"Tsunagi is at {url} and keeps its data in {settings.home}", flush=True)
     service.load_model()
     page.block_thread()

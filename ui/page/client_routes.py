@@ -21,10 +21,11 @@ def add_client_routes(frame: Frame) -> None:
         inventory: InventoryName = "extended",
         prior: Prior = "tempered",
         candidates: list[str] | None = None,
+        project: str = "",
     ) -> dict[str, Any]:
         """How likely each connective is between two sentences."""
         with _told_to_the_caller():
-            bench = frame.bench_for(request)
+            bench = frame.bench_for(request, str(project or ""))
             return predicting.predict(bench, first, second, inventory, prior, candidates).as_row()
 
     def label(
@@ -35,13 +36,16 @@ def add_client_routes(frame: Frame) -> None:
         also_fits: list[str] | None = None,
         note: str = "",
         annotator: str = "",
+        project: str = "",
     ) -> dict[str, Any]:
         """Save a pair's label, and return it as it would be exported."""
         with _told_to_the_caller():
             if not isinstance(also_fits, list | None):
                 raise TsunagiError("also_fits must be a list of connectives.")
             details = also_fits or [], str(note or ""), str(annotator or "")
-            return label_pair(frame.bench_for(request), first, second, connective, *details)
+            return label_pair(
+                frame.bench_for(request, str(project or "")), first, second, connective, *details
+            )
 
     gr.api(predict, api_name="predict")
     gr.api(label, api_name="label")

@@ -11,6 +11,18 @@ class Frame:
     def __init__(self, service: Service) -> None:
         self.language, self._service = Language(), service
 
-    def bench_for(self, request: gr.Request | None) -> Workbench:
-        """With no request it is nobody's, as for the first drawing, which all visitors get."""
-        return self._service.bench_for((request.username or "") if request else None)
+    def bench_for(self, request: gr.Request | None, project: str | None = None) -> Workbench:
+        """With no request it is nobody's, as for the first drawing, which all visitors get.
+
+        The project is in the page's address, so each of a browser's tabs can have its own.
+        """
+        if request is None:
+            return self._service.bench_for(None)
+        project = project or dict(request.query_params).get("project")
+        return self._service.bench_for(request.username or "", project)
+
+    def projects_of(self, bench: Workbench) -> list[str]:
+        user = bench.user
+        return self._service.projects_of(
+            user.name if user.has_account else "" if user.role else None
+        )

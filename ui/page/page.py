@@ -1,11 +1,13 @@
 """Put the tabs together."""
 
+from typing import Any
+
 import gradio as gr
 
 from ui.page.client_routes import add_client_routes
 from ui.page.frame import Frame
 from ui.page.model_notice import lay_out_model_notice
-from ui.page.panel import Panel
+from ui.page.panel import Panel, bench_of
 from ui.page.tabs.annotate import AnnotateTab
 from ui.page.tabs.check import CheckTab
 from ui.page.tabs.data import DataTab
@@ -13,6 +15,7 @@ from ui.page.tabs.evaluate import EvaluateTab
 from ui.page.tabs.predict import PredictTab
 from ui.page.tabs.review import ReviewTab
 from ui.page.tabs.train import TrainTab
+from workbench.bench import Workbench
 from workbench.service import Service
 
 _DAY = 24 * 60 * 60
@@ -24,7 +27,7 @@ def build_page(service: Service) -> gr.Blocks:
         frame = Frame(service)
         add_client_routes(frame)
         with gr.Row(elem_id="masthead"):
-            masthead = Panel("masthead", frame)
+            masthead = Panel("masthead", frame, lambda state: _masthead(frame, bench_of(state)))
             frame.language.switch.render()
         logged_in = gr.Button(elem_id="logged-in", visible="hidden")  # static/login.js presses it
         masthead.draw_on_load(page)
@@ -44,3 +47,8 @@ def build_page(service: Service) -> gr.Blocks:
         )
         frame.language.connect(page)
     return page
+
+
+def _masthead(frame: Frame, bench: Workbench) -> dict[str, Any]:
+    has_label_set = bool(bench.user.role) and bench.inventory.is_label_set
+    return {"projects": frame.projects_of(bench), "has_label_set": has_label_set}

@@ -11,7 +11,7 @@ from typing import Any
 
 import gradio as gr
 
-from connective.errors import BusyError, Message, TsunagiError
+from connective.errors import BusyError, FieldError, Message, TsunagiError
 from ui.page.frame import Frame
 from ui.page.rendering import SCRIPTS, STATIC, render
 from workbench.bench import Workbench
@@ -24,7 +24,7 @@ Handler = Callable[..., State | Iterator[State]]
 # Scripts given here have loaded by the time panel.js runs.
 _HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
 # What one action had to say, which the next must not say again.
-_PASSING = ("error", "busy", "notice", "download")
+_PASSING = ("error", "field", "busy", "notice", "download")
 _QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 
 
@@ -151,6 +151,7 @@ class Panel:
                 yield self._drawn(step, language, bench)
         except TsunagiError as error:
             told = {"error": error.message, "busy": isinstance(error, BusyError)}
+            told["field"] = error.field if isinstance(error, FieldError) else None
             yield self._drawn(state | told, language, bench)
         except OSError as error:  # such as a full disk
             yield self._drawn(state | {"error": Message(str(error), str(error))}, language, bench)
@@ -161,7 +162,14 @@ class Panel:
             values = self._view(state | {"bench": bench})
         except TsunagiError as error:  # the database, or the user's connectives, can't be read
             return _failure(error, state, language)
-        html = render(self._template, language, state=state, user=bench.user, **values)
+        html = render(
+            self._template,
+            language,
+            state=state,
+            user=bench.user,
+            project=bench.project_name,
+            **values,
+        )
         return {"html": html, "state": state}
 
 

@@ -13,6 +13,7 @@ CUT = Message(
 INVENTORY_NAMES = {
     "extended": Message("All connectives", "すべての接続詞"),
     "paper": Message("The paper's 21", "論文の21語"),
+    "labels": Message("The project's labels", "プロジェクトのラベル"),
     "candidates": Message("The candidates given", "指定した候補"),
 }
 PRIOR_NAMES = {
@@ -48,18 +49,18 @@ ORIGINS = {
 
 # Each of the paper's groups has the colour of the relation nearest to it.
 _COLOURS = {
-    "#d9534f": ("逆接",),
-    "#3b7dd8": ("順接", "換言・帰結"),
-    "#2e9e6b": ("添加", "並列・補足"),
+    "#d9534f": ("逆接", "逆接系", "Comparison"),
+    "#3b7dd8": ("順接", "換言・帰結", "順接系", "Contingency"),
+    "#2e9e6b": ("添加", "並列・補足", "Expansion"),
     "#e39a1f": ("例示",),
     "#9467bd": ("換言", "累加"),
     "#d668a8": ("対比", "打ち明け"),
-    "#22a7b8": ("順序", "継起"),
+    "#22a7b8": ("順序", "継起", "Temporal"),
     "#8c7a5b": ("補足", "着手"),
     "#94a52b": ("選択",),
     "#5b5fc7": ("理由",),
     "#b5651d": ("条件",),
-    "#7b8794": ("転換",),
+    "#7b8794": ("転換", "談話関係なし", "NoRel"),
 }
 
 
@@ -80,6 +81,11 @@ def headline(prediction: Prediction) -> Message:
         return Message(
             f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。"
         )
+    if prediction.certainty == "group" and prediction.inventory.is_label_set:
+        return Message(
+            f"Probably one of {group} ({of_group:.0%}).",
+            f"おそらく「{group}」のどれかです（{of_group:.0%}）。",
+        )
     if prediction.certainty == "group":
         return Message(
             f"The relation is probably {group_name(group).en}, {of_group:.0%}. "
@@ -93,6 +99,11 @@ def headline(prediction: Prediction) -> Message:
 
 
 def what_a_bar_means(prediction: Prediction, prior: Prior) -> Message:
+    if prediction.inventory.is_label_set:
+        return Message(
+            "A bar is the chance of that label. Before a Retrain, its connectives decide it.",
+            "バーは、そのラベルの確率です。再学習するまでは、各ラベルの接続詞から求めます。",
+        )
     return _WHAT_A_BAR_MEANS["balanced" if prediction.inventory.name == "candidates" else prior]
 
 

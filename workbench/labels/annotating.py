@@ -63,7 +63,7 @@ def answer(
     label = Label(
         assignment.pair,
         word,
-        also_fits=[] if word == SOMETHING_ELSE else list(also_fits),
+        also_fits=[] if word == SOMETHING_ELSE and word not in bench.inventory else list(also_fits),
         note=note.strip(),
         origin="queue",
         model=assignment.model,

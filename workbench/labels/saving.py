@@ -6,7 +6,7 @@ from dataclasses import replace
 from connective.errors import Message, TsunagiError
 from connective.formats.tables.rows import Row
 from connective.inference.result import Prediction
-from connective.inventory import NO_CONNECTIVE, SOMETHING_ELSE
+from connective.inventory import SOMETHING_ELSE
 from connective.japanese.text import check_sentences
 from connective.pairs import Pair
 from db.labels import purging
@@ -66,7 +66,7 @@ def choose_best(
     bench: Workbench, shown: Prediction, word: str, note: str | None = None
 ) -> LabelEvent:
     """Make `word` the best choice for a predicted pair. What else the user said of it stays."""
-    if word not in (*bench.inventory.words, NO_CONNECTIVE, SOMETHING_ELSE):  # a typed candidate
+    if word not in (*bench.inventory.words, *bench.inventory.special_labels):  # a typed candidate
         return save_label(bench, replace(Label.of(shown, SOMETHING_ELSE), note=word))
     earlier = own_label(bench, shown.pair)
     also_fits = earlier.also_fits if earlier and word != SOMETHING_ELSE else []

@@ -116,4 +116,5 @@ def missed_corrections(bench: Workbench, job: Job) -> list[Label]:
 
 @action(Role.ADMIN)
 def count_trainable(bench: Workbench) -> int:
-    return sum(n for word, n in bench.project.store.counts().items() if word != SOMETHING_ELSE)
+    counts = bench.project.store.counts()
+    return sum(n for word, n in counts.items() if word != SOMETHING_ELSE or word in bench.inventory)

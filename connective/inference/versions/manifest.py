@@ -10,6 +10,7 @@ from connective.errors import TsunagiError, first_problem
 from connective.formats.files import replacing
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inventory import Connective
+from connective.label_sets import LabelClass
 
 MANIFEST = "tsunagi.json"
 FORMAT = 3  # 2 may have a memory, and 3 a label set or weights for Check
@@ -26,6 +27,9 @@ class Manifest(_Format):
     notes: dict[str, Any]
     words: list[str]  # the head's rows
     inventory: list[Connective]
+    # For a label set, `words` are labels, and `inventory` is that of the head beneath them.
+    labels: list[LabelClass] | None = None
+    source_words: list[str] = []
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":

@@ -1,6 +1,7 @@
 """A model version: one folder with everything but the weights of a base that can be downloaded."""
 
 import shutil
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from connective.inference.head import Head
 from connective.inference.versions.manifest import FORMAT, Manifest
 from connective.inference.versions.memory import Memory
 from connective.inventory import Inventory
+from connective.label_sets import LabelSet
 
 _WEIGHTS = "weights.safetensors"
 _BUNDLED = "encoder"
@@ -33,6 +35,8 @@ class Version:
     memory: Memory | None = None
     # The weights with which Check asks whether a written word fits: see checker/fit.py.
     fit: dict[str, Tensor] = field(default_factory=dict)
+    # For a label set: the version for connectives, whose answers its labels start from.
+    source: "Version | None" = None
 
     @property
     def recalled_keys(self) -> set[str]:
@@ -44,6 +48,8 @@ class Version:
         parts = {"head": self.head.tensors(), "adapter": self.adapter, "fit": self.fit}
         if self.root is not None:
             parts["root"] = self.root.tensors()
+        if self.source and self.source.head:
+            parts["source"] = self.source.head.tensors()
         tensors = {
             f"{part}.{name}": tensor.detach().clone().contiguous()
             for part, named in parts.items()
@@ -54,7 +60,9 @@ class Version:
             encoder=replace(self.spec, base=_BUNDLED) if self.spec.bundled else self.spec,
             notes=self.notes,
             words=self.head.words,
-            inventory=list(self.inventory),
+            inventory=list((self.source or self).inventory),
+            labels=self.inventory.classes if isinstance(self.inventory, LabelSet) else None,
+            source_words=self.source.head.words if self.source and self.source.head else [],
         )
         folder.mkdir(parents=True, exist_ok=True)
         if self.spec.bundled and Path(self.spec.base) != (folder / _BUNDLED).resolve():
@@ -69,20 +77,30 @@ class Version:
     def load(cls, folder: Path) -> "Version":
         manifest = Manifest.read(folder)
         try:
-            parts: dict[str, dict[str, Tensor]] = {"head": {}, "adapter": {}, "root": {}, "fit": {}}
+            parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
             for key, tensor in load((folder / _WEIGHTS).read_bytes()).items():
                 part, _, name = key.partition(".")
                 parts[part][name] = tensor
             spec = manifest.encoder
+            if spec.bundled:
+                spec = replace(spec, base=str((folder / _BUNDLED).resolve()))
+            inventory, source = Inventory(manifest.inventory), None
+            if manifest.labels:
+                head = Head(manifest.source_words, **parts["source"])
+                inventory, source = (
+                    LabelSet(manifest.labels),
+                    cls(spec, inventory, head, parts["adapter"]),
+                )
             return cls(
-                replace(spec, base=str((folder / _BUNDLED).resolve())) if spec.bundled else spec,
-                Inventory(manifest.inventory),
+                spec,
+                inventory,
                 Head(manifest.words, **parts["head"]),
                 parts["adapter"],
                 Head(manifest.words, **parts["root"]) if parts["root"] else None,
                 manifest.notes,
                 Memory.load(folder),
                 parts["fit"],
+                source,
             )
         except (OSError, SafetensorError, KeyError, TypeError, AttributeError) as error:
             raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error

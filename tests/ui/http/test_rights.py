@@ -27,18 +27,34 @@ from ui.page.rendering import SCRIPTS
 from workbench.service import Service
 
 PASSWORD = "long enough"
-POLICY = {"people": "2", "every": "0", "strategy": "random", "mode": "blind", "guidelines": ""}
+POLICY = {
+    "people": "2",
+    "every": "0",
+    "questions": "5",
+    "strategy": "random",
+    "mode": "blind",
+    "guidelines": "",
+}
 FOR_ADMINS = {
     "train": ["retrain", "move", "delete", "cancel", "activate", "roll_back"],
     "pretraining": ["pause", "resume", "delete", "fine_tune"],
-    "data": ["save", "delete", "undo", "purge", "add_connective", "drop_connective"],
+    "data": [
+        "save",
+        "delete",
+        "undo",
+        "purge",
+        "add_connective",
+        "make_question",
+        "drop_connective",
+    ],
     "imports": ["confirm", "undo_import"],
     "annotate": ["set_policy", "purge"],
-    "review": ["rule", "undo", "find_issues"],
+    "review": ["rule", "undo", "find_issues", "drop_question", "set_member"],
     "predict": ["undo"],
 }
 FIELDS = POLICY | {"pair": "1", "event": "1", "number": "1", "version": "untuned", "run": "p1"}
 FIELDS |= {"word": "でも", "connective": "でも", "also_fits": "", "note": ""}
+FIELDS |= {"member": "hana", "role": "lead"}
 
 
 @pytest.fixture

@@ -11,5 +11,5 @@ def settings_with(**options: Any) -> Settings:
     return Settings(**{name: value for name, value in options.items() if value is not None})
 
 
-def open_bench(device: str | None = None) -> Workbench:
-    return Workbench.for_operator(settings_with(device=device))
+def open_bench(device: str | None = None, project: str | None = None) -> Workbench:
+    return Workbench.for_operator(settings_with(device=device, project=project))

@@ -38,3 +38,6 @@ Template = Annotated[
     Option(help="How an untuned model reads a pair: as running text (default), or with [SEP]."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Project = Annotated[
+    str | None, Option(metavar="NAME", help="Whose labels and versions. Left out: default.")
+]

@@ -18,7 +18,7 @@ def show_prediction(prediction: Prediction, prior: Prior) -> None:
     for word, probability in prediction.shown_bars.items():
         group = prediction.inventory.group_of(word)
         bar = Text("█" * round(probability * _BAR_CELLS), style=phrases.colour_of(group))
-        bars.add_row(word, group, f"{probability:6.1%}", bar)
+        bars.add_row(word, group if group != word else "", f"{probability:6.1%}", bar)
     show(bars)
     show(
         "\n" + "  ".join(f"{group} {p:.0%}" for group, p in prediction.groups.items() if p >= 0.005)

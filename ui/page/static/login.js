@@ -1,4 +1,4 @@
-// The browser's half of door.py. When a login ends, the page stays as it is under a login form,
+// The browser's half of ui/http/logins.py. When a login ends, the page stays as it is under a login form,
 // and the requests that were refused are sent again once the same person is back.
 window.tsunagiLogin ??= (() => {
   const send = window.fetch.bind(window);

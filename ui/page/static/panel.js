@@ -15,7 +15,7 @@ function paint() {
   painted = html;
   const focused = root.contains(document.activeElement) && document.activeElement.id;
   const opened = [...root.querySelectorAll("details[open][id]")].map(({ id }) => id);
-  const typed = props.value?.state?.error ? [...root.querySelectorAll(":is(input, select, textarea)[id]")] : [];
+  const typed = [...root.querySelectorAll(props.value?.state?.error ? ":is(input, select, textarea)[id]" : "[data-keep]")];
   const scrolled = root.querySelector(".manuscript")?.scrollTop;
   tsunagiCharts.releaseIn(root);
   root.innerHTML = html;

@@ -5,6 +5,7 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import Message
+from connective.label_sets import LabelSet
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from workbench.labels import annotating, saving
@@ -79,6 +80,7 @@ class AnnotateTab:
             blind=fields["mode"] == "blind",
             labels_per_pair=fields["people"],
             retrain_every=fields["every"],
+            question_every=fields["questions"],
             guidelines=fields["guidelines"],
         )
         saved = Message("Saved.", "保存しました。")
@@ -93,9 +95,10 @@ class AnnotateTab:
         inventory, paper = bench.inventory, bench.inventory.select("paper")
         offered = [word for word in task.bars if word in inventory] if task else []
         in_fixed_order = sorted(paper.words, key=lambda w: paper.groups.index(paper.group_of(w)))
+        by_rank = dict(zip(offered or in_fixed_order, _KEYS, strict=False))
         return {
             "task": task,
-            "keys": dict(zip(offered or in_fixed_order, _KEYS, strict=False)),
+            "keys": inventory.keys if isinstance(inventory, LabelSet) else by_rank,
             "inventory": inventory,
             "policy": annotating.team_policy(bench),
             "progress": annotating.queue_progress(bench),

@@ -9,7 +9,7 @@ from connective.pairs import listed_words
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.import_section import ImportSection
-from workbench.labels import browsing, connectives, saving
+from workbench.labels import browsing, connectives, saving, supervising
 from workbench.labels.transfer import EXPORT_FORMATS
 
 _PAGE_SIZE = 15
@@ -33,7 +33,7 @@ class DataTab:
             upload = frame.language.make(gr.UploadButton, label=label, elem_id="upload")
         imports = ImportSection().lay_out(frame, tab, upload)
         actions = [self.filter, self.turn, self.edit, self.save, self.delete, self.undo]
-        actions += [self.purge, self.add_connective, self.drop_connective]
+        actions += [self.make_question, self.purge, self.add_connective, self.drop_connective]
         panel = Panel("data", frame, self._view, actions, in_order=True, starts_blank=True)
         panel.redraw_after(imports)
         panel.on([tab.select], _browsing)
@@ -56,7 +56,7 @@ class DataTab:
         return _browsing(state) | {"editing": int(fields.get("event", 0))}
 
     def save(self, state: State, fields: Fields) -> State:
-        also_fits = listed_words(fields["also_fits"])
+        also_fits = listed_words(fields["also_fits"], bench_of(state).inventory)
         judgement = fields["connective"], also_fits, fields["note"]
         event = saving.edit_label(
             bench_of(state), int(fields["pair"]), int(fields["event"]), *judgement
@@ -80,6 +80,14 @@ class DataTab:
     def undo(self, state: State, fields: Fields) -> State:
         saving.undo(bench_of(state), int(fields["event"]))
         return _browsing(state) | {"notice": Message("Undone.", "取り消しました。")}
+
+    def make_question(self, state: State, fields: Fields) -> State:
+        supervising.make_question(bench_of(state), int(fields["pair"]), int(fields["event"]))
+        notice = Message(
+            "It is a check question now, with that label as its answer.",
+            "このラベルを正解として、確認問題にしました。",
+        )
+        return _browsing(state) | {"notice": notice}
 
     def purge(self, state: State, fields: Fields) -> State:
         return _browsing(state) | {"notice": saving.purge(bench_of(state), int(fields["pair"]))}

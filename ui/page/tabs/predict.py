@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import fields as dataclass_fields
 from typing import Any
 
 import gradio as gr
@@ -143,12 +143,14 @@ class PredictTab:
         found = predicting.explain_prediction(
             bench_of(state), shown, state["inventory"], state["prior"]
         )
-        words = [asdict(shown.inventory[word]) for word in filter(None, found[:2])]
+        names = [field.name for field in dataclass_fields(Connective)]
+        entries = (shown.inventory[word] for word in filter(None, found[:2]))
+        words = [{name: getattr(entry, name) for name in names} for entry in entries]
         yield {"turn": state["turn"], "found": found, "words": words, "recalled": shown.recalled}
 
     def _shown(self, state: State) -> Prediction:
         known, row = bench_of(state).inventory, state["prediction"]
-        words = row.get("candidates")
+        words = None if known.is_label_set else row.get("candidates")
         inventory = inventory_of(words, known) if words else known.select(state["inventory"])
         return Prediction.from_row(row, inventory)
 
@@ -174,6 +176,7 @@ def _why_view(state: State) -> dict[str, Any]:
         "explanation": Explanation(word, runner_up, first, second),
         "word": connectives[0],
         "runner_up": connectives[1] if runner_up else None,
+        "is_label_set": bench_of(state).inventory.is_label_set,
         "example": example_of(word),
         "heaviest": max(0.02, *(span.weight for span in (*first, *second))),
     }

@@ -9,7 +9,8 @@ from connective.errors import Message
 from ui.page.frame import Frame
 from ui.page.panel import Action, Fields, Panel, State, bench_of
 from ui.page.waiting import with_progress
-from workbench.labels import reviewing, saving
+from workbench.labels import reviewing, saving, supervising
+from workbench.projects import list_members, set_member
 
 _PAGE_SIZE = 10
 _ISSUES_SHOWN = 20
@@ -20,6 +21,7 @@ class ReviewTab:
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         actions: list[Action] = [self.rule, self.undo, self.turn, self.find_issues]
+        actions += [self.drop_question, self.set_member]
         panel = Panel("review", frame, self._view, actions, starts_blank=True)
         panel.on([tab.select], lambda state: state | {"event": None})
 
@@ -39,6 +41,19 @@ class ReviewTab:
             "ruled": ruled,
         }
 
+    def drop_question(self, state: State, fields: Fields) -> State:
+        supervising.remove_question(bench_of(state), int(fields["pair"]))
+        return state
+
+    def set_member(self, state: State, fields: Fields) -> State:
+        role = fields["role"]
+        set_member(
+            bench_of(state),
+            fields["member"],
+            "lead" if role == "lead" else "annotator" if role else None,
+        )
+        return state
+
     def turn(self, state: State, fields: Fields) -> State:
         return state | {"page": int(fields["page"])}
 
@@ -53,4 +68,5 @@ class ReviewTab:
         values = vars(reviewing.agreement_report(bench)) | {"inventory": bench.inventory}
         if bench.user.is_admin:
             values |= reviewing.list_disputes(bench, state.get("page", 1), _PAGE_SIZE)._asdict()
+            values |= {"team": supervising.team_progress(bench), "members": list_members(bench)}
         return values

@@ -1,0 +1,75 @@
+"""Scores for a project's own labels, from the connectives that express them (a verbalizer)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from connective.inference.head import Head
+from connective.inference.scorer import POWERS, Scorer
+from connective.inventory import NO_CONNECTIVE
+from connective.label_sets import LabelClass, LabelSet
+
+_FLOOR = 0.02  # of the probability, spread evenly, so that no label starts out impossible
+
+
+class Verbalizer:
+    """It stands where a head's lexicon does: the opinion that training starts from."""
+
+    def __init__(self, source: Scorer, classes: Sequence[LabelClass]) -> None:
+        """`source` scores connectives, and covers all that the classes list."""
+        self.source, self.is_one_token = source, torch.ones(len(classes), dtype=torch.bool)
+        self._shares = _shares(source, classes)
+        frequency = source.head.frequency
+        is_word = torch.tensor([word != NO_CONNECTIVE for word in source.head.words])
+        # Most joints have no connective, which would otherwise outweigh every relation.
+        self._log_prior = POWERS["tempered"] * frequency.clamp(max=frequency[is_word].max()).log()
+
+    def scores(self, vectors: Tensor) -> Tensor:
+        """[pairs, labels]: log probabilities."""
+        mass = (self.source.scores(vectors) + self._log_prior).softmax(1) @ self._shares
+        shares = mass / mass.sum(1, keepdim=True).clamp(min=1e-12)
+        return (shares + _FLOOR / shares.shape[1]).log().log_softmax(1)
+
+
+def _shares(source: Scorer, classes: Sequence[LabelClass]) -> Tensor:
+    """[connectives, labels]. One that no label lists follows its spellings, or its relation."""
+    words, inventory = source.head.words, source.inventory
+    shares = torch.tensor([[float(word in c.connectives) for c in classes] for word in words])
+    unclaimed = torch.tensor([float(not each.connectives) for each in classes])
+    if not shares.any():
+        return torch.ones_like(shares)
+    listed = shares / shares.sum(1, keepdim=True).clamp(min=1)
+    for kind in "headword", "relation":
+        kinds = [getattr(inventory[word], kind) if word in inventory else word for word in words]
+        is_alike = torch.tensor([[float(one == other) for other in kinds] for one in kinds])
+        shares = torch.where(shares.any(1, keepdim=True), shares, is_alike @ listed)
+    is_word = torch.tensor([[word != NO_CONNECTIVE] for word in words])
+    shares = torch.where(shares.any(1, keepdim=True), shares, unclaimed * is_word)
+    return shares / shares.sum(1, keepdim=True).clamp(min=1e-12)
+
+
+def label_scorer(source: Scorer, labels: LabelSet, known: LabelSet, head: Head | None) -> Scorer:
+    """`head` was made for the `known` labels. New ones start from their connectives."""
+    trained = head.words if head else []
+    words = [*trained, *(word for word in labels.words if word not in trained)]
+    new, features = len(words) - len(trained), len(source.head.centre)
+    rows = {
+        "trust": torch.ones(new),
+        "weight": torch.zeros(new, features),
+        "bias": torch.zeros(new),
+        "frequency": torch.ones(new),
+    }
+    if head:
+        rows = {name: torch.cat([getattr(head, name), more]) for name, more in rows.items()}
+    # A trained row keeps the connectives that it was trained beside.
+    is_trained = bool(head and head.weight.any())
+    classes = {
+        c.word: c
+        for c in (
+            (*labels.classes, *known.classes) if is_trained else (*known.classes, *labels.classes)
+        )
+    }
+    verbalizer = Verbalizer(source, [classes.get(word, LabelClass(word, word)) for word in words])
+    return Scorer(labels, replace(source.head, words=words, **rows), verbalizer)

@@ -1,0 +1,138 @@
+"""A project's own labels, such as a treebank's discourse relations, in place of connectives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from connective.candidates import parse_candidates
+from connective.errors import TsunagiError
+from connective.formats.tables.rows import Columns, Row, read_rows, write_csv
+from connective.inventory import DATA, Connective, Inventory, InventoryName
+from connective.japanese.text import fold
+
+MAX_LABELS = 100
+PRESETS = {file.stem: file for file in sorted((DATA / "label-sets").glob("*.csv"))}
+
+_KEYS = "1234567890qwertyiopadfghjklzxcvbnm"  # S and U are skip and undo
+_COLUMNS: Columns = {
+    "label": ("ラベル",),
+    "group": ("グループ",),
+    "gloss": ("説明",),
+    "gloss_ja": (),
+    "key": ("キー",),
+    "connectives": ("connective", "接続詞"),
+}
+_EXPECTED = {
+    "label": ("1 to 60 characters, with no 、", "「、」を含まない1〜60文字"),
+    "group": ("up to 60 characters", "60文字以内"),
+    "key": ("one digit or letter, but not S or U", "S と U 以外の英数字1文字"),
+}
+
+
+@dataclass(frozen=True)
+class LabelClass(Connective):
+    """`word` is the label, and `relation` its group."""
+
+    key: str = ""
+    connectives: tuple[str, ...] = ()  # those that express it
+
+
+class LabelSet(Inventory):
+    is_label_set, label_key, special_labels = True, "label", ()
+
+    def __init__(self, classes: Iterable[LabelClass]) -> None:
+        self.classes = list(classes)
+        super().__init__(self.classes, "labels")
+        self.longest_first = ()  # no label is taken off the start of a sentence
+        self._by_folded = {word.casefold(): word for word in self.words}
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """Each label's key on the page. Those that name none take the free ones, while any last."""
+        free = iter([key for key in _KEYS if all(key != each.key for each in self.classes)])
+        return {each.word: each.key or next(free, "") for each in self.classes}
+
+    def select(self, name: InventoryName) -> "LabelSet":
+        return self
+
+    def label_for(self, written: object) -> str:
+        if (word := fold(str(written)).strip("、。")).casefold() in self._by_folded:
+            return self._by_folded[word.casefold()]
+        listed = ", ".join(self.words[:20]) + ", …" * (len(self) > 20)
+        raise TsunagiError(
+            f"{word[:60]!r} isn't one of this project's labels: {listed}.",
+            f"{word[:60]!r} はこのプロジェクトのラベルではありません（{listed}）。",
+        )
+
+    def write(self, path: Path) -> None:
+        rows = (
+            [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, " ".join(c.connectives)]
+            for c in self.classes
+        )
+        write_csv(path, [list(_COLUMNS), *rows])
+
+
+_Name = Annotated[str, Field(max_length=60), BeforeValidator(lambda v: fold(str(v)).strip("、。"))]
+_Gloss = Annotated[str, Field(max_length=300), BeforeValidator(lambda v: str(v).strip())]
+
+
+class _LabelRow(BaseModel):
+    label: Annotated[_Name, Field(pattern="^[^、]+$")]
+    group: _Name = ""
+    gloss: _Gloss = ""
+    gloss_ja: _Gloss = ""
+    key: Annotated[
+        str, Field(pattern=f"^[{_KEYS}]?$"), BeforeValidator(lambda v: fold(str(v)).lower())
+    ] = ""
+
+
+def read_label_set(path: Path) -> LabelSet:
+    classes: list[LabelClass] = []
+    for line, row in read_rows(path, _COLUMNS, ["label"]):
+        try:
+            classes.append(_parse(row, classes))
+        except TsunagiError as error:
+            raise error.at(f"{path.name}:{line}") from error
+    if len(classes) < 2:
+        raise TsunagiError(
+            f"{path.name} needs two labels or more.", f"{path.name} にはラベルが二つ以上必要です。"
+        )
+    return LabelSet(classes)
+
+
+def _parse(row: Row | TsunagiError, earlier: list[LabelClass]) -> LabelClass:
+    if isinstance(row, TsunagiError):
+        raise row
+    if len(earlier) == MAX_LABELS:
+        raise TsunagiError(
+            f"The limit is {MAX_LABELS} labels.", f"ラベルは{MAX_LABELS}個までです。"
+        )
+    try:
+        cells = _LabelRow.model_validate({key: v for key, v in row.items() if v is not None})
+    except ValidationError as error:
+        column = str(error.errors()[0]["loc"][0])
+        en, ja = _EXPECTED.get(column, ("up to 300 characters", "300文字以内"))
+        raise TsunagiError(
+            f'"{column}" must be {en}.', f'"{column}" は{ja}にしてください。'
+        ) from error
+    for other in earlier:
+        if other.word.casefold() == cells.label.casefold():
+            raise TsunagiError(
+                f"{cells.label} is listed twice.", f"「{cells.label}」が二度あります。"
+            )
+        if cells.key and other.key == cells.key:
+            raise TsunagiError(
+                f"{other.word} has the key {cells.key} already.",
+                f"キー {cells.key} は「{other.word}」が使っています。",
+            )
+    return LabelClass(
+        cells.label,
+        cells.group or cells.label,
+        gloss_ja=cells.gloss_ja,
+        gloss_en=cells.gloss,
+        key=cells.key,
+        connectives=parse_candidates(row.get("connectives")),
+    )

@@ -1,0 +1,93 @@
+"""What a team's lead watches: progress by person and day, and the check questions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from connective.errors import TsunagiError
+from connective.pairs import Pair
+from db.annotation import questions
+from db.annotation.questions import MAX_QUESTIONS, Score
+from db.annotation.review import labels_by_annotator, labels_by_day
+from db.labels.history import History
+from db.labels.label import Label
+from db.transfer.label_rows import parse_columns
+from db.transfer.sources import Source
+from workbench.bench import Workbench
+from workbench.rights import Role, action
+
+_DAYS = 14
+
+
+@dataclass(frozen=True)
+class TeamProgress:
+    totals: dict[str, int]  # standing votes, most first
+    days: list[date]  # those of the last two weeks on which anyone labelled
+    by_day: Mapping[str, Mapping[date, int]]
+    questions: list[History]
+    scores: dict[str, Score]
+
+
+@action(Role.ADMIN)
+def team_progress(bench: Workbench) -> TeamProgress:
+    database = bench.project.database
+    by_day, asked = labels_by_day(database, _DAYS), questions.questions(database)
+    days = sorted({day for counts in by_day.values() for day in counts})
+    return TeamProgress(labels_by_annotator(database), days, by_day, asked, questions.scores(asked))
+
+
+@action(Role.ADMIN)
+def question_numbers(bench: Workbench) -> set[int]:
+    return questions.question_ids(bench.project.database)
+
+
+@action(Role.ADMIN)
+def make_question(bench: Workbench, pair_id: int, shown: int) -> None:
+    """The label of the event `shown` becomes the pair's ruling, and so the known answer."""
+    _check_room(bench, 1)
+    labels = [event.label for event in bench.project.store.history(pair_id) if event.id == shown]
+    if not (labels and labels[0]):
+        raise TsunagiError("This label has been deleted.", "このラベルは削除されています。")
+    _ask(bench, pair_id, labels[0])
+
+
+@action(Role.ADMIN)
+def import_questions(bench: Workbench, file: Path, columns: str = "") -> int:
+    """All of a file's labelled pairs or, if a row is bad, none."""
+    labels: dict[str, Label] = {}
+    for item in Source(file, bench.inventory, parse_columns(columns)):
+        if isinstance(item, TsunagiError):
+            raise item
+        if isinstance(item, Pair):
+            raise TsunagiError(
+                f"A check question needs its answer, and this has none: {item.first[:40]}"
+            )
+        labels[item.pair.key] = item.checked(bench.inventory)
+        if len(labels) > MAX_QUESTIONS:
+            break
+    _check_room(bench, len(labels))
+    for label in labels.values():
+        _ask(bench, label.pair, label)
+    return len(labels)
+
+
+@action(Role.ADMIN)
+def remove_question(bench: Workbench, pair_id: int) -> None:
+    """Its ruling and its votes stay."""
+    questions.remove_question(bench.project.database, pair_id)
+
+
+def _ask(bench: Workbench, pair: int | Pair, answer: Label) -> None:
+    ruling = bench.project.store.adjudicate(
+        pair, answer.connective, bench.user.name, answer.also_fits
+    )
+    questions.add_question(bench.project.database, ruling.pair_id)
+
+
+def _check_room(bench: Workbench, more: int) -> None:
+    if len(question_numbers(bench)) + more > MAX_QUESTIONS:
+        raise TsunagiError(
+            f"The limit is {MAX_QUESTIONS:,} check questions.",
+            f"確認問題は{MAX_QUESTIONS:,}問までです。",
+        )
