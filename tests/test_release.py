@@ -15,6 +15,7 @@ from db.accounts import Accounts
 from db.annotation.queue import Queue
 from db.database import Database
 from pretrain.electra.record import Record
+from pretrain.training.stages import Stage
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +96,7 @@ def test_its_pretraining_run_goes_on_from_its_checkpoint(release, tmp_path):
     record, steps = Record(Path(shutil.copytree(release / "run", tmp_path / "run"))), []
 
     def stop_at_the_first_step(stage, done, _total):
-        if stage == "Pretraining":
+        if stage == Stage.PRETRAINING:
             steps.append(done)
             raise KeyboardInterrupt
 

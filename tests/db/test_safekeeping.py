@@ -80,7 +80,7 @@ def test_a_backup_restores_under_a_running_store(store, settings, tmp_path):
     lost = store.save(Label(Pair("雨だ", "寒い"), "また"))
     settings.own_connectives.unlink()
 
-    set_aside = restore(settings, tmp_path / "a.db")
+    [set_aside] = restore(settings, tmp_path / "a.db")
     assert list(store.current()) == [kept]
     assert "てか" in InventoryFile(settings).current()
     assert Accounts(store.database).verify("a", "long enough")
@@ -106,7 +106,7 @@ def test_a_damaged_database_is_set_aside_by_a_restore(store, settings, tmp_path)
     back_up(store.database, tmp_path / "a.db")
     store.database.close()
     settings.database_file.write_bytes(b"ruined" * 999)
-    assert restore(settings, tmp_path / "a.db").read_bytes().startswith(b"ruined")
+    assert restore(settings, tmp_path / "a.db")[0].read_bytes().startswith(b"ruined")
     assert list(store.current()) == [saved]
 
 

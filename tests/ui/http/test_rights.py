@@ -94,7 +94,7 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     boss, hana, nobody = visit("boss"), visit("hana"), visit()
     config, before = hana.get("/config").json(), list(store.current(votes=True))
     assert before[0].label.pair.first not in json.dumps(config, ensure_ascii=False)
-    forged = {"bench": {"user": {"name": "boss", "role": 2}}, "saves": [{"event": 1}]}
+    forged = {"bench": {"user": {"name": "boss", "role": 2}}, "pair": 1, "saves": [{"event": 1}]}
     for panel, actions in FOR_ADMINS.items():
         for action in actions:
             assert "Only an admin" in press(hana, config, panel, action, forged), (panel, action)
