@@ -10,7 +10,7 @@ from typing import NamedTuple
 from connective.candidates import Candidates, parse_candidates
 from connective.errors import TsunagiError
 from connective.exercise_options import find_options
-from connective.japanese.sentences import split_sentences
+from connective.japanese.sentences import sentence_spans, split_sentences
 from connective.japanese.text import MAX_CHARACTERS, check_sentences
 from connective.japanese.words import tag
 from connective.pairs import Pair
@@ -61,7 +61,8 @@ def read_exercise(first: str, second: str = "") -> Exercise | None:
     beside = find_options(rest)
     options = find_options(blank["inside"] or "") or beside
     line = rest[: beside.start if beside else None].strip()
-    after = split_sentences("".join(_until_unwrapped(line.splitlines())))
+    line = "".join(_until_unwrapped(line.splitlines()))
+    after = [line[start:end] for start, end in sentence_spans(line)]
     if not after:
         return None
     spoken = after[0].partition("」")[0] if "「" in blank[0] else after[0]

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from connective.formats.documents.reading import BREAK, Document
+from connective.formats.documents.blocks import BREAK
+from connective.formats.documents.reading import Document
 from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.japanese.opening import find_opening
-from connective.japanese.sentences import split_sentences
 from connective.japanese.text import MAX_CHARACTERS, fold, is_japanese, is_whole
 from connective.japanese.words import tag
 from connective.pairs import Pair
@@ -57,14 +57,18 @@ def mine(
 
 
 def _joints(document: Document, rules: MiningRules) -> Iterator[tuple[str, ...]]:
-    """Each two adjacent sentences, between the one before and the one after, or ""."""
-    window = ("",) * 4
-    for paragraph in chain(document.paragraphs, [BREAK]):
-        ends_passage = not paragraph or not rules.across_paragraphs
-        for sentence in *split_sentences(paragraph), *[""] * ends_passage:
-            window = (*window[1:], sentence)
-            if window[1] and window[2]:
-                yield window
+    """Each two adjacent sentences, between the one before and the one after, or "".
+
+    Those two may be in other paragraphs, but not beyond a heading or any other break.
+    """
+    before = first = second = ""
+    is_joint = False  # whether `first` and `second` may be paired
+    for block in chain(document.blocks, [BREAK]):
+        for number, after in enumerate([""] if block.is_heading else block.sentence_texts()):
+            if first and second and is_joint:
+                yield before, first, second, after
+            before, first, second = first, second, after
+            is_joint = number > 0 or rules.across_paragraphs
 
 
 def _is_storable(sentence: str) -> bool:

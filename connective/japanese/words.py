@@ -26,6 +26,11 @@ def surfaces(text: str) -> list[str]:
     return [node.surface for node in _tagger()(text)]
 
 
+def readings(text: str) -> list[str]:
+    """Each word in katakana, or "" for one that the dictionary lacks."""
+    return ["".join(node.feature[7:8]) for node in _tagger()(text)]
+
+
 def _tagger() -> fugashi.GenericTagger:
     # A tagger overwrites its nodes on the next call, so each thread has its own and we copy.
     if not hasattr(_thread, "tagger"):

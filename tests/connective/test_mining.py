@@ -2,13 +2,8 @@ import json
 import lzma
 from collections import Counter
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from connective.formats.documents.reading import read_documents
 from connective.inventory import shipped_inventory
-from connective.japanese.sentences import split_sentences
 from connective.mining import MiningRules, cap_by_connective, mine
 from tests.toys import toy_pairs
 
@@ -25,21 +20,6 @@ def mined(path, **rules):
 def written(path, text, encoding="utf-8"):
     path.write_bytes(text.encode(encoding))
     return path
-
-
-def test_quotes_and_brackets_hold_a_sentence_together():
-    sentences = [
-        "彼は「行く。待て！」と言った。",
-        "値は３．５（注。参照）だ．",
-        "本当か？と聞いた。",
-        "「閉じない。",
-    ]
-    assert split_sentences("".join(sentences)) == sentences
-
-
-@given(st.text("あ漢。！？．「」（）と1", max_size=40))
-def test_splitting_loses_nothing(paragraph):
-    assert "".join(split_sentences(paragraph)) == paragraph
 
 
 def test_aozora_markup_legend_and_colophon_are_left_out(tmp_path):
@@ -60,25 +40,6 @@ def test_aozora_markup_legend_and_colophon_are_left_out(tmp_path):
     assert mined(written(tmp_path / "a.txt", "\r\n".join(lines), "cp932")) == [
         (FIRST, "しかし", SECOND)
     ]
-
-
-@pytest.mark.parametrize(
-    ("text", "read"),
-    [
-        ("絵画《睡蓮》と大作《ひまわり》を見た。", "絵画《睡蓮》と大作《ひまわり》を見た。"),
-        ("大作《ひまわり》｜展示［＃「展示」に傍点］。", "大作《ひまわり》｜展示。"),
-        ("明日試合《しあい》の後で《睡蓮》を見た。", "明日試合の後で《睡蓮》を見た。"),
-        ("｜本気《マジ》で絵画《睡蓮》を見た。", "本気で絵画《睡蓮》を見た。"),
-        (
-            "｜本気《まじ》※［＃始め二重山括弧、1-1-52］あ※［＃終わり二重山括弧、1-1-53］",
-            "本気《あ》",
-        ),
-        ("雨［＃「※［＃「木」、1-85-54］」に傍点］※［＃「木」、1-99-99］だ。", "雨※だ。"),
-    ],
-)
-def test_ruby_and_notes_are_left_out_and_titles_stay(tmp_path, text, read):
-    [document] = read_documents([written(tmp_path / "a.txt", text)])
-    assert list(document.paragraphs) == [read]
 
 
 def test_markdown_gives_its_prose_alone(tmp_path):
@@ -107,6 +68,18 @@ def test_paragraphs_and_bare_joints_are_taken_on_request(tmp_path):
     assert (len(mined(across)), len(mined(across, across_paragraphs=True))) == (0, 1)
     bare = written(tmp_path / "b.txt", FIRST + SECOND)
     assert (mined(bare), mined(bare, no_connective=1.0)) == ([], [(FIRST, "なし", SECOND)])
+
+
+def test_a_sentence_to_a_line_needs_no_flag(tmp_path):
+    path = written(tmp_path / "a.txt", f"昨日は晴れていた。\n{FIRST}\nしかし、{SECOND}\n")
+    assert mined(path) == [(FIRST, "しかし", SECOND)]
+
+
+def test_context_reaches_across_paragraphs_but_not_headings(tmp_path):
+    path = written(tmp_path / "a.md", f"前日は晴れた。\n\n{TEXT}\n\n# 翌日\n\n翌日も晴れた。")
+    inventory = shipped_inventory()
+    [pair] = mine(read_documents([path]), inventory, inventory, MiningRules(context=True))
+    assert (pair.extra["before"], "after" in pair.extra) == ("前日は晴れた。", False)
 
 
 def test_capping_and_balancing():

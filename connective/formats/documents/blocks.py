@@ -8,8 +8,8 @@ from connective.errors import Message
 from connective.japanese.sentences import sentence_spans
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_SENTENCE_END = re.compile("[ぁ-ゖ][。．！？]")
 _JAPANESE = re.compile("[ぁ-ヺ一-鿿]")
-_SPACES = " \t\r\n"
 
 
 class Edit(NamedTuple):
@@ -50,6 +50,7 @@ class Sentence(NamedTuple):
     starts: Sequence[int]  # of each character of `text`
     ends: Sequence[int]
     opens_paragraph: bool
+    keeps_width: bool = False  # it stands in a table that is drawn with characters
 
     @property
     def end(self) -> int:
@@ -65,6 +66,7 @@ class Block(NamedTuple):
 
     pieces: Sequence[Piece]
     is_heading: bool = False
+    keeps_width: bool = False
 
     @property
     def text(self) -> str:
@@ -72,7 +74,7 @@ class Block(NamedTuple):
 
     def sentence_texts(self) -> list[str]:
         text = self.text
-        return [text[start:end] for start, end in self._spans(text)]
+        return [text[start:end].replace("\n", " ") for start, end in self._spans(text)]
 
     def sentences(self) -> Iterator[Sentence]:
         starts: list[int] = []
@@ -89,7 +91,8 @@ class Block(NamedTuple):
                 ends += [end] * len(text)
         text = self.text
         for number, (i, j) in enumerate(self._spans(text)):
-            yield Sentence(text[i:j], openers.get(i, starts[i]), starts[i:j], ends[i:j], not number)
+            prose, start = text[i:j].replace("\n", " "), openers.get(i, starts[i])
+            yield Sentence(prose, start, starts[i:j], ends[i:j], not number, self.keeps_width)
 
     def _spans(self, text: str) -> Iterable[tuple[int, int]]:
         if any(piece.is_literal for piece in self.pieces):
@@ -115,40 +118,6 @@ BREAK = Block((), is_heading=True)  # code, a rule, or the edge of a list item, 
 Part = Block | Comment | Skipped
 
 
-def paragraph(pieces: Iterable[Piece]) -> Block:
-    """Prose from markup, where a line break is a space only between two Latin words."""
-    kept: list[Piece] = []
-    last, gap, gap_at = "", "", 0
-    for piece in _by_line(pieces):
-        if piece.text and not piece.text.strip(_SPACES):
-            gap_at = gap_at if gap else len(kept)
-            gap += piece.text
-        elif piece.text:
-            if gap and last and ("\n" not in gap or (last + piece.text[0]).isascii()):
-                at = kept[gap_at - 1].end
-                kept.insert(gap_at, Piece(" ", at, min(at + 1, piece.start)))
-            kept.append(piece)
-            last, gap = piece.text[-1], ""
-        else:
-            kept.append(piece)
-    has_prose = any(piece.text.strip() and not piece.is_literal for piece in kept)
-    return Block(kept) if has_prose else BREAK
-
-
-def _by_line(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """The pieces, with the white space at the ends of their lines as pieces of its own."""
-    for piece in pieces:
-        if piece.is_literal or not piece.text or len(piece.text) != piece.end - piece.start:
-            yield piece
-            continue
-        at = piece.start
-        for line in lines_of(piece.text):
-            words = line.strip(_SPACES)
-            for part in filter(None, line.partition(words) if words else [line]):
-                yield Piece(part.replace("\r", "\n"), at, at + len(part))
-                at += len(part)
-
-
 def shifted(part: Part, by: int) -> Part:
     if isinstance(part, Block):
         pieces = [p._replace(start=p.start + by, end=p.end + by) for p in part.pieces]
@@ -163,3 +132,13 @@ def has_japanese(text: str) -> bool:
 def lines_of(text: str) -> list[str]:
     """With their ends. Unlike `splitlines`, it cuts only where an editor does."""
     return _LINE.findall(text)
+
+
+def has_sentence(text: str) -> bool:
+    """Whether something that is passed over should be reported as skipped."""
+    return bool(_SENTENCE_END.search(text))
+
+
+def width_of(text: str) -> int:
+    """In columns, of which a Japanese character takes two."""
+    return 2 * len(text) - len(text.encode("ascii", "ignore"))

@@ -35,12 +35,14 @@ from connective.formats.documents.blocks import (
     Skipped,
     lines_of,
     shifted,
+    width_of,
 )
 from connective.formats.documents.registry import FORMATS, SUFFIXES, guess_format, parse
 from connective.formats.files import encoding_of, past_limit
 from connective.japanese.text import check_storable
 
 MAX_CHARACTERS = 200_000
+MAX_HTML_CHARACTERS = 2_000_000  # most of a saved page is markup and scripts
 MAX_FILE_BYTES = 50 << 20
 _OTHER_FORMATS = (".doc", ".pdf", ".rtf", ".odt", ".xlsx", ".pptx")
 _BOM = "\ufeff"
@@ -80,7 +82,7 @@ class Manuscript:
 
             with opened_word(content, name) as word:
                 text, parts = word.text, word.parts
-            _check_size(text, name)
+            _check_size(text, name, format)
             return cls(name, format, text, parts, content)
         encoding = encoding_of(content, name)
         if encoding == "utf_16":  # or each piece of an edit would get its own byte-order mark
@@ -140,6 +142,8 @@ class Manuscript:
         starts, ends = sentence.starts, sentence.ends
         if any(0 < at < len(starts) and starts[at] < ends[at - 1] for at in (start, end)):
             return None
+        if sentence.keeps_width and width_of(text) != width_of(sentence.text[start:end]):
+            return None
         if start == end:
             at = ends[start - 1] if start else sentence.start
             return Edit(at, at, text)
@@ -185,13 +189,16 @@ def _format_of(name: str) -> str:
 
 
 def _parts(text: str, name: str, format: str) -> list[Part]:
-    _check_size(text, name)
-    parts = parse(format, lines_of(text.removeprefix(_BOM)))
-    return [shifted(part, 1) for part in parts] if text.startswith(_BOM) else list(parts)
+    _check_size(text, name, format)
+    parts = list(parse(format, lines_of(text.removeprefix(_BOM))))
+    if format == "html":
+        _check_size("".join(part.text for part in parts if isinstance(part, Block)), name, "plain")
+    return [shifted(part, 1) for part in parts] if text.startswith(_BOM) else parts
 
 
-def _check_size(text: str, name: str) -> None:
+def _check_size(text: str, name: str, format: str) -> None:
+    limit = MAX_HTML_CHARACTERS if format == "html" else MAX_CHARACTERS
     try:
-        check_storable(text, Message("The text", "文章"), MAX_CHARACTERS)
+        check_storable(text, Message("The text", "文章"), limit)
     except TsunagiError as error:
         raise error.at(name) if name else error from None

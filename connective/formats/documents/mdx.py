@@ -1,5 +1,84 @@
-"""MDX."""
+"""MDX: Markdown with JSX tags, expressions and imports, and no indented code.
 
-from connective.formats.documents.markdown import parse
+MDX's own parser is JavaScript, so these are rules for markdown-it that find where each one ends.
+"""
 
-__all__ = ["parse"]
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+
+from connective.formats.documents import markdown
+from connective.formats.documents.blocks import Part
+
+_LONGEST = 5_000  # characters in a tag or an expression
+_START = re.compile(r"\{(?!/\*)|</?(?:[A-Za-z][\w.-]*(?=[\s/>])|(?=>))")
+_STEP = re.compile(r"""[{}<>]|"[^"\n]*"|'[^'\n]*'|`[^`]*`""")
+_DEEPEST = 20
+
+
+def parse(lines: Iterable[str]) -> Iterator[Part]:
+    return markdown.parse(lines, _parser())
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = markdown.new_parser().disable(["code", "html_block", "attr"])
+    parser.block.ruler.before("table", "module", _module)
+    parser.block.ruler.before("fence", "jsx", _jsx_block, markdown.INTERRUPTS)
+    parser.inline.ruler.before("template", "jsx", _jsx)
+    return parser
+
+
+def _module(state: StateBlock, line: int, limit: int, _silent: bool) -> bool:
+    """An import or an export runs to the next blank line outside its braces."""
+    if state.level or not state.src.startswith(("import ", "export "), state.bMarks[line]):
+        return False
+    token, last, depth = state.push("module", "", 0), line, 0
+    while last < limit and (depth > 0 or not state.isEmpty(last)):
+        steps = _STEP.findall(state.src, state.bMarks[last], state.eMarks[last])
+        last, depth = last + 1, depth + steps.count("{") - steps.count("}")
+    token.map, state.line = [line, last], last
+    return True
+
+
+def _jsx_block(state: StateBlock, line: int, limit: int, silent: bool) -> bool:
+    start = state.bMarks[line] + state.tShift[line]
+    if state.src.startswith("<!--", start):
+        end = state.src.find("-->", start, start + _LONGEST) + 3
+    else:
+        end = _end_of_jsx(state.src, start, len(state.src))
+    return end > start + 2 and markdown.push_lines(state, line, limit, end, silent)
+
+
+def _jsx(state: StateInline, silent: bool) -> bool:
+    if not (end := _end_of_jsx(state.src, state.pos, state.posMax)):
+        return False
+    source = state.src[state.pos : end]
+    if not silent and source[0] == "{":
+        is_all = not (state.src[: state.pos].strip() or state.src[end:].strip())
+        state.push("tag" if is_all else "value", "", 0).content = source[1:-1]
+    elif not silent:
+        is_html = source.lstrip("</")[:1].islower() and "{" not in source
+        opens = not (source.startswith("</") or source.endswith("/>"))
+        kind = "html_inline" if is_html else "tag_open" if opens else "tag"
+        state.push(kind, "", 0).content = source
+    state.pos = end
+    return True
+
+
+def _end_of_jsx(source: str, start: int, limit: int) -> int:
+    """0 if no tag or expression starts there."""
+    if not _START.match(source, start):
+        return 0
+    depth, closer = 0, "}" if source[start] == "{" else ">"
+    for step in _STEP.finditer(source, start, min(limit, start + _LONGEST)):
+        depth += (step[0] == "{") - (step[0] == "}")
+        if not depth and step[0] == closer:
+            return step.end()
+        if depth > _DEEPEST or (not depth and step[0] == "<" and step.start() > start):
+            break
+    return 0

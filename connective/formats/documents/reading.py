@@ -1,32 +1,31 @@
-"""Text files as streams of paragraphs: plain text, Markdown, JSONL and Aozora Bunko."""
+"""Many files as streams of blocks, for mining and pretraining. A JSONL row is a document."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from connective.errors import TsunagiError
-from connective.formats.documents.aozora import aozora_paragraphs, is_aozora
-from connective.formats.files import TextFile, format_of
+from connective.formats.documents.blocks import BREAK, Block, Comment, Part
+from connective.formats.documents.plain import unwrapped
+from connective.formats.documents.registry import SUFFIXES, parse
+from connective.formats.files import TextFile, format_of, read_bytes
 from connective.formats.tables.rows import read_rows
 
-# Stands where something was left out (a heading, code), so that no pair is made across it.
-BREAK = ""
-_MARKDOWN = (".md", ".markdown")
 _JSON = (".jsonl", ".ndjson")
-_FORMATS = (".txt", *_MARKDOWN, *_JSON)
-_MARKDOWN_CHUNK_LINES = 2000
-_BEYOND_COMMONMARK = re.compile(r"^:::.*|<r[tp]>[^<]*</r[tp]>")  # call-out fences, ruby
-
-_SENTENCE_END = tuple("。．｡！？!?」』）)")
-_WRAPPED_FROM = 20  # characters; a shorter line with no closing mark is a heading
+TEXT_SUFFIXES = (*SUFFIXES, *_JSON)
+# Files that can only be running text. A .txt or a .jsonl may as well be a table.
+MARKUP_SUFFIXES = tuple(suffix for suffix, format in SUFFIXES.items() if format != "plain")
 
 
 class Document(NamedTuple):
     name: str
     source: str
-    paragraphs: Iterable[str]
+    blocks: Iterable[Block]  # to be read once
+
+    @property
+    def paragraphs(self) -> Iterator[str]:
+        """The text of each paragraph and heading."""
+        return filter(None, (block.text.strip().replace("\n", " ") for block in self.blocks))
 
 
 def read_documents(paths: Iterable[Path], skip: Collection[Path] = ()) -> Iterator[Document]:
@@ -40,19 +39,22 @@ def text_files(paths: Iterable[Path]) -> Iterator[tuple[Path, str]]:
     """Each file, with its name within the folder that was given."""
     for path in paths:
         if not path.is_dir():
-            if format_of(path) not in (*_FORMATS, ""):
+            if format_of(path) not in (*TEXT_SUFFIXES, ""):
                 raise TsunagiError(
-                    f"Can't read {path.name}: use {', '.join(_FORMATS)}, or a folder.",
-                    f"{path.name} は読めません。{'、'.join(_FORMATS)} を使ってください。",
+                    f"Can't read {path.name}: use {', '.join(TEXT_SUFFIXES)}, or a folder.",
+                    f"{path.name} は読めません。{'、'.join(TEXT_SUFFIXES)} を使ってください。",
                 )
             yield path, path.name
             continue
-        files = [f for f in sorted(path.rglob("*")) if f.is_file() and format_of(f) in _FORMATS]
+        files = [
+            f for f in sorted(path.rglob("*")) if f.is_file() and format_of(f) in TEXT_SUFFIXES
+        ]
         if not files:
-            raise TsunagiError(f"{path} holds no {', '.join(_FORMATS)} file.")
+            raise TsunagiError(f"{path} holds no {', '.join(TEXT_SUFFIXES)} file.")
         for file in files:
             name = file.relative_to(path)
-            if not any(part.startswith(".") for part in name.parts):
+            # Word keeps a ~$ file beside each document that is open.
+            if not any(part.startswith((".", "~$")) for part in name.parts):
                 yield file, name.as_posix()
 
 
@@ -65,61 +67,19 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
             if not isinstance(row.get("text"), str):
                 raise TsunagiError(f'{name}:{line}: There is no "text".')
             document = f"{name}:{line}" if row.get("id") is None else str(row["id"])
-            paragraphs = filter(None, map(str.strip, row["text"].splitlines()))
-            yield Document(document, str(row.get("source") or source), paragraphs)
-    elif format_of(path) in _MARKDOWN:
-        yield Document(name, source, _markdown_paragraphs(iter(TextFile(path))))
+            yield Document(document, str(row.get("source") or source), unwrapped(row["text"]))
     else:
-        lines = (line.rstrip() for line in TextFile(path))
-        head = list(islice(lines, 60))
-        if is_aozora(head):
-            yield Document(name, source, aozora_paragraphs(chain(head, lines), head))
-        else:
-            yield Document(name, source, _plain_paragraphs(chain(head, lines)))
+        parts = (part for part in _parts(path) if not isinstance(part, Comment))
+        yield Document(name, source, (p if isinstance(p, Block) else BREAK for p in parts))
 
 
-def _plain_paragraphs(lines: Iterable[str]) -> Iterator[str]:
-    """A paragraph to a line, except that a line wrapped in mid-sentence goes on in the next."""
-    held: list[str] = []
-    for line in lines:
-        if held and (not line or line[0].isspace()):
-            yield "".join(held)
-            held = []
-        if line:
-            held.append(line.strip())
-            if line.endswith(_SENTENCE_END) or len(line) < _WRAPPED_FROM:
-                yield "".join(held)
-                held = []
-    if held:
-        yield "".join(held)
+def _parts(path: Path) -> Iterable[Part]:
+    format = SUFFIXES.get(format_of(path), "plain")
+    if format != "word":
+        return parse(format, TextFile(path))
+    if not (content := read_bytes(path)):  # as Windows makes a new one
+        return []
+    from connective.formats.documents.word import opened_word
 
-
-def _markdown_paragraphs(lines: Iterator[str]) -> Iterator[str]:
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark").enable("table")
-    lines = (_BEYOND_COMMONMARK.sub("", line) for line in lines)
-    held = _after_front_matter(lines)
-    while True:
-        more = list(islice(lines, max(_MARKDOWN_CHUNK_LINES, len(held))))
-        held += more
-        tokens = parser.parse("".join(held))
-        # The last block may go on in lines that aren't read yet, so it waits for the next round.
-        blocks = [(i, t.map[0]) for i, t in enumerate(tokens) if t.level == 0 and t.map]
-        stop, resume = blocks[-1] if more and blocks else (len(tokens), len(held))
-        for i, token in enumerate(tokens[:stop]):
-            if token.type == "inline" and tokens[i - 1].type == "paragraph_open":
-                parts = token.children or []
-                text = "".join(p.content for p in parts if p.type in ("text", "code_inline"))
-                yield text.replace("**", "")  # CommonMark sees no emphasis in は**「雨」**だ
-            elif not token.type.startswith("paragraph"):
-                yield BREAK
-        held = held[resume:]
-        if not more:
-            return
-
-
-def _after_front_matter(lines: Iterator[str]) -> list[str]:
-    head = list(islice(lines, 100))
-    rules = [number for number, line in enumerate(head) if line.rstrip() == "---"]
-    return head[rules[1] + 1 :] if len(rules) > 1 and rules[0] == 0 else head
+    with opened_word(content, path.name) as word:
+        return word.parts

@@ -10,13 +10,21 @@ FORMATS = {
     "plain": (".txt",),
     "markdown": (".md", ".markdown"),
     "mdx": (".mdx",),
+    "html": (".html", ".htm", ".xhtml"),
+    "latex": (".tex", ".latex"),
+    "rst": (".rst",),
     "word": (".docx",),
 }
 SUFFIXES = {suffix: name for name, suffixes in FORMATS.items() for suffix in suffixes}
 
-_SIGNS = {
-    "markdown": r"^(?:```|~~~|#{1,6} |!!! |:::|\$\$|> \[!)|\*\*|\]\(|`\w|\[\^\w+\]",
-}
+# The first that is found names the format. Markdown may quote any of the others.
+_SIGNS = (
+    ("markdown", r"^(?:```|#{1,6} )"),
+    ("html", r"\A\s*<(?i:!doctype html|\?xml|html|body|p|div|h[1-6]|article|section)[\s>]"),
+    ("latex", r"^\\(?:documentclass|begin|chapter|(?:sub)*section)\b|\\(?:cite|ref|footnote)\{"),
+    ("rst", r"^\.\. (?:[\w-]+::|_\S+:|\[\S+\] )"),
+    ("markdown", r"^(?:~~~|!!! |:::|\$\$|> \[!)|\*\*|\]\(|`\w|\[\^\w+\]"),
+)
 
 
 def parse(format: str, lines: Iterable[str]) -> Iterator[Part]:
@@ -27,4 +35,4 @@ def parse(format: str, lines: Iterable[str]) -> Iterator[Part]:
 
 def guess_format(text: str) -> str:
     """For pasted text, which has no name to tell by."""
-    return next((name for name, sign in _SIGNS.items() if re.search(sign, text, re.M)), "plain")
+    return next((name for name, sign in _SIGNS if re.search(sign, text, re.M)), "plain")

@@ -107,10 +107,10 @@ def test_times_numbers_and_gaps_come_from_the_first_sheet_that_is_shown(tmp_path
 
 
 def test_a_word_style_needs_no_type():
-    parts = with_paragraphs('<w:p><w:pPr><w:pStyle w:val="H"/></w:pPr></w:p>')
+    parts = with_paragraphs('<w:p><w:pPr><w:pStyle w:val="H"/></w:pPr><w:t>雪だ。</w:t></w:p>')
     styles = parts["word/styles.xml"].replace(b' w:type="paragraph"', b"")
     manuscript = Manuscript.from_bytes(packed(parts | {"word/styles.xml": styles}), "a.docx")
-    assert (manuscript.text, manuscript.parts[0].is_heading) == ("\n雨だ。", True)
+    assert (manuscript.text, manuscript.parts[0].is_heading) == ("雪だ。\n雨だ。", True)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.jsonl.gz"])
