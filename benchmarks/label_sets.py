@@ -110,6 +110,7 @@ def main(data: Path) -> None:
                 *(f"{size}: {value:.3f}" for size, value in zip(SIZES, curves[name], strict=True)),
                 sep="  ",
             )
+    curves["without"][0] = float("nan")  # the bars are level, so there is no answer
     draw(curves, commonest)
 
 

@@ -1,17 +1,18 @@
 """Scores for a project's own labels, from the connectives that express them (a verbalizer)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from connective.inference.head import Head
+from connective.inference.label_vectors import CODE_WIDTH, code_of
 from connective.inference.scorer import POWERS, Scorer
 from connective.inventory import NO_CONNECTIVE
 from connective.label_sets import LabelClass, LabelSet
 
 _FLOOR = 0.02  # of the probability, spread evenly, so that no label starts out impossible
+_WRITTEN = 12.0  # in nats: a connective that the writer put outweighs any guess
 
 
 class Verbalizer:
@@ -21,6 +22,10 @@ class Verbalizer:
         """`source` scores connectives, and covers all that the classes list."""
         self.source, self.is_one_token = source, torch.ones(len(classes), dtype=torch.bool)
         self._shares = _shares(source, classes)
+        known = source.inventory
+        self._codes = torch.stack(
+            [code_of(known[w].headword if w in known else w) for w in source.head.words]
+        )
         frequency = source.head.frequency
         is_word = torch.tensor([word != NO_CONNECTIVE for word in source.head.words])
         # Most joints have no connective, which would otherwise outweigh every relation.
@@ -28,7 +33,9 @@ class Verbalizer:
 
     def scores(self, vectors: Tensor) -> Tensor:
         """[pairs, labels]: log probabilities."""
-        mass = (self.source.scores(vectors) + self._log_prior).softmax(1) @ self._shares
+        is_written = vectors[:, -CODE_WIDTH:] @ self._codes.T == CODE_WIDTH
+        scores = self.source.scores(vectors[:, :-CODE_WIDTH]) + _WRITTEN * is_written
+        mass = (scores + self._log_prior).softmax(1) @ self._shares
         shares = mass / mass.sum(1, keepdim=True).clamp(min=1e-12)
         return (shares + _FLOOR / shares.shape[1]).log().log_softmax(1)
 
@@ -54,7 +61,7 @@ def label_scorer(source: Scorer, labels: LabelSet, known: LabelSet, head: Head |
     """`head` was made for the `known` labels. New ones start from their connectives."""
     trained = head.words if head else []
     words = [*trained, *(word for word in labels.words if word not in trained)]
-    new, features = len(words) - len(trained), len(source.head.centre)
+    new, features = len(words) - len(trained), len(source.head.centre) + CODE_WIDTH
     rows = {
         "trust": torch.ones(new),
         "weight": torch.zeros(new, features),
@@ -72,4 +79,9 @@ def label_scorer(source: Scorer, labels: LabelSet, known: LabelSet, head: Head |
         )
     }
     verbalizer = Verbalizer(source, [classes.get(word, LabelClass(word, word)) for word in words])
-    return Scorer(labels, replace(source.head, words=words, **rows), verbalizer)
+    # Scaled so that the written connective weighs as much as all the rest of the vector.
+    centre = torch.cat([source.head.centre, torch.zeros(CODE_WIDTH)])
+    spread = torch.cat(
+        [source.head.spread, torch.full((CODE_WIDTH,), (CODE_WIDTH / features) ** 0.5)]
+    )
+    return Scorer(labels, Head(words, centre=centre, spread=spread, **rows), verbalizer)

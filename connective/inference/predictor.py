@@ -19,6 +19,7 @@ from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Template
 from connective.inference.head import Head, untuned_head, with_words
 from connective.inference.label_scorer import label_scorer
+from connective.inference.label_vectors import CODE_WIDTH, LabelVectors
 from connective.inference.lexicon import Lexicon
 from connective.inference.pair_vectors import PairVectors
 from connective.inference.probes import probe_pairs
@@ -58,7 +59,11 @@ class Predictor:
         self.settings = settings
         self._inventory_file = inventory_file or InventoryFile(settings)
         self.stamp = Registry(settings).stamp_of(name)
-        self.vectors = PairVectors(encoder, settings)
+        self.vectors = (
+            LabelVectors(encoder, settings, version.source.inventory)
+            if version.source
+            else PairVectors(encoder, settings)
+        )
         self._scorers = lru_cache(4)(lambda _own, more: self.scorer_from(version.head, more))
 
     @classmethod
@@ -108,7 +113,8 @@ class Predictor:
     def with_version(self, name: str, version: Version) -> "Predictor":
         """Another version on this very encoder."""
         predictor = Predictor(name, version, self.encoder, self.settings, self._inventory_file)
-        predictor.vectors = self.vectors
+        if not (version.source or self.version.source):
+            predictor.vectors = self.vectors
         return predictor
 
     def can_lend_encoder_to(self, name: str, settings: Settings) -> bool:
@@ -149,7 +155,11 @@ class Predictor:
         while chunk := list(islice(stream, _SORTED_TOGETHER)):
             bare = [pair for pair, _ in chunk]
             inputs = [self.encoder.layout.lay_out(pair.first, pair.second) for pair in bare]
-            vectors = self.vectors.of_inputs(inputs, on_progress)
+            vectors = (
+                self.vectors.of(bare, on_progress)
+                if known.is_label_set
+                else self.vectors.of_inputs(inputs, on_progress)
+            )
             asked = [pair.candidates or for_all for pair in bare]
             for words, run in groupby(range(len(bare)), asked.__getitem__):
                 rows = list(run)
@@ -209,6 +219,11 @@ class Predictor:
         is_exact = self.encoder.precision == "fp32"  # kept vectors are rounded
         return (self.vectors.of if is_exact else self.vectors.kept)(probe_pairs())
 
+    @property
+    def _reference(self) -> Tensor:
+        """The probe pairs' vectors as a head for connectives reads them."""
+        return self.probe_vectors[:, :-CODE_WIDTH] if self.version.source else self.probe_vectors
+
     def scorer(self, more: Sequence[Connective] = ()) -> Scorer:
         """The version's scorer, with the user's own connectives as they stand now, and `more`."""
         return self._scorers(self._inventory_file.current(), tuple(more))
@@ -235,11 +250,11 @@ class Predictor:
         inventory = Inventory({c.word: c for c in (*version.inventory, *more)}.values())
         if head is None:
             words = version.inventory.words
-            head = untuned_head(words, Lexicon(self.encoder, words), self.probe_vectors)
+            head = untuned_head(words, Lexicon(self.encoder, words), self._reference)
         added = [word for word in inventory.words if word not in head.words]
         lexicon = Lexicon(self.encoder, [*head.words, *added])
         if added:
-            head = with_words(head, added, inventory, lexicon, self.probe_vectors)
+            head = with_words(head, added, inventory, lexicon, self._reference)
         return Scorer(inventory, head, lexicon)
 
 

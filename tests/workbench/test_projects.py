@@ -2,12 +2,16 @@ import json
 
 import pytest
 
+from connective import Predictor
 from connective.errors import NoSuchProjectError, TsunagiError
 from connective.inventory import shipped_inventory
 from connective.label_sets import PRESETS, read_label_set
 from connective.pairs import Pair
 from db.accounts import Accounts
 from db.annotation.policy import Policy, set_policy
+from db.labels.history import LabelEvent
+from db.labels.label import Label
+from pretrain.retrain.learning import retrain
 from tests.toys import toy_pairs, write_pairs
 from workbench.labels import annotating, saving, supervising
 from workbench.models.predicting import predict
@@ -100,6 +104,28 @@ def test_labels_of_ones_own_from_the_first_bars_to_a_version(tsunagi, tiny, sens
     assert "connective" not in row and row["label"] == SENSES[row["imported_connective"]]
     assert "v1" not in tsunagi("versions").stdout
     assert tsunagi("export", tmp_path / "none.jsonl").stdout.startswith("0 labels")
+
+
+def test_a_written_connective_decides_the_first_bars_and_can_be_learned(
+    tsunagi, tiny, senses, tmp_path
+):
+    tsunagi("project", "add", "listed", "--labels", senses)
+    listed = Predictor.load(tiny, project="listed")
+    for word, label in (SENSES | {"だが": SENSES["しかし"]}).items():
+        assert listed.predict("机は安い。", f"{word}、本は高い。").top == label
+
+    (tmp_path / "bare.csv").write_text("label\nでも\nさて\n", encoding="utf-8")
+    tsunagi("project", "add", "bare", "--labels", tmp_path / "bare.csv")
+    words = ["でも", "さて"] * 40
+    pairs = [
+        Pair(p.first, f"{w}、{p.second}", w) for p, w in zip(toy_pairs(80), words, strict=True)
+    ]
+    events = [
+        LabelEvent(1, 1, p.split, "label", "", "", Label(p, p.connective)) for p in pairs[:60]
+    ]
+    start = Predictor.load(tiny, project="bare")
+    learned = start.with_version("", retrain(start, events)[0])
+    assert [answer.top for answer in learned.predict_many(pairs[60:])] == words[60:]
 
 
 @pytest.fixture
