@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from connective.errors import TsunagiError
 
 if TYPE_CHECKING:
+    from connective.checker.checking import check
     from connective.inference.predictor import Predictor
 
-__all__ = ["Predictor", "TsunagiError"]
+__all__ = ["Predictor", "TsunagiError", "check"]
 
 
 def __getattr__(name: str) -> Any:
@@ -19,4 +20,8 @@ def __getattr__(name: str) -> Any:
         from connective.inference.predictor import Predictor
 
         return Predictor
+    if name == "check":
+        from connective.checker.checking import check
+
+        return check
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

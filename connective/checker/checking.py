@@ -1,144 +1,195 @@
-"""Check every joint of a text: for a connective that misfits, is missing, or keeps coming back."""
+"""One text's check: which joints the model must judge, and then what the rules find."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice, pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from connective.checker.fit import Judgement, could_take_one, judge_joints
-from connective.errors import Message
-from connective.formats.documents.blocks import Edit, Sentence
+from connective.checker.configuration import Configuration
+from connective.checker.directives import Directives
+from connective.checker.findings import Report
+from connective.checker.joints import Joint, joints_of
+from connective.checker.judging.judge import Judge
+from connective.checker.judging.verdicts import VerdictCache
+from connective.checker.prose import Prose
+from connective.checker.rules import RULES
+from connective.errors import Message, TsunagiError
 from connective.formats.documents.manuscript import Manuscript
-from connective.inference.result import Prediction
-from connective.inventory import NO_CONNECTIVE, Inventory
-from connective.japanese.opening import find_opening
-from connective.japanese.register import registers_for
-from connective.japanese.text import MAX_CHARACTERS, fold, is_japanese
+from connective.inference.versions.registry import Registry
+from connective.inventory import Inventory, shipped_inventory
+from connective.inventory_file import InventoryFile
+from connective.japanese.text import MAX_CHARACTERS, is_japanese
 from connective.pairs import Pair
+from connective.settings import Settings
 
 if TYPE_CHECKING:
-    from connective.inference.encoders.base import OnProgress
     from connective.inference.predictor import Predictor
 
-Kind = Literal["unlikely", "missing", "repeated"]
+Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]  # given the total
 
-_RUN = 3  # uses of one word, each at most two sentences after the last
-_SUGGESTIONS = 3
-_BARS = 6
-
-
-class Joint(NamedTuple):
-    pair: Pair  # its connective is the written one, or None
-    start: int  # of the written connective, or of where one would go
-    end: int
-    comma: str  # what follows the written connective, up to the rest of its sentence
-    run: int  # how many times running this word has been used, this one included
+_TOGETHER = 64  # joints: the most that a run loses if it is stopped
+_TOGETHER_IN_A_HURRY = 2  # which is how many an edit to one sentence changes
+_LINES_NAMED = 5
+_LETTERS = re.compile(r"[^\W\d_]{2}")
 
 
-@dataclass(frozen=True)
-class Finding:
-    kind: Kind
-    start: int
-    end: int
-    first: str
-    second: str
-    written: str | None
-    suggestions: dict[str, Edit]  # the best first; なし takes the connective out
-    bars: dict[str, float]
+class Check:
+    def __init__(
+        self, manuscript: Manuscript, configuration: Configuration, inventory: Inventory
+    ) -> None:
+        self._has_no_model = inventory.is_label_set  # its model chooses labels, not connectives
+        if self._has_no_model:
+            configuration, inventory = configuration.without_model(), shipped_inventory()
+        self.manuscript, self._levels = manuscript, configuration.levels
+        names = {rule.name for rule in self._levels}
+        joints = list(joints_of(manuscript, inventory))
+        self._prose = Prose(manuscript, joints, inventory, configuration.style, names)
+        self._directives = Directives(manuscript)
+        asking = {rule.name: rule.asks_about for rule in self._levels if rule.asks_about}
+        self.asked: dict[Joint, Pair] = {
+            joint: joint.pair
+            for joint in joints
+            for name, asks_about in asking.items()
+            if joint.pair and asks_about(joint) and name not in self._off_at(joint)
+        }
 
-    @property
-    def message(self) -> Message:
-        words = [word for word in self.suggestions if word != NO_CONNECTIVE]
-        en, ja = ", ".join(words), "".join(f"「{word}」" for word in words)
-        if self.kind == "missing":
-            return Message(
-                f"This joint wants a connective: {en}.", f"接続詞があるとよさそうです：{ja}"
+    def consult(self, judge: Judge, progress: Progress | None = None) -> None:
+        """Have every joint judged. They go by length, so that little is spent on padding."""
+        pairs = judge.to_judge(list(self.asked.values()))
+        pairs.sort(key=lambda pair: len(pair.first) + len(pair.second))
+        is_long = len(pairs) > _TOGETHER
+        with progress(len(pairs)) if progress and is_long else nullcontext(None) as advance:
+            for done in range(0, len(pairs), _TOGETHER):
+                judge.judge(some := pairs[done : done + _TOGETHER])
+                if advance:
+                    advance(len(some))
+
+    def consult_for(self, judge: Judge, seconds: float, near: int = 0) -> None:
+        """Have a few joints judged, and more while time is left, from the offset `near` outward."""
+        joints = sorted(self.asked, key=lambda joint: abs(joint.sentence.start - near))
+        pairs = judge.to_judge([self.asked[joint] for joint in joints])
+        deadline = time.monotonic() + seconds
+        for done in range(0, len(pairs), _TOGETHER_IN_A_HURRY):
+            judge.judge(pairs[done : done + _TOGETHER_IN_A_HURRY])
+            if time.monotonic() > deadline:
+                break
+
+    def report(self, judge: Judge | None = None) -> Report:
+        """With the verdicts that there are so far."""
+        pending = 0
+        for joint, pair in self.asked.items():
+            if judge and (verdict := judge.recall(pair)):
+                joint.verdict = verdict
+            else:
+                pending += 1
+        findings = [
+            replace(finding, kind=rule.name, level=level)
+            for rule, level in self._levels.items()
+            for finding in rule.find(self._prose)
+            if rule.name not in self._directives.off_at(finding.start)
+        ]
+        findings.sort(key=lambda finding: finding.start)
+        checked = [j for j in self._prose.joints if self._prose.rules - self._off_at(j)]
+        joints = sum(joint.pair is not None for joint in checked)
+        model = judge.name if judge and self.asked else None
+        notes = list(self._not_checked(checked))
+        return Report(self.manuscript, findings, notes, len(checked), joints, pending, model)
+
+    def _off_at(self, joint: Joint) -> frozenset[str]:
+        return self._directives.off_at(joint.sentence.starts[0])
+
+    def _not_checked(self, checked: Sequence[Joint]) -> Iterator[Message]:
+        prose, manuscript = self._prose, self.manuscript
+        read = {joint.sentence.start for joint in prose.joints}
+        left = [s for passage in manuscript.passages for s in passage if s.start not in read]
+        too_long = [s.start for s in left if len(s.text) > MAX_CHARACTERS]
+        foreign = [s.start for s in left if _LETTERS.search(s.text) and not is_japanese(s.text)]
+        yield from self._directives.mistakes
+        if self._has_no_model:
+            yield Message(
+                "Not checked: how connectives fit, since this project has labels of its own.",
+                "このプロジェクトは独自のラベルを使うため、接続詞の適否は調べていません。",
             )
-        if self.kind == "unlikely":
-            return Message(
-                f"{self.written} is unlikely here. Try {en}.",
-                f"「{self.written}」は合わないかもしれません。候補：{ja}",
+        if not manuscript.text.strip("\ufeff \t\r\n\u3000"):
+            yield Message("Nothing was checked: it is empty.", "空のため、何も調べていません。")
+        elif not prose.joints and foreign:
+            yield Message(
+                "Nothing was checked: it isn't Japanese.",
+                "日本語ではないため、何も調べていません。",
             )
-        return Message(
-            f"{self.written} comes several times running. Drop it{f', or try {en}' if en else ''}.",
-            f"「{self.written}」が続いています。省くか、言い換えてください。{ja}",
-        )
+        elif not prose.joints and not too_long:
+            yield Message(
+                "Nothing was checked: no sentence was found, and headings and code are left alone.",
+                "文が見つからないため、何も調べていません。見出しとコードは対象外です。",
+            )
+        elif not prose.rules:
+            yield Message(
+                "Nothing was checked: every rule is off.",
+                "すべてのルールが無効のため、何も調べていません。",
+            )
+        most, foreign = f"{MAX_CHARACTERS:,}", foreign if prose.joints else []
+        off = [j.sentence.start for j in prose.joints if self._off_at(j) >= RULES.keys()]
+        unknown = [joint.sentence.start for joint in checked if not joint.verdict.is_known]
+        parts = {
+            Message("text that isn't Japanese", "日本語でない文"): foreign,
+            Message(f"a sentence of over {most} characters", f"{most}文字を超える文"): too_long,
+            Message("text that a comment turns off", "コメントで無効にした部分"): off,
+            Message("the fit of a word that this model lacks", "モデルにない語の適否"): unknown,
+        }
+        for skipped in manuscript.skipped:
+            parts.setdefault(skipped.reason, []).append(skipped.start)
+        for what, offsets in parts.items():
+            if offsets:
+                yield _on_lines(what, sorted({manuscript.place_of(at)[0] for at in offsets}))
 
 
-def joints_of(manuscript: Manuscript, inventory: Inventory) -> Iterator[Joint]:
-    for passage in manuscript.passages:
-        last_word, last_at, run = None, 0, 0
-        for number, (before, sentence) in enumerate(pairwise([None, *passage])):
-            assert sentence is not None
-            if len(sentence.text) > MAX_CHARACTERS:
-                continue
-            opening = find_opening(sentence.text, inventory)
-            if opening:
-                word = inventory[opening.connective].headword
-                run = run + 1 if word == last_word and number - last_at <= 2 else 1
-                last_word, last_at = word, number
-            first = before.text[-MAX_CHARACTERS:] if before else ""
-            second = opening.rest if opening else sentence.text
-            if not (is_japanese(first) and is_japanese(second)):
-                continue
-            if opening:
-                span = _span_of(manuscript, sentence, second)
-                yield Joint(Pair(first, second, opening.connective), *span, run)
-            elif could_take_one(sentence.text, inventory):
-                yield Joint(Pair(first, second), sentence.start, sentence.start, "", 0)
+def _on_lines(what: Message, lines: Sequence[int]) -> Message:
+    named, more = [str(line) for line in lines[:_LINES_NAMED]], len(lines[_LINES_NAMED:])
+    en = f"line{'s' * (len(lines) > 1)} {', '.join(named)}" + f" and {more:,} more" * bool(more)
+    ja = f"{'、'.join(named)}行目" + f"ほか{more:,}行" * bool(more)
+    return Message(f"Not checked: {what.en}, on {en}.", f"調べていない部分：{what.ja}（{ja}）。")
 
 
 def check(
-    predictor: "Predictor", manuscript: Manuscript, on_progress: "OnProgress | None" = None
-) -> Iterator[Finding]:
-    """In the text's order. `on_progress` counts the joints of `joints_of`."""
-    inventory = predictor.scorer().inventory
-    joints = list(joints_of(manuscript, inventory))
-    registers = registers_for([s.text for passage in manuscript.passages for s in passage])
-    comma = "，" if manuscript.text.count("，") > manuscript.text.count("、") else "、"
-    judgements = judge_joints(predictor, [joint.pair for joint in joints], on_progress)
-    for joint, judgement in zip(joints, judgements, strict=True):
-        if kind := _fault(joint, judgement):
-            prediction = judgement.prediction
-            words = islice(_better(kind, joint, prediction, registers), _SUGGESTIONS)
-            mark = "" if fold(joint.comma).strip("*_~") else comma
-            edits = {word: Edit(joint.start, joint.end, word + mark) for word in words}
-            if joint.pair.connective and fold(joint.comma) in ("", "、", ","):
-                edits |= _removal(joint, manuscript)
-            pair, bars = joint.pair, dict(islice(prediction.bars.items(), _BARS))
-            span = joint.start, joint.end
-            yield Finding(kind, *span, pair.first, pair.second, pair.connective, edits, bars)
+    text: str | Path,
+    name: str = "",
+    *,
+    format: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    predictor: "Predictor | None" = None,
+) -> dict[str, Any]:
+    """The findings of a text or a file, and what was not checked, as JSON has them.
+
+    `name` or `format` tells how a text is marked up; with neither, that is guessed. `settings` are
+    those of tsunagi.toml. Without a `predictor`, the live model is loaded if it is needed.
+    """
+
+    def load() -> "Predictor":
+        from connective.inference.predictor import Predictor
+
+        return predictor or Predictor.load()
+
+    configuration, home = (
+        Configuration.of(settings),
+        predictor.settings if predictor else Settings(),
+    )
+    registry, inventory = Registry(home), InventoryFile(home).current()
+    manuscript = Manuscript.read(text) if isinstance(text, Path) else read_text(text, name, format)
+    checking = Check(manuscript, configuration, inventory)
+    model = predictor.name if predictor else registry.live()
+    judge = Judge(model, load, registry, inventory, VerdictCache())
+    checking.consult(judge)
+    return checking.report(judge).as_json(configuration.language or "en")
 
 
-def _removal(joint: Joint, manuscript: Manuscript) -> dict[str, Edit]:
-    """None is offered where it would leave empty markup, or an empty line, behind."""
-    end = joint.end + len(joint.comma)
-    leaves_a_shell = manuscript.text[end : end + 1] in "*_~]\r\n"
-    return {} if leaves_a_shell else {NO_CONNECTIVE: Edit(joint.start, end, "")}
-
-
-def _fault(joint: Joint, judgement: Judgement) -> Kind | None:
-    if judgement.is_missing or judgement.is_unlikely:
-        return "missing" if judgement.is_missing else "unlikely"
-    return "repeated" if joint.run >= _RUN else None
-
-
-def _better(kind: Kind, joint: Joint, prediction: Prediction, registers: set[str]) -> Iterator[str]:
-    inventory, written = prediction.inventory, joint.pair.connective
-    relation = inventory[written].relation if written else next(iter(prediction.groups))
-    for word in prediction.bars:
-        keeps_relation = inventory[word].relation == relation
-        is_other = word != prediction.bar_of(written)
-        if (
-            inventory[word].register in registers
-            and is_other
-            and keeps_relation == (kind != "unlikely")
-        ):
-            yield word
-
-
-def _span_of(manuscript: Manuscript, sentence: Sentence, rest: str) -> tuple[int, int, str]:
-    """The connective's start and end, and what lies between it and `rest`."""
-    taken = sentence.text[: len(sentence.text) - len(rest)]
-    end = sentence.ends[len(taken.rstrip("、,，､ \u3000")) - 1]
-    return sentence.starts[0], end, manuscript.text[end : sentence.ends[len(taken) - 1]]
+def read_text(text: object, name: object, format: object) -> Manuscript:
+    """For arguments that a program sent, which may be of any type."""
+    if not (isinstance(text, str) and isinstance(name, str) and isinstance(format, str | None)):
+        raise TsunagiError(
+            "The text, its name and its format must be strings.",
+            "文章、名前、形式は文字列にしてください。",
+        )
+    return Manuscript.from_text(text, name, format)

@@ -1,7 +1,8 @@
 """A text's register, and so the connectives that may be suggested for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from connective.japanese.text import fold
 from connective.japanese.words import tag
@@ -17,19 +18,35 @@ _POLITE_SHARE = 0.5
 _CASUAL_SHARE = 0.3
 
 
-def registers_for(sentences: Sequence[str]) -> set[str]:
+class Ending(NamedTuple):
+    is_polite: bool
+    is_casual: bool
+
+
+class Tone(NamedTuple):
+    endings: int  # the sentences that show a register
+    polite: float  # shares of those
+    casual: float
+
+    @property
+    def registers(self) -> set[str]:
+        """Those of the words that may be suggested."""
+        is_polite = self.polite >= _POLITE_SHARE
+        if self.casual >= _CASUAL_SHARE:
+            return {"neutral", "casual", *(["polite"] if is_polite else [])}
+        return {"neutral", "formal", "polite" if is_polite else "plain"}
+
+
+def tone_of(sentences: Iterable[str]) -> Tone:
     """From the endings of the writer's own sentences. Quoted speech doesn't count."""
-    styles = [style for s in sentences if not s.endswith(("」", "』")) and (style := _style_of(s))]
-    polite, casual = (sum(style[n] for style in styles) / max(1, len(styles)) for n in (0, 1))
-    is_polite = polite >= _POLITE_SHARE
-    if casual >= _CASUAL_SHARE:
-        return {"neutral", "casual", *(["polite"] if is_polite else [])}
-    return {"neutral", "formal", "polite" if is_polite else "plain"}
+    endings = [e for s in sentences if not s.endswith(("」", "』")) and (e := ending_of(s))]
+    polite, casual = (sum(e[n] for e in endings) / max(1, len(endings)) for n in (0, 1))
+    return Tone(len(endings), polite, casual)
 
 
 def registers_against(first: str, second: str) -> frozenset[str]:
     """The registers that would jar between two sentences. Casual and formal words seldom do."""
-    styles = [style for s in (first, second) if (style := _style_of(s.rstrip("」』 \u3000")))]
+    styles = [style for s in (first, second) if (style := ending_of(s.rstrip("」』 \u3000")))]
     if any(is_polite for is_polite, _ in styles):
         return frozenset({"plain", "literary"})
     if any(is_casual for _, is_casual in styles):
@@ -37,11 +54,11 @@ def registers_against(first: str, second: str) -> frozenset[str]:
     return frozenset({"polite"} if styles else ())
 
 
-def _style_of(sentence: str) -> tuple[bool, bool] | None:
-    """Whether it is polite, and whether casual. One that ends on a noun shows neither."""
+def ending_of(sentence: str) -> Ending | None:
+    """None for a sentence that ends on a noun, and so shows no register."""
     tail = fold(sentence)[-80:].rstrip("。、!?…")
     is_drawn_out = bool(_DRAWN_OUT.search(tail))
     ending = _TRAILING_NOTES.sub("", tail)[-20:]
     if not is_drawn_out and (not ending or tag(ending)[-1].pos in ("名詞", "記号")):
         return None
-    return bool(_POLITE.search(ending)), is_drawn_out or bool(_CASUAL.search(ending))
+    return Ending(bool(_POLITE.search(ending)), is_drawn_out or bool(_CASUAL.search(ending)))

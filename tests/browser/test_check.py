@@ -1,64 +1,208 @@
+import io
+
+import docx
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 from connective.pairs import Pair
 from db.labels.label import Label
 
-TEXT = "皿は安い。例えば、鍵は高い。\r\n<b>メモ</b>\r\n机は安い。だから、本は高い。\r\n"
+TEXT = "<b>𠮷メモ</b>\r\n皿は安い。例えば、鍵は高い。\r\n第二章\r\n机は安い。そこで、本は高い。\r\n"
+TYPED = TEXT.replace("\r\n", "\n")
+STEPS = "**/run/check_step*"
 
 
-def test_accept_dismiss_and_take_the_text_away(serve, visit, store, tmp_path):
-    page = visit(serve()[1], permissions=["clipboard-read", "clipboard-write"])
+def check_tab(page):
     page.get_by_role("tab", name="Check").click()
-    (tmp_path / "原稿.txt").write_bytes(TEXT.encode("cp932"))
+    return page.locator("#manuscript textarea")
+
+
+def marks(page, kind):
+    return page.locator(f"#manuscript .joint[data-kind={kind}]")
+
+
+def settled(page):
+    expect(page.locator("#tally")).to_have_attribute("aria-busy", "false")
+
+
+def open_file(page, name, content):
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Open a file").click()
-    chooser.value.set_files(tmp_path / "原稿.txt")
-    expect(page.locator(".joint.unlikely")).to_have_text(["例えば", "だから"])
-    expect(page.locator(".manuscript")).to_contain_text("<b>メモ</b>")
-    expect(page.locator("#finding .chart .point")).to_have_count(6)
+    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.locator("#download").click()
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def labels(store):
+    return sorted((e.label.pair.second, e.label.connective) for e in store.current())
+
+
+def files_and_decisions(page, store, _wait_until):
+    box = check_tab(page)
+    open_file(page, "原稿.txt", TEXT.encode("utf-16"))
+    expect(marks(page, "unlikely")).to_have_text(["例えば", "そこで"])
+    expect(page.locator("#file-name")).to_have_text("原稿.txt")
+    expect(page.locator("#shares .meter")).to_have_count(6)
+    expect(page.locator("#colours")).to_contain_text("Unlikely")
+    expect(page.locator(".accept[data-word='しかし']")).to_contain_text("however")
     page.locator(".accept[data-word='しかし']").click()
-    expect(page.locator(".joint.accepted")).to_have_text("しかし")
-    assert store.counts() == {}
-    page.locator("#saving").click()
-    expect(page.locator("#saving")).to_be_checked()
-    page.locator("#dismiss").click()
-    expect(page.locator(".joint.dismissed")).to_have_text("だから")
-    assert [(e.label.pair.second, e.label.connective) for e in store.current()] == [
-        ("本は高い。", "だから")
-    ]
+    page.keyboard.press("x")
+    expect(marks(page, "dismissed")).to_have_text("そこで")
 
-    for _ in range(2):
-        with page.expect_download() as download:
-            page.locator("#download").click()
-        assert download.value.suggested_filename == "原稿.txt"
-        assert download.value.path().read_bytes() == TEXT.replace("例えば", "しかし").encode(
-            "cp932"
-        )
+    # They outlast an edit of their very sentences, a new check and a reload.
+    box.press("Control+End")
+    for _ in "高い。\n":
+        box.press("ArrowLeft")
+    page.keyboard.insert_text("少し")
+    settled(page)
+    page.reload()
+    box = check_tab(page)
+    settled(page)
+    wanted = TEXT.replace("例えば", "しかし").replace("本は", "本は少し")
+    expect(box).to_have_value(wanted.replace("\r\n", "\n"))
+    expect(marks(page, "accepted")).to_have_text("しかし")
+    expect(marks(page, "dismissed")).to_have_text("そこで")
+    expect(page.locator("#tally")).to_contain_text("Findings: 0.")
+    assert downloaded(page) == ("原稿.txt", wanted.encode("utf-16"))
     page.locator("#copy").click()
-    expect(page.locator("#copy")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == TEXT.replace("例えば", "しかし")
+    assert page.evaluate("navigator.clipboard.readText()") == box.input_value()
 
-    page.locator("#joint-1").click()
+    box.fill("前書きです。\n" + box.input_value() + "おわり")  # as if pasted anew
+    settled(page)
+    expect(marks(page, "dismissed")).to_have_text("そこで")
+    open_file(page, "a.pdf", b"%PDF")
+    expect(page.locator("#trouble")).to_contain_text("a.pdf")
+    expect(page.locator("#file-name")).to_have_text("原稿.txt")
+    assert labels(store) == []
+
+
+def word_files(page, _store, _wait_until):
+    document = docx.Document()
+    document.add_heading("皿は安い。例えば、鍵は高い。")
+    document.add_paragraph("机は安い。例えば、").add_run("本は高い。").bold = True
+    document.save(saved := io.BytesIO())
+    box = check_tab(page)
+    open_file(page, "a.docx", saved.getvalue())
+    expect(marks(page, "unlikely")).to_have_count(1)
+    page.locator(".accept[data-word='しかし']").click()
+    runs = docx.Document(io.BytesIO(downloaded(page)[1])).paragraphs[1].runs
+    assert [(run.text, run.bold) for run in runs] == [
+        ("机は安い。しかし、", None),
+        ("本は高い。", True),
+    ]
+    box.press("Control+End")
+    box.press("Enter")
+    assert downloaded(page) == ("a.txt", box.input_value().encode())
+    expect(page.locator("#trouble")).to_contain_text("plain text")
+    settled(page)
+    expect(marks(page, "unlikely")).to_have_count(0)
+
+
+def keys_and_the_input_method(page, _store, _wait_until):
+    box, asked = check_tab(page), []
+    box.fill(TYPED)
+    settled(page)
+    current = page.locator("#manuscript [aria-current=true]")
+    for key, word in ("Alt+n", "そこで"), ("Alt+n", "例えば"), ("Alt+p", "そこで"):
+        box.press(key)
+        expect(current).to_have_text(word)
+    box.press("Alt+a")
+    expect(marks(page, "accepted")).to_have_count(1)
+    box.press("Control+z")
+    expect(box).to_have_value(TYPED)
+    expect(marks(page, "unlikely")).to_have_count(2)
+    expect(page.locator("#tally")).not_to_contain_text("Decided")
+
+    box.press("Control+End")
+    page.on("request", lambda sent: "check_step" in sent.url and asked.append(sent.post_data_json))
+    keyboard = page.context.new_cdp_session(page)
+    for reading in "x", "あ", "あm", "あめ":
+        ends = {"selectionStart": len(reading), "selectionEnd": len(reading)}
+        keyboard.send("Input.imeSetComposition", {"text": reading} | ends)
+        box.dispatch_event(
+            "keydown", {"key": "x", "code": "KeyX", "altKey": True, "isComposing": True}
+        )
+        page.wait_for_timeout(300)
+    assert asked == []
+    keyboard.send("Input.insertText", {"text": "雨"})
+    box.press("x")
+    settled(page)
+    expect(box).to_have_value(TYPED + "雨x")
+    expect(marks(page, "unlikely")).to_have_count(2)
+    assert len(asked[0]["data"][1]["draft"]["verdicts"]) >= 2  # which are not judged again
+
+
+def saving_labels(page, store, wait_until):
+    box = check_tab(page)
+    box.fill(TYPED)
+    expect(marks(page, "unlikely")).to_have_count(2)
+    page.locator(".accept[data-word='しかし']").click()
+    page.locator("#saving").click()
+    expect(page.locator("#offer")).to_contain_text("(1)")
+    assert labels(store) == []
+    page.locator("#save-earlier").click()
+    earlier = store.save(Label(Pair("机は安い。", "本は高い。"), "でも", ["また"], "メモ")).label
+
+    def becomes(*wanted):
+        wait_until(lambda: page.wait_for_timeout(50) or labels(store) == list(wanted))
+
+    page.context.set_offline(True)
+    page.locator("#dismiss").click()
+    box.press("Control+End")
+    page.keyboard.insert_text("第三章\n靴は安い。例えば、傘は高い。")
+    expect(page.locator("#trouble")).to_contain_text("doesn't answer")
+    page.context.set_offline(False)
+    expect(marks(page, "unlikely")).to_have_count(1)
+    becomes(("本は高い。", "そこで"), ("鍵は高い。", "しかし"))
+    expect(page.locator("#trouble")).to_be_hidden()
+
     page.locator("#reopen").click()
-    expect(page.locator(".joint.unlikely")).to_have_text("だから")
-    assert store.counts() == {}
+    page.locator("#reopen").click()
+    becomes(("本は高い。", "でも"))
+    assert [event.label for event in store.current()] == [earlier]
+    expect(marks(page, "unlikely")).to_have_text(["例えば", "そこで", "例えば"])
 
-    # Undo leaves what was there before, whether or not the decision repeated it.
-    for word in "だから", "でも":
-        earlier = store.save(Label(Pair("机は安い。", "本は高い。"), word, ["また"], "メモ")).label
-        page.locator("#dismiss").click()
-        expect(page.locator(".joint.dismissed")).to_have_count(1)
-        assert [(e.label.words, e.label.note) for e in store.current()] == [
-            (["だから", "また"], "メモ")
-        ]
-        page.locator("#joint-1").click()
-        page.locator("#reopen").click()
-        expect(page.locator(".joint.unlikely")).to_have_text("だから")
-        assert [event.label for event in store.current()] == [earlier]
+    def refuse(route):
+        if route.request.post_data_json["data"][0] == "save":
+            return route.fulfill(json={"data": [{"error": ["Not here.", "できません。"]}]})
+        return route.continue_()
 
-    page.locator("#manuscript textarea").fill(
-        "```\n皿は安い。例えば、鍵は高い。\n```\n\n机は安い。しかし、本は高い。"
-    )
-    page.get_by_role("button", name="Check the text").click()
-    expect(page.locator("#tally")).to_contain_text("Joints checked: 1. Findings: 0.")
+    page.route(STEPS, refuse)
+    page.locator(".accept").first.click()
+    expect(page.locator("#trouble")).to_have_text("No label was saved: Not here.")
+    expect(page.locator("#saving")).not_to_be_checked()
+    expect(marks(page, "accepted")).to_have_count(1)
+
+
+def what_was_not_checked(page, _store, _wait_until):
+    check_tab(page).fill("This is English.")
+    expect(page.locator("#not-checked")).to_contain_text("isn't Japanese")
+    expect(page.locator("#tally")).to_be_empty()
+    page.get_by_label("日本語").check()
+    expect(page.locator("#not-checked")).to_contain_text("日本語ではない")
+    page.locator("#manuscript textarea").fill("犬および猫が対象だ。")
+    page.locator("#koyobun").click()
+    expect(marks(page, "house-style")).to_have_text("および")
+
+
+def test_the_tab_and_the_route(serve, visit, store, wait_until, subtests):
+    """One server for all, since its start takes longer than any of them."""
+    _, url = serve()
+    scenes = files_and_decisions, word_files, keys_and_the_input_method, what_was_not_checked
+    for scene in *scenes, saving_labels:
+        page = visit(url, permissions=["clipboard-read", "clipboard-write"])
+        with subtests.test(scene.__name__), page:
+            scene(page, store, wait_until)
+
+    client = Client(url, verbose=False, analytics_enabled=False)
+    found = client.predict(TEXT, "a.txt", api_name="/check")
+    assert [row["line"] for row in found["findings"] if row["kind"] == "unlikely"] == [2, 4]
+    assert "isn't Japanese" in client.predict("English.", api_name="/check")["not_checked"][0]
+    with pytest.raises(AppError, match="no rule 'x'"):
+        client.predict(TEXT, settings={"rules": {"x": "off"}}, api_name="/check")

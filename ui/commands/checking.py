@@ -1,65 +1,162 @@
-"""`check`."""
+"""`check` and `lsp`."""
 
+import locale
+import os
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+from typer import Option
 
 from connective.errors import TsunagiError
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.models import load_predictor
-from ui.commands.common.terminal import fail, note, progress, show_json
+from ui.commands.common.terminal import fail, note, progress
 from workbench.bench import Workbench
 
+if TYPE_CHECKING:
+    from connective.checker.judging.judge import Judges
+    from connective.checker.linter.linter import Outcome, Task
+    from connective.checker.linter.reports import Format
+
 commands = typer.Typer()
+
+_Language = Literal["en", "ja"]
+_NoModel = Annotated[bool, Option("--no-model", help="Only the rules that need no model.")]
+_Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Settings. Left out: the nearest tsunagi.toml.")
+]
+_Rules = list[str] | None
 
 
 @commands.command()
 def check(
-    files: Annotated[list[Path], typer.Argument(help="Plain text, Markdown or .docx.")],
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders, or - for standard input.")],
     *,
-    as_json: options.Json = False,
+    format: Annotated[Literal["text", "json", "sarif", "github"], Option()] = "text",
+    as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+    fix: Annotated[bool, Option("--fix", help="Apply the fixes that need no judgement.")] = False,
+    diff: Annotated[bool, Option("--diff", help="Only show what --fix would change.")] = False,
+    select: Annotated[_Rules, Option(metavar="RULES", help="Only these, as in a,b.")] = None,
+    ignore: Annotated[_Rules, Option(metavar="RULES", help="Not these.")] = None,
+    no_model: _NoModel = False,
+    config: _Config = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="Left out: the nearest tsunagi-baseline.json.")
+    ] = None,
+    update_baseline: Annotated[
+        bool, Option("--update-baseline", help="Accept today's findings, and tell only new ones.")
+    ] = False,
+    language: Annotated[_Language | None, Option(help="Of the messages.")] = None,
+    stdin_filename: Annotated[
+        Path | None, Option(metavar="FILE", help="The name, and so the format, of standard input.")
+    ] = None,
+    cache_dir: Annotated[Path | None, Option(metavar="FOLDER", help="For the cache.")] = None,
+    no_cache: Annotated[bool, Option("--no-cache", help="Judge every joint anew.")] = False,
     model: options.Model = None,
     precision: options.Precision = "auto",
     device: options.Device = None,
 ) -> None:
-    """Find connectives that misfit, are missing or repeat. Exits with 1 if there are any."""
+    """Find connectives that misfit, are missing, repeat or break a house style.
+
+    Exits with 1 if there are any, and with 2 if a file or the settings can't be read.
+    """
+    from connective.checker.linter.linter import Choices, Linter
+
+    if update_baseline and (fix or diff):
+        fail("--update-baseline can't go with --fix or --diff.", 2)
+    task: Task = "baseline" if update_baseline else "diff" if diff else "fix" if fix else "check"
     try:
-        findings = _report(open_bench(device), files, as_json, model, precision)
+        choices = Choices(_names(select), _names(ignore), no_model, config, baseline)
+        judges = _judges(open_bench(device), model, precision, not no_cache and (cache_dir or True))
+        outcomes = Linter(choices, judges).run(
+            paths, task, stdin_filename, lambda file: partial(progress, f"Checking {file}")
+        )
+        # A diff or a fixed text has stdout to itself.
+        tell = note if diff or (fix and Path("-") in paths) else print
+        status = _report(outcomes, task, "json" if as_json else format, language, tell)
+    except BrokenPipeError:
+        raise
     except (TsunagiError, OSError) as error:
         fail(str(error), 2)  # so that CI can tell it from a finding
-    if findings:
-        raise typer.Exit(1)
+    raise typer.Exit(status)
+
+
+@commands.command()
+def lsp(
+    *,
+    no_model: _NoModel = False,
+    config: _Config = None,
+    model: options.Model = None,
+    precision: options.Precision = "auto",
+    device: options.Device = None,
+    _stdio: Annotated[bool, Option("--stdio", hidden=True)] = True,  # which some editors add
+) -> None:
+    """Check texts in an editor as they are typed: a language server, on stdin and stdout."""
+    from connective.checker.linter.linter import Choices
+    from ui.lsp.server import serve
+
+    judges = _judges(open_bench(device), model, precision, cache=True)
+    serve(Choices(no_model=no_model, configuration=config), judges, _locale_language())
+
+
+def _judges(
+    bench: Workbench, model: str | None, precision: options.Precision, cache: Path | bool
+) -> "Judges":
+    from workbench.texts.checking import open_judges
+
+    load = partial(load_predictor, bench, model, precision=precision)
+    return open_judges(bench, model, precision, load, cache)
 
 
 def _report(
-    bench: Workbench,
-    files: list[Path],
-    as_json: bool,
-    model: str | None,
-    precision: options.Precision,
+    outcomes: Iterable["Outcome"],
+    task: "Task",
+    format: "Format",
+    chosen: _Language | None,
+    tell: Callable[[str], None],
 ) -> int:
-    from connective.checker import checking
-    from connective.formats.documents.manuscript import Manuscript
+    from connective.checker.linter.reports import WRITERS, Result, Tally
 
-    manuscripts = {file: Manuscript.read(file) for file in files}
-    inventory = bench.inventory
-    total = sum(1 for text in manuscripts.values() for _ in checking.joints_of(text, inventory))
-    predictor, rows = load_predictor(bench, model, precision=precision), []
-    with progress("Checking", total) as advance:
-        for file, manuscript in manuscripts.items():
-            for finding in checking.check(predictor, manuscript, advance):
-                line, column = manuscript.place_of(finding.start)
-                rows.append(
-                    {"file": str(file), "line": line, "column": column, "kind": finding.kind}
-                    | {"written": finding.written, "suggestions": list(finding.suggestions)}
-                    | {"message": finding.message.en}
-                )
-    if as_json:
-        show_json(rows)
+    # What programs read must not change with the machine's locale.
+    language = usual = chosen or (_locale_language() if format == "text" else "en")
+    held, tally = [], Tally()
+    for outcome in outcomes:
+        language = chosen or outcome.configuration.language or usual
+        held.append(result := Result.of(outcome, language))
+        tally.add(outcome, task)
+        _write(outcome.output)
+        if format in ("text", "github"):  # a line stands by itself, so it needn't wait
+            for line in WRITERS[format]([held.pop()]):
+                tell(line)
+        for remark in result.not_checked:
+            note(f"{result.file}: {remark}")
+        if result.error:
+            note(f"Error: {result.file}: {' '.join(result.error.splitlines())}")
+    for line in WRITERS[format](held) if task != "diff" else ():
+        tell(line)
+    note(tally.summary(task).in_language(language))
+    return tally.status
+
+
+def _write(content: bytes) -> None:
+    """Byte for byte, except to a terminal, which would obey a file's control characters."""
+    if sys.stdout.isatty():
+        print(content.decode(errors="replace").replace("\r\n", "\n"), end="")
     else:
-        for row in rows:
-            print("{file}:{line}:{column}: {kind}: {message}".format_map(row))
-    note(f"Joints checked: {total:,}. Findings: {len(rows):,}.")
-    return len(rows)
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+
+
+def _names(options: _Rules) -> list[str]:
+    return ",".join(options or ()).replace(",", " ").split()
+
+
+def _locale_language() -> _Language:
+    names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+    name = next(filter(None, names), None) or locale.getlocale()[0] or ""
+    return "ja" if name.lower().startswith("ja") else "en"

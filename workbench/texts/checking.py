@@ -1,25 +1,54 @@
-"""Checking a writer's text."""
+"""Checking a writer's text, or a project's files."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from connective.checker.checking import Finding, check, joints_of
-from connective.formats.documents.manuscript import Manuscript
+from connective.checker.checking import Check, read_text
+from connective.checker.configuration import Configuration
+from connective.checker.judging.judge import Judge, Judges
+from connective.checker.judging.verdicts import VerdictCache
 from workbench.bench import Workbench
 from workbench.rights import Role, action
 
-
-class Checked(NamedTuple):
-    model: str
-    joints: int
-    findings: list[Finding]
+if TYPE_CHECKING:
+    from connective.inference.predictor import Predictor
 
 
 @action(Role.ANNOTATOR)
 def check_text(
-    bench: Workbench, manuscript: Manuscript, on_progress: Callable[[int, int], None]
-) -> Checked:
-    predictor = bench.project.model.predictor()
-    joints = sum(1 for _ in joints_of(manuscript, predictor.scorer().inventory))
-    findings = list(check(predictor, manuscript, lambda more: on_progress(more, joints)))
-    return Checked(predictor.name, joints, findings)
+    bench: Workbench,
+    text: str,
+    name: str = "",
+    format: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """`findings`, `not_checked`, `sentences`, `joints` and `model`. Nothing is stored.
+
+    `name` or `format` tells how the text is marked up. `settings` are those of tsunagi.toml.
+    """
+    configuration = Configuration.of(settings)
+    check = Check(read_text(text, name, format), configuration, bench.inventory)
+    if judge := served_judge(bench, VerdictCache()) if check.asked else None:
+        check.consult(judge)
+    return check.report(judge).as_json(configuration.language or "en")
+
+
+@action(Role.ANNOTATOR)
+def served_judge(bench: Workbench, verdicts: VerdictCache) -> Judge:
+    predictor, registry = bench.project.model.predictor(), bench.project.registry
+    return Judge(predictor.name, lambda: predictor, registry, bench.inventory, verdicts)
+
+
+@action(Role.OPERATOR)
+def open_judges(
+    bench: Workbench,
+    model: str | None,
+    precision: str,
+    load: Callable[[], "Predictor"],
+    cache: Path | bool = True,
+) -> Judges:
+    """`cache` is a folder for the verdicts, or whether to keep them in the usual one."""
+    project = bench.project
+    folder = project.settings.home / "check-cache" if cache is True else cache or None
+    return Judges(model, load, project.registry, project.inventory_file, folder, precision)

@@ -1,6 +1,4 @@
 import io
-import json
-from dataclasses import replace
 
 import docx
 import pytest
@@ -9,13 +7,13 @@ from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
 
-from connective import TsunagiError
-from connective.checker.checking import check, joints_of
-from connective.checker.fit import Thresholds, want_of_one
+from connective import TsunagiError, check
+from connective.checker.joints import joints_of
 from connective.formats.documents.manuscript import Manuscript, revised
 from connective.inventory import shipped_inventory
-from connective.japanese.register import registers_for
+from connective.japanese.register import tone_of
 from connective.pairs import Pair
+from tests.checks import findings_of
 
 MISFIT = "皿は安い。例えば、鍵は高い。"
 
@@ -26,11 +24,12 @@ def written(text, is_markdown=False):
 
 def joints(text, is_markdown=False):
     found = joints_of(written(text, is_markdown), shipped_inventory())
-    return [(j.pair.first, text[j.start : j.end], j.pair.second) for j in found]
+    return [(j.pair.first, j.word or "", j.pair.second) for j in found if j.pair]
 
 
 def accepted(predictor, manuscript, word="しかし"):
-    return [finding.suggestions[word] for finding in check(predictor, manuscript)]
+    found = findings_of(manuscript, predictor)
+    return [s.edit for finding in found for s in finding.suggestions if s.word == word]
 
 
 @pytest.mark.parametrize(
@@ -84,8 +83,8 @@ def test_a_word_file_is_read_as_word_shows_it():
     document.save(saved := io.BytesIO())
     manuscript = Manuscript.from_bytes(saved.getvalue(), "a.docx")
     assert "薔薇が咲いた。\nしかし" in manuscript.text
-    [joint] = joints_of(manuscript, shipped_inventory())
-    assert joint.pair == Pair("薔薇が咲いた。", "散った。", "しかし")
+    [pair] = filter(None, (joint.pair for joint in joints_of(manuscript, shipped_inventory())))
+    assert pair == Pair("薔薇が咲いた。", "散った。", "しかし")
 
 
 @pytest.mark.parametrize(
@@ -132,40 +131,16 @@ PARTS = [
     st.lists(st.sampled_from([*PARTS, "雨だ。しかし、", "「", "」", "\ufeff", "ｶﾞ", "\x0c"])),
     st.booleans(),
 )
-def test_a_joint_points_at_its_connective(parts, is_markdown):
-    text = "風だ。" + "".join(parts)
-    found = list(joints_of(written(text, is_markdown), shipped_inventory()))
-    assert [joint.start for joint in found] == sorted({joint.start for joint in found})
-    for joint in found:
-        letters = [c for c in text[joint.start : joint.end] if c.isalpha()]
-        assert "".join(letters) == (joint.pair.connective or "")
-
-
-def test_a_word_is_flagged_from_its_third_use_running(predictor, monkeypatch):
-    monkeypatch.setitem(predictor.version.notes, "thresholds", {"unlikely_below": 0})
-    text = "皿を売っている。" + "".join(f"また、{noun}も置いてある。" for noun in "本傘靴")
-    assert [joint.run for joint in joints_of(written(text), shipped_inventory())] == [1, 2, 3]
-    [finding] = check(predictor, written(text))
-    assert (finding.kind, finding.second) == ("repeated", "靴も置いてある。")
-    assert revised(text, [finding.suggestions["なし"]]).endswith("傘も置いてある。靴も置いてある。")
-
-
-def test_a_joint_wants_one_only_if_none_is_unlikely_and_the_relation_is_clear(predictor):
-    clear = replace(
-        predictor.predict("皿は安い", "鍵は高い", "extended"),
-        probabilities={"しかし": 0.9, "また": 0.1},
-    )
-    torn = replace(clear, probabilities={"しかし": 0.5, "また": 0.5})
-    cases = (clear, 0.1), (clear, 0.9), (clear, None), (torn, 0.1)
-    assert [
-        want_of_one(replace(p, no_connective=none)) > Thresholds().missing_above
-        for p, none in cases
-    ] == [
-        True,
-        False,
-        False,
-        False,
-    ]
+def test_a_finding_points_at_its_word_and_its_fix_leaves_the_rest(parts, is_markdown):
+    manuscript = written("風だ。しかし、雨だ。しかし、" + "".join(parts), is_markdown)
+    for finding in findings_of(manuscript):
+        marked = manuscript.text[finding.start : finding.end]
+        assert list(filter(str.isalpha, marked)) == list(filter(str.isalpha, finding.written))
+        for suggestion in finding.suggestions:
+            changed = revised(manuscript.text, [suggestion.edit])
+            assert [changed.count(mark) for mark in "*`「」"] == [
+                manuscript.text.count(mark) for mark in "*`「」"
+            ]
 
 
 @pytest.mark.parametrize(
@@ -180,15 +155,17 @@ def test_a_joint_wants_one_only_if_none_is_unlikely_and_the_relation_is_clear(pr
 )
 def test_the_register_follows_the_endings(sentences, allowed, barred):
     fitting = [
-        w for w in allowed + barred if shipped_inventory()[w].register in registers_for(sentences)
+        w
+        for w in allowed + barred
+        if shipped_inventory()[w].register in tone_of(sentences).registers
     ]
     assert fitting == allowed
 
 
 def test_suggestions_keep_the_register(predictor):
     for ending, barred in ("", {"でも", "ですが"}), ("です", {"でも", "だが", "が"}):
-        [finding] = check(predictor, written(f"皿は安い{ending}。例えば、鍵は高い{ending}。"))
-        assert len(finding.suggestions) == 4 and not barred & set(finding.suggestions)
+        [finding] = findings_of(written(f"皿は安い{ending}。例えば、鍵は高い{ending}。"), predictor)
+        assert len(finding.suggestions) == 4 and not barred & {s.word for s in finding.suggestions}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc_jp"])
@@ -229,12 +206,87 @@ def test_a_bad_file_is_named(name, content, cause):
         Manuscript.from_bytes(content, name)
 
 
-def test_the_command_gives_places_and_fails_on_findings(tsunagi, tiny, tmp_path):
-    (file := tmp_path / "a.md").write_text(f"\ufeff# 題\r\n\r\n- {MISFIT}\n", encoding="utf-8")
-    result = tsunagi("check", file, "--model", tiny)
-    assert result.returncode == 1 and result.stdout.startswith(f"{file}:3:8: unlikely: 例えば")
-    [row] = json.loads(tsunagi("check", file, "--model", tiny, "--json").stdout)
-    assert (row["line"], row["column"], row["suggestions"][0]) == (3, 8, "しかし")
-    file.write_text("皿は安い。しかし、鍵は高い。", encoding="utf-8")
-    assert tsunagi("check", file, "--model", tiny).returncode == 0
-    assert tsunagi("check", tmp_path / "missing.md").returncode == 2
+RUN = "電池で動く。また、軽い。また、丈夫だ。また、安い。"
+NO_MODEL = {"rules": {"unlikely": "off", "missing": "off"}}
+
+
+def kinds(text, name="a.md", **settings):
+    found = check(text, name, settings=NO_MODEL | settings)["findings"]
+    return [(row["line"], row["kind"]) for row in found]
+
+
+def test_the_function_takes_a_text_or_a_file(predictor, tmp_path):
+    (file := tmp_path / "a.md").write_bytes(f"# 題\r\n\r\n- {MISFIT}".encode("cp932"))
+    found = check(file, predictor=predictor, settings={"language": "ja"})
+    [row] = found["findings"]
+    assert [row[key] for key in ("line", "column", "end_line", "end_column")] == [3, 8, 3, 11]
+    assert "しかし（予想に反することを続ける）" in row["message"]
+    assert (found["joints"], found["not_checked"]) == (1, [])
+    with pytest.raises(TsunagiError, match="no rule 'unlikly'"):
+        check(MISFIT, settings={"rules": {"unlikly": "off"}})
+    with pytest.raises(TsunagiError, match="must be strings"):
+        check(["雨だ。"])
+
+
+def test_a_run_of_three_gets_one_finding():
+    [row] = check(RUN, settings=NO_MODEL)["findings"]
+    assert (row["kind"], row["column"]) == ("repeated", RUN.rindex("また") + 1)
+    off = {"rules": NO_MODEL["rules"] | {"repeated": "off"}}
+    assert kinds(RUN, **off) == [(1, "consecutive")] * 2
+
+
+@pytest.mark.parametrize(
+    ("lines", "found_on"),
+    [
+        (["<!-- tsunagi-disable -->", "@", "<!-- tsunagi-enable -->", "@"], [3]),
+        (["<!-- tsunagi-disable spelling, repeated -- a quotation -->", "@"], []),
+        (["<!-- tsunagi-disable spelling -->", "@"], [1]),
+        (["<!-- tsunagi-disable -->", "<!-- tsunagi-enable repeated -->", "@"], [2]),
+        (["<!-- tsunagi-disable-next-line -->", "@", "# 章", "@"], [3]),
+        (["<!-- tsunagi-disable-next-line repeated -->", "<!-- another tool -->", "@"], []),
+        (["```", "<!-- tsunagi-disable -->", "```", "@"], [3]),
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_comments_turn_rules_off(lines, found_on, end):
+    text = (end * 2).join(lines).replace("@", "風が吹く。" + RUN)
+    assert kinds(text) == [(2 * number + 1, "repeated") for number in found_on]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "it is empty"),
+        ("This is English. It has two sentences.", "isn't Japanese"),
+        ("# 見出しだけ\n\n```\nコード。\n```", "no sentence was found"),
+        ("雨だ。\n\nThis line is English.\n\n風だ。", "isn't Japanese, on line 3"),
+        ("雨だ。\n\n" + "長い、" * 700 + "文だ。", "over 2,000 characters, on line 3"),
+        ("<!-- tsunagi-disable -->\n\n雨だ。", "a comment turns off, on line 3"),
+        ("<!-- tsunagi-disable repeat -->\n\n雨だ。", "'repeat', which is no rule"),
+    ],
+    ids=range(7),
+)
+def test_what_is_not_checked_is_said(text, said):
+    [note] = check(text, "a.md", settings=NO_MODEL)["not_checked"]
+    assert said in note
+
+
+def test_code_headings_and_quotations_are_never_respelt():
+    style = {"preset": "公用文", "preferred": {"Github": "GitHub"}}
+    text = "# 犬および猫\n\n`Github` と `犬および猫` と「犬および猫」と書く。\n\nGithub を使う。"
+    assert kinds(text, style=style) == [(5, "house-style")]
+
+
+def test_a_suggestion_keeps_to_the_text_and_doubles_nothing():
+    text = "従って，雨だ。風も強い。だが，出かけた。そのため，濡れた。そのため，寒い。"
+    settings = NO_MODEL | {"style": {"banned": ["このため"]}}
+    [row] = check(text, settings=settings)["findings"]
+    assert row["suggestions"] == ["従って", "よって", "それゆえ", "なし"]
+    [row] = check("安い。また、軽い。また、しかも丈夫だ。", settings=NO_MODEL)["findings"][:1]
+    assert (row["kind"], row["suggestions"]) == ("consecutive", ["なし"])
+
+
+@pytest.mark.parametrize("sentence", ["**また、**安い。", "*また*、安い。", "\nまた、\n安い。"])
+def test_no_removal_leaves_a_shell(sentence):
+    for finding in findings_of(written("動く。また、軽い。 " + sentence, True)):
+        assert "なし" not in [suggestion.word for suggestion in finding.suggestions]

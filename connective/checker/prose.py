@@ -1,0 +1,164 @@
+"""A whole text as the rules see it, and the suggestions that suit it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate, islice
+
+from connective.checker.findings import Finding, Suggestion
+from connective.checker.joints import COMMAS, Joint, Use
+from connective.checker.style import Style
+from connective.checker.wording import SPELLINGS, SYNONYMS, is_conjunction, stack_badly
+from connective.errors import Message
+from connective.formats.documents.blocks import Block, Edit
+from connective.formats.documents.manuscript import Manuscript
+from connective.inventory import NO_CONNECTIVE, Connective, Inventory
+from connective.japanese.register import Tone, tone_of
+
+_SUGGESTIONS = 3
+_BARS = 6
+_WITHOUT = Message("leave it out", "省く")
+
+
+class Prose:
+    def __init__(
+        self,
+        manuscript: Manuscript,
+        joints: list[Joint],
+        inventory: Inventory,
+        style: Style,
+        rules: set[str],
+    ) -> None:
+        """`rules` names those that are on."""
+        self.manuscript, self.joints, self.inventory = manuscript, joints, inventory
+        self.style, self.rules = style, rules
+        self._uses: dict[str, list[Use]] = {}
+
+    @cached_property
+    def tone(self) -> Tone:
+        return tone_of(joint.text for joint in self.joints)
+
+    @cached_property
+    def runs(self) -> list[list[Joint]]:
+        """Sentences that open with one word, with at most one bare sentence between two."""
+        runs: list[list[Joint]] = []
+        for joint in self.joints:
+            if not joint.connective:
+                continue
+            last, near = runs[-1][-1] if runs else None, joint.before
+            is_near = last and near and last in (near, near.before)
+            if is_near and _headword(last) == joint.connective.headword:
+                runs[-1].append(joint)
+            else:
+                runs.append([joint])
+        return runs
+
+    def uses(self, word: str) -> list[Use]:
+        """Where it stands as a whole word and, if it can be a connective, where it is one."""
+        if word not in self._uses:
+            self._uses[word] = list(filter(self._counts, self._occurrences(word)))
+        return self._uses[word]
+
+    def is_ruled_by_style(self, word: str) -> bool:
+        return any(w in self.style.replacements or w in self.style.banned for w in SPELLINGS[word])
+
+    def usual_spelling(self, word: str) -> str:
+        """The one that the text uses most, or else first."""
+        used = [spelling for spelling in SPELLINGS.get(word, ()) if self.uses(spelling)]
+
+        def rank(spelling: str) -> tuple[int, int]:
+            first = self.uses(spelling)[0]
+            return -len(self.uses(spelling)), first.joint.sentence.starts[first.start]
+
+        return min(used, key=rank, default=word)
+
+    def ranked(self, joint: Joint) -> list[Connective]:
+        """The model's choices at a joint that it flagged."""
+        return [self.inventory[word] for word in joint.verdict.bars or () if word in self.inventory]
+
+    def synonyms(self, joint: Joint) -> list[str]:
+        return [word for word in SYNONYMS.get(_headword(joint), ()) if word in self.inventory]
+
+    def suggestion(self, word: str, edit: Edit) -> Suggestion:
+        connective = self.inventory[word]
+        has_gloss = bool(connective.gloss.en)  # a user's own word may have none
+        meaning = connective.gloss if has_gloss else Message(*[connective.relation] * 2)
+        return Suggestion(word, meaning, edit)
+
+    def at_opening(
+        self, joint: Joint, why: Message, words: Iterable[str], is_better_without: bool = False
+    ) -> Finding:
+        """About the connective that opens a sentence, or the lack of one. `words` may go there."""
+        opener = joint.opener
+        start, end = (opener.start, opener.end) if opener else (0, 0)
+        # **しかし、**雨 is not emphasis in Markdown, so no comma is put in front of markup.
+        comma = "" if opener and (opener.has_comma or joint.has_gap_at(end)) else self._comma
+        suggestions = []
+        for word in islice(self._suitable(joint, words), _SUGGESTIONS):
+            spelt = self.style.replacements.get(usual := self.usual_spelling(word), usual)
+            if edit := joint.replace(start, end, spelt + comma):
+                suggestions.append(self.suggestion(word, edit)._replace(word=spelt))
+        if opener and joint.pair and (cut := joint.cut(0, opener.rest)):
+            place = 0 if is_better_without else len(suggestions)
+            suggestions.insert(place, Suggestion(NO_CONNECTIVE, _WITHOUT, cut))
+        bars = dict(islice((joint.verdict.bars or {}).items(), _BARS))
+        return replace(joint.finding(start, end, why, suggestions), pair=joint.pair, bars=bars)
+
+    def _suitable(self, joint: Joint, words: Iterable[str]) -> Iterator[str]:
+        """Those that no rule would find fault with in their turn."""
+        taken = {_headword(joint), _headword(joint.before), _headword(joint.after)}
+        second = joint.second_opener
+        for connective in (self.inventory[word] for word in words):
+            stacks = second and stack_badly(connective, second.connective, second.has_comma)
+            is_banned = any(
+                spelling in self.style.banned
+                for spelling in (connective.word, self.usual_spelling(connective.word))
+            )
+            is_in_register = connective.register in self.tone.registers
+            if is_in_register and not (stacks or is_banned or connective.headword in taken):
+                taken.add(connective.headword)
+                yield connective.word
+
+    @cached_property
+    def _comma(self) -> str:
+        return max("、，", key=self._whole.count)
+
+    @cached_property
+    def _whole(self) -> str:
+        return "\n".join(joint.text for joint in self.joints)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate((len(joint.text) + 1 for joint in self.joints), initial=0))
+
+    @cached_property
+    def _in_code(self) -> set[int]:
+        blocks = [part for part in self.manuscript.parts if isinstance(part, Block)]
+        spans = (range(p.start, p.end) for block in blocks for p in block.pieces if p.is_literal)
+        return {at for span in spans for at in span}
+
+    def _occurrences(self, word: str) -> Iterator[Use]:
+        for found in re.finditer(re.escape(word), self._whole) if word in self._whole else ():
+            number = bisect_right(self._starts, found.start()) - 1
+            start = found.start() - self._starts[number]
+            yield Use(self.joints[number], start, start + len(word))
+
+    def _counts(self, use: Use) -> bool:
+        joint, start, end = use
+        word = joint.text[start:end]
+        if not joint.is_own(start) or joint.sentence.starts[start] in self._in_code:
+            return False
+        if word not in SPELLINGS and word not in self.inventory:
+            ends = (at + len(token.surface) for at, token in joint.words.items())
+            return start in joint.words and end in ends
+        if joint.opener and start < joint.opener.end:
+            return use.is_opening
+        if not start and joint.text.startswith(tuple(COMMAS), end):
+            return True
+        return is_conjunction(word, joint.words.get(start), joint.text[:start], joint.text[end:])
+
+
+def _headword(joint: Joint | None) -> str:
+    return joint.connective.headword if joint and joint.connective else ""

@@ -1,0 +1,23 @@
+"""The rules. Each is one module, with examples that a test runs, and one line of the list below.
+
+A rule may import `prose`, `findings` and `wording` of the checker, and anything below it.
+"""
+
+from importlib import import_module
+
+from connective.checker.rules.rule import Rule
+
+_MODULES = (
+    "unlikely",
+    "missing",
+    "repeated",
+    "consecutive",
+    "stacked",
+    "register",
+    "spelling",
+    "double_ga",
+    "house_style",
+)
+RULES: dict[str, Rule] = {
+    rule.name: rule for rule in (import_module(f"{__name__}.{name}").RULE for name in _MODULES)
+}

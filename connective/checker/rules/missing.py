@@ -1,0 +1,56 @@
+"""A joint with no connective, where the model finds that a reader would want one."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from connective.checker.findings import Finding
+from connective.checker.joints import Joint
+from connective.checker.prose import Prose
+from connective.checker.rules.rule import Rule
+from connective.errors import Message
+from connective.inventory import GROUPS_IN_ENGLISH
+from connective.japanese.text import fold
+
+_STOPS = tuple("。.!?…")
+
+
+def _is_bare(joint: Joint) -> bool:
+    """A line with no stop may be a heading or a caption, and no word is put into one of those."""
+    return not joint.connective and any(stop in fold(joint.text[-12:]) for stop in _STOPS)
+
+
+def find(prose: Prose) -> Iterator[Finding]:
+    for joint in prose.joints:
+        if joint.connective or not joint.verdict.is_flagged or not (ranked := prose.ranked(joint)):
+            continue
+        shares = Counter[str]()
+        for connective in ranked:
+            shares[connective.relation] += (joint.verdict.bars or {})[connective.word]
+        [(relation, _)] = shares.most_common(1)
+        words = [connective.word for connective in ranked if connective.relation == relation]
+        if any(
+            use.joint is joint for word in words for use in prose.uses(word)
+        ):  # 結果は、しかし、違った
+            continue
+        why = Message(
+            f"A connective would show how this follows from the last sentence: "
+            f"{GROUPS_IN_ENGLISH.get(relation, relation)}.",
+            f"前の文との関係（{relation}）を示す接続詞があると、読みやすくなりそうです。",
+        )
+        if (finding := prose.at_opening(joint, why, words)).suggestions:
+            yield finding
+
+
+RULE = Rule(
+    "missing",
+    Message("Missing", "足りない"),
+    find,
+    asks_about=_is_bare,
+    # Whatever the model says of them, nothing may be put into these.
+    valid=[
+        "皿は安い。その一方で、鍵は高い。",
+        "皿は安い。鍵は、しかし、高い。",
+        "皿は安い。\n鍵は高い、とよく言われるようになったのはいつからなのか",
+    ],
+    invalid={"皿は安い。⟦⟧鍵は高い。": "皿は安い。しかし、鍵は高い。"},
+)

@@ -1,0 +1,49 @@
+"""Every rule's own examples."""
+
+import pkgutil
+
+import pytest
+
+from connective.checker import fit, rules
+from connective.checker.rules import RULES
+from connective.checker.wording import SYNONYMS
+from connective.formats.documents.manuscript import Manuscript, revised
+from connective.inventory import shipped_inventory
+from tests.checks import findings_of
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_a_rule_agrees_with_its_examples(rule, request, monkeypatch):
+    judge, predictor = fit.judge_joints, rule.asks_about and request.getfixturevalue("predictor")
+
+    def wanting_a_word_everywhere(*arguments):  # which the tiny model never learned to do
+        for said in judge(*arguments):
+            yield said._replace(is_missing=said.prediction.pair.connective is None)
+
+    def found_in(text):
+        found = findings_of(Manuscript.from_text(text, "a.txt"), predictor, style=rule.style)
+        return [finding for finding in found if finding.kind == rule.name]
+
+    monkeypatch.setattr(fit, "judge_joints", wanting_a_word_everywhere)
+    assert rule.valid and rule.invalid
+    for text in rule.valid:
+        assert found_in(text) == [], text
+    for marked, corrected in rule.invalid.items():
+        text = marked.replace("⟦", "").replace("⟧", "")
+        [finding] = found_in(text)
+        assert (finding.start, finding.end) == (marked.index("⟦"), marked.index("⟧") - 1), marked
+        assert finding.why.en != finding.why.ja
+        assert all(all(suggestion.meaning) for suggestion in finding.suggestions)
+        assert [revised(text, [s.edit]) for s in finding.suggestions[:1]] == (
+            [corrected] if corrected else []
+        )
+        assert not corrected or found_in(corrected) == []
+
+
+def test_every_module_is_in_the_list():
+    modules = {found.name for found in pkgutil.iter_modules(rules.__path__)} - {"rule"}
+    assert modules == {name.replace("-", "_") for name in RULES}
+
+
+def test_synonyms_are_headwords_of_the_inventory():
+    assert [word for word in SYNONYMS if shipped_inventory()[word].headword != word] == []

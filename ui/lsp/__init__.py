@@ -1,0 +1,4 @@
+"""The language server, which marks findings in an editor.
+
+It may import `workbench` and `connective`.
+"""
