@@ -31,14 +31,17 @@ _MARK = (  # a citation or a footnote's mark
 
 # Brackets by their kind, since people mix widths and type ” at both ends of a quotation.
 _PAIRS = ("「｢ 」｣", "『 』", "（( ）)", "［[ ］]", "【 】", "〈 〉", "《≪ 》≫", "〔 〕", "｛ ｝")
-_PAIRS_OF_QUOTES = ("« »", "‹ ›", '“"＂”〝„ ”"＂“〟〞', "‘'＇ ’'＇")
+_PAIRS_OF_QUOTES = ("« »", "‹ ›", "＜< ＞>", '“"＂”〝„‟ ”"＂“〟〞', "‘'＇ ’'＇")
 _OPENS, _CLOSES = (
     {mark: pair for pair in _PAIRS + _PAIRS_OF_QUOTES for mark in pair.split()[side]}
     for side in (0, 1)
 )
 _BRACKET = re.compile(f"[{re.escape(''.join(_OPENS | _CLOSES))}]")
-_NO_OPENER = re.compile(r"""(?<=[0-9A-Za-z０-９])["＂”'＇]|['＇‘]\d\d(?!\d)""")  # 27", it's, '90
-_NO_CLOSER = re.compile(r"(?<=[A-Za-z])['’][a-z]|(?<=[。．][0-9０-９a-z])[)）]")  # it’s, 。1)
+# 27", it's, '90, x < 3
+_NO_OPENER = re.compile(r"""(?<=[0-9A-Za-z０-９])["＂”'＇]|['＇‘]\d\d(?!\d)|[＜<][ -~]""")
+_NO_CLOSER = re.compile(  # it’s, 1）と2）, x ＞ 3
+    r"(?<=[A-Za-z])['’][a-z]|(?<=[。．、ぁ-ゖ][0-9０-９a-z])[)）]|(?<![。！？])[＞>]"
+)
 
 _CLOSED = "\1"  # stands for the bracket that closes an outermost pair
 _CANDIDATE = re.compile(
@@ -53,8 +56,8 @@ _TRAILER = re.compile(
 )
 _MAYBE_TRAILER = re.compile(
     r"\s?(?:(?P<mark>[（(［\[【〔][^（(［\[【〔）)］\]】〕]{1,80}[）)］\]】〕][ノﾉ]?"
-    rf"|\d{{1,2}}(?:[,，-]\d{{1,2}})*[)）])|{_ELLIPSIS}"
-    r"|[wｗ]{1,20}|笑|\*{1,3}|[※＊\"])"
+    rf"|\d{{1,2}}(?:[,，-]\d{{1,2}})*[)）]|注\d{{1,2}}|[※＊†])|{_ELLIPSIS}"
+    r"|[wｗ]{1,20}|笑|\d\ufe0f?\u20e3|[^\w\s「『（(［\[【〔“]{1,12})"
 )
 _LAST_ASIDE = re.compile(
     rf"(?:{_MARK}|{_FACE}|[（(][^（(）)]*[^（(）){_STOPS}][）)]|[*_~\s]|(?<=[ぁ-ゖ])[wｗ笑]+)+$"
@@ -64,16 +67,16 @@ _LAST_ASIDE = re.compile(
 _QUOTING = (
     r"(?:と(?!同時|共に|[言云い](?:っても|って、|えば|う(?:の[はも]|わけ|訳|[こ事]と?[はで]|か|より|と))"
     r"|思(?:うと|ったら|いきや))(?=[^ぁ-ゖー、，,…―\s]|い[うっいわ]|おも|のこと)"
-    r"|って(?!こと[はで]|いうか|か)|っと|なんて(?=[思言考聞]|いう)|などと|みたいな|を)"
+    r"|って(?!こと[はで]|いう(?:か|の[はも])|か)|っと|なんて(?=[思言考聞]|いう)|などと|みたいな|を)"
 )
 _GOES_ON_AFTER_STOP = re.compile(
-    rf"{_QUOTING}|[のに](?![ぁ-ゖー])|(?<=[^ぁ-ゖ」）].)[はがも][^ぁ-ゖー？?]"
+    rf"\s?{_QUOTING}|[のに](?![ぁ-ゖー])|(?<=[^ぁ-ゖ」）].)[はがも][^ぁ-ゖー？?]"
 )
 _PARTICLE = (
     r"(?:[のをがはにへもやでと]|で[はの]|に[はも]|と[はのもか]|から|など)(?![ぁ-ゖー？?！!])"
 )
 _GOES_ON_AFTER_CRY = re.compile(
-    rf"{_QUOTING}|(?![がで]、|では){_PARTICLE}|[、，,]|と(?![こてもりきにうんなび]|はいえ)|って"
+    rf"\s?{_QUOTING}|(?![がで]、|では){_PARTICLE}|[、，,]|と(?![こてもりきにうんなび]|はいえ)|って"
     r"|の[こよほた]|(?:です|でした|だった|だ)[。．]|な(?=[一-鿿ァ-ヺ])"
 )
 _GOES_ON_AFTER_QUOTE = re.compile(

@@ -25,7 +25,8 @@ commands = typer.Typer()
 @commands.command("mine")
 def mine_(
     text: Annotated[
-        list[Path], typer.Argument(help=".txt, .md, .jsonl (also .gz, .xz), or folders.")
+        list[Path],
+        typer.Argument(help="Text, Markdown, HTML, LaTeX, reST, Word or JSONL, or folders."),
     ],
     *,
     out: Annotated[
@@ -76,7 +77,7 @@ def mine_(
     commonest = ", ".join(f"{word} {count:,}" for word, count in words.most_common(5))
     note(f"{words.total():,} pairs of {len(words)} connectives. {commonest}".strip())
     if not words and not across_paragraphs:
-        note("If each sentence has a line of its own, add --across-paragraphs.")
+        note("If each sentence is a paragraph of its own, add --across-paragraphs.")
     if split:
         sizes = ", ".join(f"{name} {splits[name]:,}" for name in get_args(Split))
         note(f"{sizes}. A document's pairs all go to one file.")

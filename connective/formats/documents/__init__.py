@@ -3,7 +3,9 @@
     manuscript   one text, with where each sentence stands in it; `check` starts here
     reading      many files, as streams of blocks; `mine`, import and `pretrain` start here
     blocks       what a parser yields, and a block's sentences
+    prose        paragraphs from the pieces of text that a markup parser finds
     registry     the formats and their suffixes
+    aozora       ruby and editors' notes in plain text
     the rest     a module for each format
 
 A new format is a module with `parse(lines) -> Iterator[Part]` and a line in `registry.FORMATS`.

@@ -116,6 +116,8 @@ class HtmlProse(Prose):
             self._in_heading = tag in _HEADINGS or is_formula
         elif tag in ("p", "div"):
             self.end_paragraph()
+        elif tag == "q":
+            self.pieces.append(Piece("「", start, start))
         elif tag == "br":
             self.pieces.append(Piece(HARD_BREAK, start, start))
         elif tag not in ("img", "wbr", "input") and tag not in _UNREAD:
@@ -133,6 +135,8 @@ class HtmlProse(Prose):
             self.end_passage()
         elif tag in ("p", "div"):
             self.end_paragraph()
+        elif tag == "q":
+            self.pieces.append(Piece("」", end, end))
         elif any(name == tag for name, _, _ in self._inline):
             while (inner := self._inline.pop())[0] != tag:
                 self._end_inline(*inner, end)

@@ -55,7 +55,7 @@ _WITH_ARGUMENTS = {
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _BODY = re.compile(r"^[^%\n]*?(\\begin\{document\})", re.MULTILINE)
 _GROUPS = re.compile(r"\\.|[{}\[\]]|\n\s*\n", re.DOTALL)
-_PARTICLE = re.compile(r"(?:\{\})?\s*[はがのをにでとも]")
+_PARTICLE = re.compile(r"(?:\{?\})?\s*[はがのをにでとも]")
 _TOO_DEEP = Message("LaTeX that is nested too deeply", "入れ子が深すぎる LaTeX")
 _IN_FORMULA = Message("a formula", "数式")
 
@@ -253,6 +253,8 @@ class _Reader:
             prose.pieces.append(Piece.literal("[1]" if "cite" in name else "1", start, end))
         elif kind is None and (symbol := _symbol(name)):
             prose.pieces.append(Piece(symbol, start, end))
+        elif "cite" in name and prose.pieces and prose.pieces[-1].text == " ":
+            prose.pieces.pop()  # the ~ before it
         elif name == "href":
             prose.open_markup(start)
         elif kind is None and name.isalpha() and _PARTICLE.match(self._source, end):

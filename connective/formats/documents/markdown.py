@@ -266,5 +266,5 @@ def _formula_start(state: StateBlock, line: int, _limit: int, silent: bool) -> b
     start = state.bMarks[line] + state.tShift[line]
     if not (silent and state.src.startswith(("$$", "\\begin{"), start)):
         return False
-    is_inside = state.src.count("$$", state.bMarks[state.line], start) % 2
-    return not is_inside and "。" not in state.src[start : state.eMarks[line]]
+    is_prose = "。" in state.src[start : state.eMarks[line]]
+    return not (is_prose or state.src.count("$$", state.bMarks[state.line], start) % 2)

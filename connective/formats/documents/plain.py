@@ -18,11 +18,13 @@ from connective.japanese.words import surfaces
 
 _AROUND = 4  # lines on either side
 _COMMENT_LINES = 200  # a <!-- that stays open for longer is text
+_MOST_PIECES = 2000  # in a paragraph, or a corpus with no blank line would be held as one
 _NARROWEST = 16  # columns
 _HEADING = re.compile(
     r"(?:第?[\d一二三四五六七八九十百]{1,4}[章節部編話項幕]|序章|終章|[図表] ?[\d.-]+"
     r"|\d+(?:[.．]\d+)+[.．]?|[IVXⅠ-Ⅻ]+[.．])(?:[ 　:：]|$)|#{1,6} |【[^【】]*】$"
 )
+_MARGIN = re.compile(r"(?:> ?)*+[ \t　]*+")  # with the marks of a quoted mail
 _RULE = re.compile(r"[-=＝_＿*＊~〜#─━―◆◇■□●○★☆※・†× 　]+")
 _INNER_STOP = re.compile(r"[。．！？](?![」』）)])(?=.*[ぁ-ゖ])")
 _GOES_ON = re.compile(r"[をはがのにへ](?![ぁ-ゖ])|[、。，．）」』ぁぃぅぇぉっゃゅょをんー]")
@@ -57,6 +59,8 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
         held += line.pieces
         link = _link(line, following, around, is_unfinished, may_wrap=not notation.is_aozora)
         if is_item and link == "sentence ends" and following and not following.indent:
+            link = "paragraph ends"
+        if len(held) > _MOST_PIECES and line.ending == "stop":
             link = "paragraph ends"
         if following and link in ("goes on", "sentence ends"):
             is_marked = link == "goes on" or line.text.endswith("。")
@@ -119,6 +123,8 @@ def _link_in_paragraph(
         return "goes on"
     if line.ending == "unfinished":
         return None if is_title(line.text) and not is_unfinished else "goes on"
+    if not _is_punctuated(around) and not is_title(line.text):
+        return "sentence ends"
     is_begun = is_unfinished or _INNER_STOP.search(line.text) or TOPIC.search(line.text)
     if _is_full(line, around) and (is_begun or _cuts_a_word(line, following)):
         return "goes on"
@@ -141,6 +147,10 @@ def _has_stop(line: Line) -> bool:
     return "。" in line.text or "．" in line.text
 
 
+def _is_punctuated(around: Sequence[Line]) -> bool:
+    return any(_has_stop(line) or "、" in line.text or "." in line.text for line in around)
+
+
 def _is_full(line: Line, around: Sequence[Line]) -> bool:
     widest = max(other.width for other in around if not other.text.isascii() or other is line)
     return line.width >= max(_NARROWEST, widest - max(4, widest // 8))
@@ -156,7 +166,7 @@ def _is_wrapped(line: Line, around: Sequence[Line]) -> bool:
         and not (other.is_heading or other.is_title)
         and _is_full(other, around)
     ]
-    if not cut or not _is_full(line, around):
+    if not (cut and _is_full(line, around) and _is_punctuated(around)):
         return False
     return any(other is not line for other in cut) or _has_stop(line)
 
@@ -199,7 +209,8 @@ def _lines(lines: Iterable[str], notation: Notation) -> Iterator[Line]:
     for raw, spans in _with_comments(lines):
         start, at = at, at + len(raw)
         comments += [Comment(start + i, start + j, raw[i + 4 : j - 3].strip()) for i, j in spans]
-        edges = [0, *chain(*spans), len(raw)]
+        indent = margin[0] if (margin := _MARGIN.match(raw)) else ""
+        edges = [len(indent), *chain(*spans), len(raw)]
         pieces, is_heading = list[Piece](), False
         for i, j in zip(edges[::2], edges[1::2], strict=True):
             if words := raw[i:j].strip():
@@ -209,7 +220,6 @@ def _lines(lines: Iterable[str], notation: Notation) -> Iterator[Line]:
         if not (text or is_heading):
             after_blank = after_blank or not spans
             continue
-        indent = raw[: len(raw) - len(raw.lstrip())]
         may_be_title, ending = after_blank or ending == "stop", ending_of(text)
         reads_as_title = may_be_title and ending != "stop" and is_title(text)
         if not text.endswith(("。", "．")) and (_HEADING.match(text) or _RULE.fullmatch(text)):

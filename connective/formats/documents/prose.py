@@ -97,7 +97,7 @@ def _ends_sentence(before: str, after: str, is_hard: bool) -> bool:
 
 
 def _unwrapped(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    """With white space as a browser would show it. A line with a typed bullet starts anew."""
+    """With white space as a browser would show it. A typed bullet or title stands apart."""
     kept: list[Piece] = []
     before, gap, gap_at = "", "", 0
     for piece in _by_line(pieces):
@@ -108,7 +108,8 @@ def _unwrapped(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         if piece.text and gap and before:
             shown = " "
             if gap.strip(" \t"):
-                if BULLET.match(piece.text) and ending_of(before) != "unfinished":
+                is_item = BULLET.match(piece.text) and ending_of(before) != "unfinished"
+                if is_item or _is_lead(kept[:gap_at] if gap_at < 4 else [], piece.text, gap):
                     yield kept[:gap_at]
                     kept, shown = kept[gap_at:], ""
                 elif _ends_sentence(before, piece.text, HARD_BREAK in gap):
@@ -122,6 +123,13 @@ def _unwrapped(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         if piece.text:
             before, gap = (before + piece.text)[-50:], ""
     yield kept
+
+
+def _is_lead(line: list[Piece], after: str, gap: str) -> bool:
+    """Whether a paragraph's first line is a title: set off by bold, say, or by a hard break."""
+    texts = [piece.text for piece in line if piece.text]
+    is_set_off = len(texts) == 1 and (HARD_BREAK in gap or not line[0].text)
+    return is_set_off and is_title(texts[0]) and not re.match("[ぁ-ゖ、。（(]", after)
 
 
 def _by_line(pieces: Iterable[Piece]) -> Iterator[Piece]:

@@ -50,7 +50,7 @@ _UNREAD = {
 class _Run(NamedTuple):
     start: int
     text: str
-    elements: list[Any]  # one <w:t>, or all that makes up a word with ruby; none for a mark
+    elements: list[Any]  # a <w:t>, a formula, or all of a word with ruby; none for a mark
 
 
 @dataclass
@@ -210,7 +210,8 @@ class _Reader:
             elif name == "oMathPara":
                 self.prose.end_passage()
             elif name == "oMath":
-                self._add("".join(t.text or "" for t in element.iter("{*}t")), [], {"formula"})
+                formula = "".join(text.text or "" for text in element.iter("{*}t"))
+                self._add(formula, [element], {"formula"})
             elif name == "txbxContent":
                 self._boxes.append(element)
             elif name not in _UNSEEN:
@@ -283,11 +284,12 @@ def _own_traits(properties: Any) -> set[str]:
 
 
 def _put_before(element: Any, text: str) -> None:
-    namespace = element.tag.removesuffix(_name(element))
+    root = element.getroottree().getroot()
+    namespace = root.tag.removesuffix(_name(root))
     new = element.makeelement(f"{namespace}t")
     new.text = text
     new.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
-    if _name(element.getparent()) != "r":  # a simple field stands beside runs, not in one
+    if _name(element.getparent()) != "r":  # a simple field or a formula stands beside the runs
         (run := element.makeelement(f"{namespace}r")).append(new)
         new = run
     element.addprevious(new)

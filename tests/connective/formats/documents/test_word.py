@@ -142,6 +142,14 @@ def test_a_word_keeps_its_ruby_until_it_is_replaced(ruby):
     assert docx.Document(io.BytesIO(content)).paragraphs[0].text == text
 
 
+def test_a_word_can_go_before_a_formula():
+    formula = '<m:oMath xmlns:m="m"><m:r><m:t>n!</m:t></m:r></m:oMath>'
+    manuscript = opened(with_paragraphs(paragraph("雨だ。") + paragraph(formula, "は大きい。"), ""))
+    content = manuscript.with_edits([manuscript.edit(manuscript.passages[0][1], 0, 0, "また、")])
+    assert outline(Manuscript.from_bytes(content, "a.docx")) == "雨だ。//また、n!は大きい。"
+    assert docx.Document(io.BytesIO(content)).paragraphs[1].runs[0].text == "また、"
+
+
 def test_edits_in_one_run_and_across_runs():
     xml = paragraph("雨だ。例", run("えば、寒い。また、", "<w:b/>"), "暗い。")
     manuscript = opened(with_paragraphs(xml, ""))
