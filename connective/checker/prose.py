@@ -14,7 +14,7 @@ from connective.checker.wording import SPELLINGS, SYNONYMS, is_conjunction, stac
 from connective.errors import Message
 from connective.formats.documents.blocks import Block, Edit
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import NO_CONNECTIVE, Connective, Inventory
+from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.japanese.register import Tone, tone_of
 
 _SUGGESTIONS = 3
@@ -74,12 +74,24 @@ class Prose:
 
         return min(used, key=rank, default=word)
 
-    def ranked(self, joint: Joint) -> list[Connective]:
-        """The model's choices at a joint that it flagged."""
-        return [self.inventory[word] for word in joint.verdict.bars or () if word in self.inventory]
+    def by_relation(self, joint: Joint) -> dict[str, list[str]]:
+        """The model's choices at a joint that it flagged, the likeliest relation first.
+
+        Synonyms follow, so that where the model's word is でも, a report still gets しかし.
+        """
+        bars = {w: share for w, share in (joint.verdict.bars or {}).items() if w in self.inventory}
+        words: dict[str, list[str]] = {}
+        for word in bars:
+            words.setdefault(self.inventory[word].relation, []).append(word)
+        ranked = sorted(words.items(), key=lambda item: -sum(bars[word] for word in item[1]))
+        return {relation: own + self._synonyms_of(own[0]) for relation, own in ranked}
 
     def synonyms(self, joint: Joint) -> list[str]:
-        return [word for word in SYNONYMS.get(_headword(joint), ()) if word in self.inventory]
+        return self._synonyms_of(joint.word) if joint.word else []
+
+    def _synonyms_of(self, word: str) -> list[str]:
+        synonyms = SYNONYMS.get(self.inventory[word].headword, ())
+        return [synonym for synonym in synonyms if synonym in self.inventory]
 
     def suggestion(self, word: str, edit: Edit) -> Suggestion:
         connective = self.inventory[word]
@@ -96,7 +108,7 @@ class Prose:
         # **しかし、**雨 is not emphasis in Markdown, so no comma is put in front of markup.
         comma = "" if opener and (opener.has_comma or joint.has_gap_at(end)) else self._comma
         suggestions = []
-        for word in islice(self._suitable(joint, words), _SUGGESTIONS):
+        for word in islice(self.suitable(joint, words), _SUGGESTIONS):
             spelt = self.style.replacements.get(usual := self.usual_spelling(word), usual)
             if edit := joint.replace(start, end, spelt + comma):
                 suggestions.append(self.suggestion(word, edit)._replace(word=spelt))
@@ -106,7 +118,7 @@ class Prose:
         bars = dict(islice((joint.verdict.bars or {}).items(), _BARS))
         return replace(joint.finding(start, end, why, suggestions), pair=joint.pair, bars=bars)
 
-    def _suitable(self, joint: Joint, words: Iterable[str]) -> Iterator[str]:
+    def suitable(self, joint: Joint, words: Iterable[str]) -> Iterator[str]:
         """Those that no rule would find fault with in their turn."""
         taken = {_headword(joint), _headword(joint.before), _headword(joint.after)}
         second = joint.second_opener

@@ -17,7 +17,7 @@ from connective.pairs import Pair
 if TYPE_CHECKING:
     from connective.inference.predictor import Predictor
 
-_BARS_KEPT = 24  # enough to leave three suggestions once register and house style have had a say
+_BARS_KEPT = 24  # enough to rank the relations, and to leave words in the text's register
 
 
 class Judge:

@@ -1,6 +1,5 @@
 """A joint with no connective, where the model finds that a reader would want one."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from connective.checker.findings import Finding
@@ -21,17 +20,11 @@ def _is_bare(joint: Joint) -> bool:
 
 def find(prose: Prose) -> Iterator[Finding]:
     for joint in prose.joints:
-        if joint.connective or not joint.verdict.is_flagged or not (ranked := prose.ranked(joint)):
+        if joint.connective or not joint.verdict.is_flagged:
             continue
-        shares = Counter[str]()
-        for connective in ranked:
-            shares[connective.relation] += (joint.verdict.bars or {})[connective.word]
-        [(relation, _)] = shares.most_common(1)
-        words = [connective.word for connective in ranked if connective.relation == relation]
-        if any(
-            use.joint is joint for word in words for use in prose.uses(word)
-        ):  # 結果は、しかし、違った
-            continue
+        relation, words = next(iter(prose.by_relation(joint).items()), ("", []))
+        if any(use.joint is joint for word in words for use in prose.uses(word)):
+            continue  # it has one further in, as 結果は、しかし、違った has
         why = Message(
             f"A connective would show how this follows from the last sentence: "
             f"{GROUPS_IN_ENGLISH.get(relation, relation)}.",

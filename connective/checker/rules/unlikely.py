@@ -1,11 +1,14 @@
 """A connective that the model finds does not fit the two sentences."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from connective.checker.findings import Finding
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
+
+_OF_ONE_RELATION = 2  # so that the next likeliest has a suggestion too
 
 
 def find(prose: Prose) -> Iterator[Finding]:
@@ -17,8 +20,13 @@ def find(prose: Prose) -> Iterator[Finding]:
                 f"{word}{means.en} doesn't seem to be how this sentence follows from the last.",
                 f"「{word}」{means.ja}は、前の文とのつながりに合わないようです。",
             )
-            relation = joint.connective.relation
-            others = [c.word for c in prose.ranked(joint) if c.relation != relation]
+            relations = prose.by_relation(joint)
+            relations.pop(joint.connective.relation, None)
+            others = [
+                other
+                for words in relations.values()
+                for other in islice(prose.suitable(joint, words), _OF_ONE_RELATION)
+            ]
             yield prose.at_opening(joint, why, others)
 
 

@@ -19,6 +19,7 @@ let isComposing = false;
 let isOffering = false;
 let turn = 0; // counts the changes that make an answer out of date
 let checked = -1; // the turn that `answer` is for
+let editedAt = 0; // where the writer is, whose joints are judged first
 let timer;
 
 const said = (message) => message[root.querySelector("[data-language=ja]") ? 1 : 0];
@@ -91,7 +92,6 @@ const check = looping(async () => {
   keep();
   return true;
 });
-let editedAt = 0;
 
 function checkSoon() {
   turn++;
@@ -329,6 +329,7 @@ const BUTTONS = {
     trouble.labels = null;
     for (const decision of draft.decisions) decision.toSave = false;
     keep();
+    part("offer").scrollIntoView({ block: "nearest" });
   },
   "save-earlier"() {
     for (const decision of unsaved()) decision.toSave = true;
