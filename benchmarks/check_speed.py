@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import typer
-from playwright.sync_api import expect
+from playwright.sync_api import FilePayload, expect
 
 from benchmarks.installation import APP, URL, Installation, browsing, new_installation
 from connective.formats.files import TextFile
@@ -58,7 +58,7 @@ def page(tsunagi: Installation, text: str, model: str) -> None:
         tab.locator("#check-tab-button").click()
         for size in len(text) // 30, len(text):
             started = time.monotonic()
-            file = {"name": "manual.md", "mimeType": "text/plain", "buffer": text[:size].encode()}
+            file = FilePayload(name="manual.md", mimeType="text/plain", buffer=text[:size].encode())
             tab.locator("#chosen-file").set_input_files(file)
             expect(tab.locator("#tally")).to_have_attribute("aria-busy", "true", timeout=60_000)
             expect(tab.locator("#tally")).to_have_attribute("aria-busy", "false", timeout=0)

@@ -121,8 +121,8 @@ def _sarif(results: Sequence[Result]) -> Iterator[str]:
     notifications = [
         {"level": level, "message": {"text": text}, "locations": [_location(result.file)]}
         for result in results
-        for level, texts in {"note": result.not_checked, "error": [result.error]}.items()
-        for text in filter(None, texts)
+        for level, text in [*(("note", n) for n in result.not_checked), ("error", result.error)]
+        if text
     ]
     invocation = {
         "executionSuccessful": not any(result.error for result in results),

@@ -8,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connective import TsunagiError, check
+from connective.checker.checking import Check
+from connective.checker.configuration import Configuration
 from connective.checker.joints import joints_of
+from connective.checker.judging.verdicts import Verdict
 from connective.formats.documents.manuscript import Manuscript, revised
 from connective.inventory import shipped_inventory
 from connective.japanese.register import tone_of
@@ -290,3 +293,21 @@ def test_a_suggestion_keeps_to_the_text_and_doubles_nothing():
 def test_no_removal_leaves_a_shell(sentence):
     for finding in findings_of(written("動く。また、軽い。 " + sentence, True)):
         assert "なし" not in [suggestion.word for suggestion in finding.suggestions]
+
+
+@pytest.mark.parametrize(
+    ("name", "comment"),
+    [("a.tex", "% @"), ("a.mdx", "{/* @ */}"), ("a.rst", ".. @"), ("a.txt", "<!-- @ -->")],
+)
+def test_each_format_has_its_own_comments(name, comment):
+    assert kinds(f"{comment.replace('@', 'a note')}\n\n{RUN}\n", name) == [(3, "repeated")]
+    for directive in "tsunagi-disable", "tsunagi-disable-next-line repeated":
+        assert kinds(f"{comment.replace('@', directive)}\n\n{RUN}\n", name) == []
+
+
+def test_the_likeliest_relation_leads_even_if_its_word_is_out_of_register():
+    checking = Check(written(MISFIT), Configuration(), shipped_inventory())
+    [joint] = checking.asked
+    joint.verdict = Verdict(True, {"でも": 0.6, "そして": 0.2, "具体的には": 0.1})
+    [finding] = checking.report().findings
+    assert [s.word for s in finding.suggestions] == ["しかし", "だが", "そして", "なし"]
