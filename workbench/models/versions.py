@@ -82,6 +82,8 @@ def delete_version(bench: Workbench, name: str) -> None:
 def _summary(name: str, notes: dict[str, Any]) -> Message:
     if "damage" in notes:
         return Message(f"Damaged. {notes['damage']}", f"壊れています。{notes['damage']}")
+    if notes.get("imported"):
+        return Message("Imported from a file.", "ファイルから取り込んだモデル。")
     if "scores" not in notes:
         return _BUILT_IN.get(name, Message("", ""))
     parent, labels = notes["parent"], round(notes["scores"]["labels"])

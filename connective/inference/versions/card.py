@@ -1,0 +1,96 @@
+"""What a shared model says about itself: the notes that may travel, and its model card."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, FiniteFloat
+
+from connective.formats.markdown_text import as_markdown
+from connective.inference.versions.registry import BUILT_IN
+from connective.inference.versions.version import Version
+
+_Name = Annotated[str, Field(pattern=r"^\w{1,40}$")]
+
+
+class SharedNotes(BaseModel):
+    """Numbers alone. A version's other notes can name a person's folders and runs."""
+
+    thresholds: dict[_Name, FiniteFloat] | None = None
+    temperature: FiniteFloat | None = None
+    scores: dict[_Name, float | None] | None = None
+    passed: bool | None = None
+    root: str | None = None
+
+    @classmethod
+    def among(cls, notes: dict[str, Any]) -> dict[str, Any]:
+        shared = cls.model_validate(notes)
+        shared.root = shared.root if shared.root in BUILT_IN else None
+        return shared.model_dump(exclude_none=True)
+
+
+def model_card(version: Version, own_words: list[str]) -> str:
+    spec, inventory = version.spec, version.inventory
+    if inventory.is_label_set:
+        answers = f"one of {len(inventory)} labels: {_listed(inventory.words)}"
+    else:
+        own = f", with these of its maker's own: {_listed(own_words)}" * bool(own_words)
+        answers = f"one of {len(inventory)} connectives{own}"
+    encoder = "is in this file" if spec.bundled else f"is {spec.base}, which is downloaded once"
+    base_model = "" if spec.bundled else f"base_model: {spec.base}\n"
+    memory = "It recalls no labelled pair, and holds no labelled sentence, note or name."
+    if version.memory:
+        memory = (
+            f"It recalls {len(version.memory.keys):,} labelled pairs, as hashes, vectors and "
+            "character counts. Anyone who has this file can test whether a pair was labelled, and "
+            "how, and may recover some of its wording."
+        )
+    return f"""---
+language:
+- ja
+pipeline_tag: text-classification
+{base_model}---
+
+# A Tsunagi model
+
+Given two Japanese sentences, it answers with {answers}.
+Its encoder {encoder}.
+
+## Use
+
+```sh
+tsunagi versions import FILE{" --new-project NAME" * inventory.is_label_set}
+```
+
+That prints the new version's name, which `tsunagi activate` and `--model` take.
+
+## Training
+
+{_training(version.notes)}
+
+## Data
+
+{memory}
+
+## Limits
+
+It is for Japanese alone, and suits text like that which it learned from. The figures above come
+from its maker's labels, so measure it on your own with `tsunagi evaluate`.
+"""
+
+
+def _training(notes: dict[str, Any]) -> str:
+    scores = notes.get("scores", {})
+    if not scores.get("labels"):
+        return "It has no record of learning from a user's labels."
+    start = f"Tsunagi's {notes['root']} model" if "root" in notes else "its maker's own model"
+    learned = f"It was trained from {start}, in a project with {scores['labels']:,.0f} labels."
+    if not notes.get("passed"):
+        return f"{learned} That last training showed no gain on pairs that it hadn't seen."
+    method = "In cross-validation on" if "folds" in scores else "On a held-out"
+    return (
+        f"{learned} {method} {scores['held_out']:,.0f} of them, its accuracy was "
+        f"{scores['accuracy']:.3f}, against {scores['live_accuracy']:.3f} before that training."
+    )
+
+
+def _listed(words: list[str]) -> str:
+    return ", ".join(map(as_markdown, words))
