@@ -83,7 +83,8 @@ def evaluate(
     if html and not html.parent.is_dir():
         raise TsunagiError(f"Can't write {html}: the folder {html.parent} doesn't exist.")
     bench, words = open_bench(device, project), parse_candidates(candidates)
-    from ui.commands.common.reports import show_evaluations
+    from connective.evaluation.comparison import report_of
+    from ui.commands.common.reports import show_report
     from ui.page.rendering import render_document
     from workbench.models.evaluating import compare, pairs_to_measure
 
@@ -91,11 +92,11 @@ def evaluate(
     models = [load_predictor(bench, name, precision=precision, template=template) for name in names]
     with progress("Evaluating", len(labelled) * len(models)) as advance:
         results = compare(bench, models, labelled, inventory, prior, advance, words)
+    report = report_of(results) | {"file": pairs.name}
     if as_json:
-        show_json(results[0].as_row() | ({"against": results[1].as_row()} if against else {}))
+        show_json(report)
     else:
-        show_evaluations(results)
+        show_report(report)
     if html:
-        report = render_document("evaluation", results=[result.as_row() for result in results])
         with replacing(html) as draft:
-            draft.write_text(report, encoding="utf-8")
+            draft.write_text(render_document("evaluation", report=report), encoding="utf-8")

@@ -118,24 +118,36 @@ class Charts:
         x, y = self._axis("Step", "ステップ"), self._axis("Accuracy", "正解率")
         return _figure(traces, 360, xaxis=x, yaxis=y)
 
-    def confusion(self, result: Row) -> go.Figure:
-        words, counts = (
-            list(map(_as_text, result["confusion"]["words"])),
-            result["confusion"]["counts"],
-        )
+    def confusion(self, result: Row, axis: Sequence[str], has_rest: bool) -> go.Figure:
+        """Words that aren't on the `axis` share a last row and column, if it `has_rest`."""
+        names = [*map(_as_text, axis), *[self._t("(the rest)", "（残り）")] * has_rest]
+        place = {word: index for index, word in enumerate(axis)}
+        places = [place.get(word, len(axis)) for word in result["confusion"]["words"]]
+        counts = [[0] * len(names) for _ in names]
+        for label, row in zip(places, result["confusion"]["counts"], strict=True):
+            for answer, count in zip(places, row, strict=True):
+                counts[label][answer] += count
         trace = go.Heatmap(
-            x=words,
-            y=words,
+            x=names,
+            y=names,
             z=[[count / max(1, sum(row)) for count in row] for row in counts],
+            zmin=0,
+            zmax=1,
+            text=[[str(count or "") for count in row] for row in counts],
+            texttemplate="%{text}",
+            textfont={"size": 10},
             customdata=counts,
             hovertemplate="%{y} → %{x}: %{customdata}<extra></extra>",
-            colorscale=[[0, "rgba(59, 125, 216, 0.03)"], [1, _SERIES[0]]],
+            colorscale=[[0, "rgba(59, 125, 216, 0.05)"], [1, "rgba(59, 125, 216, 0.75)"]],
             showscale=False,
+            xgap=1,
+            ygap=1,
         )
         ticks = {"type": "category", "dtick": 1, "showgrid": False, "tickfont": {"size": 11}}
+        longest = max(sum(6 if c.isascii() else 11 for c in name) for name in names)  # pixels
         return _figure(
             [trace],
-            140 + 18 * len(words),
+            60 + min(longest, 240) + max(20 * len(names), 160),
             xaxis=self._axis("Answer", "モデルの答え") | ticks | {"tickangle": -90},
             yaxis=self._axis("Label", "ラベル") | ticks | {"autorange": "reversed"},
         )

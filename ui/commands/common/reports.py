@@ -2,7 +2,8 @@
 
 from rich.text import Text
 
-from connective.evaluation import FIGURE_NAMES, Evaluation, Tally
+from connective.evaluation import FIGURE_NAMES
+from connective.formats.tables.rows import Row
 from connective.inference.result import Prediction
 from connective.inventory import Prior
 from ui.commands.common.terminal import show, table
@@ -34,43 +35,57 @@ def show_prediction(prediction: Prediction, prior: Prior) -> None:
         show(phrases.CUT.en)
 
 
-def show_evaluations(results: list[Evaluation]) -> None:
-    first = results[0]
-    show(f"{len(first.pairs):,} pairs, {first.inventory.name} inventory, {first.prior} prior")
-    if first.trained_on:
-        show(phrases.left_out(first.trained_on).en)
-    if first.skipped:
-        labels = ", ".join(f"{word} {count:,}" for word, count in first.skipped.items())
+def show_report(report: Row) -> None:
+    comparison = report.get("comparison")
+    results = [report, report["against"]] if comparison else [report]
+    show(f"{report['pairs']:,} pairs, {report['inventory']} inventory, {report['prior']} prior")
+    if report["trained_on"]:
+        show(phrases.left_out(report["trained_on"]).en)
+    if report["skipped"]:
+        labels = ", ".join(f"{word} {count:,}" for word, count in report["skipped"].items())
         show(f"Skipped, since their labels are not among the candidates: {labels}")
-    summary = table("(95% interval)", *(result.model for result in results))
+    if comparison:
+        show("", comparison["verdict"]["en"])
+    headers = [result["model"] for result in results] + ["Difference"] * bool(comparison)
+    summary = table("(95% interval)", *headers)
     for figure, name in FIGURE_NAMES.items():
-        cells = ((result.figures()[figure], *result.intervals[figure]) for result in results)
-        summary.add_row(name.en, *("{:.3f} ({:.3f}-{:.3f})".format(*cell) for cell in cells))
+        if figure == "lenient_accuracy" and not report["with_also_fits"]:
+            continue
+        cells = [
+            "{:.3f} ({:.3f}-{:.3f})".format(r[figure], *r["intervals"][figure]) for r in results
+        ]
+        if comparison:
+            difference = comparison["differences"][figure], *comparison["intervals"][figure]
+            cells.append("{:+.3f} ({:+.3f} to {:+.3f})".format(*difference))
+        summary.add_row(name.en, *cells)
     summary.add_row(
-        "Always the commonest group", *(f"{r.majority_group_accuracy:.3f}" for r in results)
+        "Always the commonest group", *(f"{r['majority_group_accuracy']:.3f}" for r in results)
     )
     show("", summary)
     for result in results:
-        _show_tallies(f"{result.model}, by connective", result.by_connective())
-        _show_tallies(f"{result.model}, by the top connective's group", result.by_group())
-        _show_sources(result)
-        show(f"\n{result.model}, worst mistakes")
-        for row in result.worst_mistakes():
-            show("{first}〔{connective} {probability:.1%}, not {answer}〕{second}".format_map(row))
+        _show_details(result)
 
 
-def _show_tallies(title: str, tallies: list[Tally]) -> None:
-    rows = table("", "Hits", "Pairs", "Taken for")
-    for tally in tallies:
-        confusions = ", ".join(f"{name} {count}" for name, count in tally.confusions)
-        rows.add_row(tally.name, str(tally.hits), str(tally.pairs), confusions)
-    show(f"\n{title}", rows)
-
-
-def _show_sources(result: Evaluation) -> None:
+def _show_details(result: Row) -> None:
+    model, key = result["model"], "label" if result["inventory"] == "labels" else "connective"
+    _show_tallies(f"{model}, by {key}", result["connectives"])
+    _show_tallies(f"{model}, by the top {key}'s group", result["groups"])
     shown = "accuracy", "macro_accuracy", "top3", "group_accuracy"
     rows = table("", "Pairs", *(FIGURE_NAMES[figure].en for figure in shown))
-    for source, figures in result.by_source().items():
+    for source, figures in result["sources"].items():
         rows.add_row(source, str(figures["pairs"]), *(f"{figures[name]:.3f}" for name in shown))
     if rows.row_count:
-        show(f"\n{result.model}, by source", rows)
+        show(f"\n{model}, by source", rows)
+    if result["worst_mistakes"]:
+        show(f"\n{model}, worst mistakes")
+    for row in result["worst_mistakes"]:
+        joint = f"〔{row[key]} {row['probability']:.1%}, not {row['answer']}〕"
+        show(row["first"] + joint + row["second"])
+
+
+def _show_tallies(title: str, tallies: list[Row]) -> None:
+    rows = table("", "Hits", "Pairs", "Taken for")
+    for tally in tallies:
+        confusions = ", ".join(f"{name} {count}" for name, count in tally["confusions"])
+        rows.add_row(tally["name"], str(tally["hits"]), str(tally["pairs"]), confusions)
+    show(f"\n{title}", rows)

@@ -1,0 +1,102 @@
+"""Two models on the same pairs: which is better, and whether chance could explain it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import exp, lgamma, log
+
+import numpy as np
+
+from connective.errors import Message
+from connective.evaluation.figures import Evaluation
+from connective.formats.tables.rows import Row
+
+_DECIDING = "lenient_accuracy"  # which is the accuracy, where no pair has `also_fits`
+_LEVEL = 0.05
+_WORDS_ON_AN_AXIS = 20
+
+
+def report_of(results: Sequence[Evaluation]) -> Row:
+    """As `tsunagi evaluate --json` prints it. A second model's figures are under `against`."""
+    report = results[0].as_row() | {"confusion_axis": _shared_axis(results)}
+    if len(results) == 2:
+        comparison = _compare(*results)
+        comparison["verdict"] = _verdict(comparison)._asdict()
+        report |= {"against": results[1].as_row(), "comparison": comparison}
+    return report
+
+
+def on_shared_pairs(results: Sequence[Evaluation]) -> list[Evaluation]:
+    """One model may know a label that another doesn't."""
+    shared = set.intersection(*(set(result.positions) for result in results))
+    return [result.restricted_to(shared) for result in results]
+
+
+def _compare(first: Evaluation, second: Evaluation) -> Row:
+    """Each difference is the first's figure less the second's, on the same resampled pairs."""
+    ours, theirs = first.figures(), second.figures()
+    differences = {name: ours[name] - theirs[name] for name in ours}
+    intervals = {
+        name: np.percentile(first.resampled[name] - second.resampled[name], [2.5, 97.5]).tolist()
+        for name in ours
+    }
+    only_first = int((first.is_accepted & ~second.is_accepted).sum())
+    only_second = int((second.is_accepted & ~first.is_accepted).sum())
+    (low, high), p_value = intervals[_DECIDING], _mcnemar(only_first, only_second)
+    leader = first if only_first > only_second else second
+    return {
+        "figure": _DECIDING if first.with_also_fits else "accuracy",
+        "winner": leader.model if only_first != only_second else None,
+        "differences": differences,
+        "intervals": intervals,
+        "only_first_right": only_first,
+        "only_second_right": only_second,
+        "p_value": p_value,
+        # On a handful of pairs the bootstrap's interval is too narrow, and the exact test isn't.
+        "significant": not low <= 0 <= high and p_value < _LEVEL,
+    }
+
+
+def _mcnemar(one: int, other: int) -> float:
+    """The exact two-sided p: how often a fair coin splits the disagreements this unevenly."""
+    n = one + other
+    ways = (lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) for k in range(min(one, other) + 1))
+    return min(1.0, 2 * sum(exp(way - n * log(2)) for way in ways))
+
+
+def _verdict(comparison: Row) -> Message:
+    figure, winner = comparison["figure"], comparison["winner"]
+    if winner is None:
+        return Message(
+            "A tie: the two models are right on as many pairs.", "引き分けです。正解数は同じです。"
+        )
+    sign = 1 if comparison["differences"][figure] > 0 else -1
+    lead = f"{100 * sign * comparison['differences'][figure]:.1f}"
+    low, high = sorted(100 * sign * end + 0.0 for end in comparison["intervals"][figure])
+    en, ja = (", counting also_fits", "（これも可を含む）") if figure == _DECIDING else ("", "")
+    en = f"by {lead} points of accuracy{en}. The paired 95% interval, {low:+.1f} to {high:+.1f},"
+    ja = f"正解率{ja}の差は {lead} ポイントで、対応のある 95% 区間（{low:+.1f}〜{high:+.1f}）は"
+    if comparison["significant"]:
+        return Message(
+            f"{winner} wins, {en} excludes zero.", f"{winner} の勝ちです。{ja}0 を含みません。"
+        )
+    if low > 0:
+        en, ja = f"{en} excludes zero, but they differ on too few pairs", f"{ja}0 を含みませんが、"
+        ja += "正誤の分かれた組が少ないため、"
+    else:
+        en, ja = f"{en} includes zero", f"{ja}0 を含むため、"
+    return Message(
+        f"{winner} is ahead, {en}, so this may be chance.",
+        f"{winner} が上回りました。{ja}偶然かもしれません。",
+    )
+
+
+def _shared_axis(results: Sequence[Evaluation]) -> list[str]:
+    """The words for all the confusion maps: the commonest labels and answers, group by group."""
+    counts, groups = Counter[str](), dict[str, str]()
+    for result in results:
+        words = result.inventory.words
+        counts.update(words[index] for index in (*result.truth, *result.answer))
+        groups = {word: result.inventory.group_of(word) for word in words} | groups
+    shown = {word for word, _ in counts.most_common(_WORDS_ON_AN_AXIS)}
+    order = list(dict.fromkeys(groups.values()))
+    return sorted((w for w in groups if w in shown), key=lambda word: order.index(groups[word]))

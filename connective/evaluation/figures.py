@@ -1,0 +1,213 @@
+"""A model's figures on labelled pairs: the paper's tables, and what they leave out."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from connective.errors import Message
+from connective.formats.tables.rows import Row
+from connective.inventory import Inventory, Prior
+from connective.pairs import Pair, with_label_key
+
+FIGURE_NAMES = {
+    "accuracy": Message("Accuracy", "正解率"),
+    "lenient_accuracy": Message("Accuracy, with also_fits", "正解率（これも可を含む）"),
+    "macro_accuracy": Message("Macro accuracy", "マクロ平均正解率"),
+    "top3": Message("Top-3", "上位3語の正解率"),
+    "top5": Message("Top-5", "上位5語の正解率"),
+    "group_accuracy": Message("Group accuracy", "グループの正解率"),
+    "top_word_group_accuracy": Message("Group, by the paper's rule", "グループ（論文の数え方）"),
+    "ece": Message("Calibration error", "較正誤差"),
+}
+_BINS = 10
+_RESAMPLES = 1000
+_MISTAKES = 10
+
+
+class Tally(NamedTuple):
+    """A row of the paper's table 2 (a connective) or table 3 (a group)."""
+
+    name: str
+    pairs: int
+    hits: int
+    confusions: list[tuple[str, int]]  # the three commonest wrong answers
+
+
+class Bin(NamedTuple):
+    confidence: float
+    accuracy: float
+    pairs: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    model: str
+    prior: Prior
+    inventory: Inventory
+    pairs: list[Pair]
+    probabilities: NDArray[np.float64]  # [pairs, inventory.words]
+    skipped: dict[str, int]  # labels that aren't candidates
+    trained_on: int = 0  # pairs left out because the model learned from them
+    positions: Sequence[int] = ()  # of `pairs`, among all that were given
+
+    def restricted_to(self, positions: Collection[int]) -> "Evaluation":
+        """The other pairs count as skipped."""
+        is_kept = [position in positions for position in self.positions]
+        lost = (str(p.connective) for p, kept in zip(self.pairs, is_kept, strict=True) if not kept)
+        return replace(
+            self,
+            pairs=list(compress(self.pairs, is_kept)),
+            probabilities=self.probabilities[is_kept],
+            skipped=dict(Counter(self.skipped) + Counter(lost)),
+            positions=list(compress(self.positions, is_kept)),
+        )
+
+    @property
+    def with_also_fits(self) -> int:
+        return sum(bool(pair.extra.get("also_fits")) for pair in self.pairs)
+
+    @cached_property
+    def is_accepted(self) -> NDArray[np.bool_]:
+        """[pairs]: the top choice is the label, or a word that also fits."""
+        answers = (self.inventory.words[index] for index in self.answer)
+        fitting = ((pair.connective, *pair.extra.get("also_fits", ())) for pair in self.pairs)
+        return np.array([word in words for word, words in zip(answers, fitting, strict=True)])
+
+    @cached_property
+    def truth(self) -> NDArray[np.intp]:
+        column = {word: index for index, word in enumerate(self.inventory.words)}
+        return np.array([column[str(pair.connective)] for pair in self.pairs])
+
+    @cached_property
+    def answer(self) -> NDArray[np.intp]:
+        return self.probabilities.argmax(1)
+
+    @cached_property
+    def _group(self) -> NDArray[np.intp]:
+        """Each candidate's group, as an index."""
+        groups = self.inventory.groups
+        return np.array([groups.index(self.inventory.group_of(w)) for w in self.inventory.words])
+
+    @cached_property
+    def _per_pair(self) -> dict[str, NDArray[np.bool_]]:
+        ranking = np.argsort(-self.probabilities, axis=1, kind="stable")
+        rank = (ranking == self.truth[:, None]).argmax(1)
+        summed = self.probabilities @ np.eye(len(self.inventory.groups))[self._group]
+        true_group = self._group[self.truth]
+        return {
+            "accuracy": rank == 0,
+            "lenient_accuracy": self.is_accepted,
+            "top3": rank < 3,
+            "top5": rank < 5,
+            "group_accuracy": summed.argmax(1) == true_group,
+            "top_word_group_accuracy": self._group[self.answer] == true_group,  # the paper's rule
+        }
+
+    @cached_property
+    def _confidence(self) -> NDArray[np.float64]:
+        return self.probabilities.max(1)
+
+    def figures(self, rows: NDArray[np.intp] | slice = slice(None)) -> dict[str, float]:
+        means = {name: float(hits[rows].mean()) for name, hits in self._per_pair.items()}
+        truth, hits = self.truth[rows], self._per_pair["accuracy"][rows]
+        counts = np.bincount(truth)
+        macro = (np.bincount(truth, hits)[counts > 0] / counts[counts > 0]).mean()
+        ece = sum(abs(b.accuracy - b.confidence) * b.pairs for b in self.reliability(rows))
+        first = {"accuracy": means["accuracy"], "macro_accuracy": float(macro)}
+        return first | means | {"ece": ece / len(truth)}
+
+    def reliability(self, rows: NDArray[np.intp] | slice = slice(None)) -> list[Bin]:
+        """The top choice's confidence against its accuracy, in ten bins of equal width."""
+        confidence, hits = self._confidence[rows], self._per_pair["accuracy"][rows]
+        bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+        sums = np.bincount(bins, confidence), np.bincount(bins, hits), np.bincount(bins)
+        return [Bin(float(c / n), float(h / n), int(n)) for c, h, n in zip(*sums, strict=True) if n]
+
+    @cached_property
+    def resampled(self) -> dict[str, NDArray[np.float64]]:
+        """Each figure on bootstrap samples, which are the same for any model on these pairs."""
+        generator, size = np.random.default_rng(0), len(self.pairs)
+        samples = [self.figures(generator.integers(size, size=size)) for _ in range(_RESAMPLES)]
+        return {name: np.array([sample[name] for sample in samples]) for name in samples[0]}
+
+    @cached_property
+    def intervals(self) -> dict[str, list[float]]:
+        """95% percentile intervals."""
+        return {name: np.percentile(v, [2.5, 97.5]).tolist() for name, v in self.resampled.items()}
+
+    @property
+    def majority_group_accuracy(self) -> float:
+        return float(np.bincount(self._group[self.truth]).max() / len(self.pairs))
+
+    def by_connective(self) -> list[Tally]:
+        return _tallies(self.inventory.words, self.truth, self.answer)
+
+    def by_group(self) -> list[Tally]:
+        return _tallies(self.inventory.groups, self._group[self.truth], self._group[self.answer])
+
+    def by_source(self) -> dict[str, Row]:
+        rows: dict[str, list[int]] = {}
+        for row, pair in enumerate(self.pairs):
+            rows.setdefault(pair.source, []).append(row)
+        return {
+            source: {"pairs": len(rows[source])} | self.figures(np.array(rows[source]))
+            for source in sorted(rows)
+            if source
+        }
+
+    def confusion(self) -> Row:
+        """The words that occur, group by group, and the counts [label, answer] among them."""
+        used = sorted({*self.truth, *self.answer}, key=lambda word: (self._group[word], word))
+        counts = np.zeros((len(self.inventory),) * 2, dtype=np.intp)
+        np.add.at(counts, (self.truth, self.answer), 1)
+        words = [self.inventory.words[word] for word in used]
+        return {"words": words, "counts": counts[np.ix_(used, used)].tolist()}
+
+    def worst_mistakes(self) -> list[Row]:
+        """The wrong answers that gave the label the least probability."""
+        given = self.probabilities[np.arange(len(self.pairs)), self.truth]
+        wrong = [row for row in np.argsort(given) if not self.is_accepted[row]]
+        return [
+            with_label_key(self.pairs[row].as_row(), self.inventory)
+            | {
+                "probability": float(given[row]),
+                "answer": self.inventory.words[self.answer[row]],
+                "answer_probability": float(self._confidence[row]),
+            }
+            for row in wrong[:_MISTAKES]
+        ]
+
+    def as_row(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "inventory": self.inventory.name,
+            "prior": self.prior,
+            "pairs": len(self.pairs),
+            "skipped": self.skipped,
+            "trained_on": self.trained_on,
+            "with_also_fits": self.with_also_fits,
+            **self.figures(),
+            "majority_group_accuracy": self.majority_group_accuracy,
+            "intervals": self.intervals,
+            "connectives": [tally._asdict() for tally in self.by_connective()],
+            "groups": [tally._asdict() for tally in self.by_group()],
+            "sources": self.by_source(),
+            "reliability": [item._asdict() for item in self.reliability()],
+            "confusion": self.confusion(),
+            "worst_mistakes": self.worst_mistakes(),
+        }
+
+
+def _tallies(names: list[str], truth: NDArray[np.intp], answer: NDArray[np.intp]) -> list[Tally]:
+    tallies = []
+    for index, name in enumerate(names):
+        if answers := Counter(names[given] for given in answer[truth == index]):
+            pairs, hits = answers.total(), answers.pop(name, 0)
+            tallies.append(Tally(name, pairs, hits, answers.most_common(3)))
+    return tallies

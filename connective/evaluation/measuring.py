@@ -1,0 +1,103 @@
+"""Ask a model about the labelled pairs that it can fairly be measured on."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from connective.candidates import Candidates, inventory_of, parse_candidates
+from connective.errors import TsunagiError
+from connective.evaluation.figures import Evaluation
+from connective.inventory import Inventory, InventoryName, Prior
+from connective.japanese.opening import bare
+from connective.pairs import Pair, listed_words
+
+if TYPE_CHECKING:
+    from connective.inference.encoders.base import OnProgress
+    from connective.inference.predictor import Predictor
+
+
+def evaluate(
+    predictor: "Predictor",
+    pairs: Iterable[Pair],
+    inventory: InventoryName = "extended",
+    prior: Prior = "tempered",
+    on_progress: "OnProgress | None" = None,
+    candidates: Candidates = None,
+    trained_on_keys: Collection[str] = (),
+) -> Evaluation:
+    """Leaves out pairs whose label isn't offered, and those that the model recalls.
+
+    `trained_on_keys` are the keys of further pairs to leave out: those that a model learned without
+    keeping a record, and those of a model that it is compared with.
+    """
+    known, for_all = predictor.scorer().inventory, parse_candidates(candidates)
+    if known.is_label_set:
+        pairs, for_all = (_with_known_label(pair, known) for pair in pairs), ()
+    usual = known.select(inventory)
+    trained_on_keys = {*trained_on_keys, *predictor.version.recalled_keys}
+    kept: list[Pair] = []
+    positions = []
+    skipped: Counter[str] = Counter()
+    words: dict[str, None] = {}
+    trained_on = 0
+    for position, pair in enumerate(pairs):
+        offered = pair.candidates or for_all or usual.words
+        keys = (Pair(pair.first, second).key for second in (pair.second, bare(pair.second, known)))
+        if trained_on_keys and not trained_on_keys.isdisjoint(keys):
+            trained_on += 1
+        elif pair.connective in offered:
+            kept.append(_with_also_fits_listed(pair, known))
+            positions.append(position)
+            words |= dict.fromkeys(offered)
+        else:
+            skipped[str(pair.connective)] += 1
+    if not kept:
+        raise _nothing_to_measure(inventory, trained_on)
+    if on_progress:
+        on_progress(skipped.total() + trained_on)
+    all_ask = [bool(pair.candidates or for_all) for pair in kept]
+    every = inventory_of(list(words), known) if any(all_ask) else usual
+    probabilities = np.empty((len(kept), len(every)))
+    predictions = predictor.predict_many(kept, inventory, prior, on_progress, for_all)
+    for row, prediction in enumerate(predictions):
+        probabilities[row] = [prediction.probabilities.get(word, 0.0) for word in every.words]
+        kept[row] = replace(kept[row], second=prediction.pair.second)
+    prior = "balanced" if all(all_ask) else prior
+    left_out = dict(skipped), trained_on
+    return Evaluation(predictor.name, prior, every, kept, probabilities, *left_out, positions)
+
+
+def _with_also_fits_listed(pair: Pair, known: Inventory) -> Pair:
+    """A table gives them in one cell."""
+    if "also_fits" not in pair.extra:
+        return pair
+    words = listed_words(pair.extra["also_fits"], known)
+    for at, word in enumerate(words):
+        with suppress(TsunagiError):  # a word that no model offers is never the answer
+            words[at] = known.label_for(word)
+    return replace(pair, extra=pair.extra | {"also_fits": words})
+
+
+def _with_known_label(pair: Pair, labels: Inventory) -> Pair:
+    """Spelt as the label set has it. A label set takes no candidates."""
+    extra = {key: value for key, value in pair.extra.items() if key != "candidates"}
+    with suppress(TsunagiError):
+        pair = replace(pair, connective=labels.label_for(pair.connective))
+    return replace(pair, extra=extra)
+
+
+def _nothing_to_measure(inventory: InventoryName, trained_on: int) -> TsunagiError:
+    if trained_on:
+        return TsunagiError(
+            f"No pair is left to measure: the model was trained on {trained_on:,} of them.",
+            f"評価できる文の組がありません。{trained_on:,}組は学習済みです。",
+        )
+    en, ja = " The extended inventory has all connectives.", "「すべての接続詞」も試してください。"
+    return TsunagiError(
+        f"No pair's label is among the candidates.{en * (inventory == 'paper')}",
+        f"ラベルが候補に入っている文の組がありません。{ja * (inventory == 'paper')}",
+    )
