@@ -1,5 +1,6 @@
 """Find pairs by their words, connective or origin, for the Data tab."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from db.labels.ledger import among, read_histories
 from db.schema import STANDS, LabelEventRow, PairRow, searchable
 
 UNLABELLED = "unlabelled"
+LABELLED_OR_WAITING = "any"
 _MAX_WORDS = 20
 
 
@@ -19,7 +21,7 @@ _MAX_WORDS = 20
 class Filter:
     text: str = ""
     connective: str = ""
-    origin: str = ""  # or UNLABELLED, for the pairs that have no label
+    origin: str = ""  # or UNLABELLED, or LABELLED_OR_WAITING
     annotator: str = ""  # this person's own labels, in place of the pairs' current ones
 
 
@@ -50,6 +52,14 @@ def page_of_matches(
         return [history for part in parts for history in read_histories(session, part)][::-1]
 
 
+def all_matches(database: Database, wanted: Filter, split: str = "") -> Iterator[History]:
+    """Streamed from one snapshot, oldest first."""
+    query = _matching(database, wanted)
+    with database.reading() as session:
+        for part in among(PairRow.id, session.scalars(query)):
+            yield from (h for h in read_histories(session, part) if split in ("", h.split))
+
+
 def _matching(database: Database, wanted: Filter) -> Select[Any]:
     """The pairs' numbers. Only a search within one person's labels needs both tables."""
     words = searchable(wanted.text).split()[:_MAX_WORDS]
@@ -62,12 +72,12 @@ def _matching(database: Database, wanted: Filter) -> Select[Any]:
         query = query.join(PairRow, PairRow.id == LabelEventRow.pair_id) if words else query
     else:
         table, labels = PairRow, PairRow.searched_labels
-        is_unlabelled = wanted.origin == UNLABELLED
-        query = select(PairRow.id).where(
-            PairRow.connective.is_(None) if is_unlabelled else PairRow.current_id.is_not(None)
-        )
-        if is_unlabelled:
-            wanted = Filter(wanted.text)
+        kind: ColumnElement[bool] = PairRow.current_id.is_not(None)
+        if wanted.origin == UNLABELLED:
+            kind, wanted = PairRow.connective.is_(None), Filter(wanted.text)
+        elif wanted.origin == LABELLED_OR_WAITING:
+            kind, wanted = PairRow.queue_level.is_not(None), Filter(wanted.text, wanted.connective)
+        query = select(PairRow.id).where(kind)
     if wanted.connective:
         query = query.where(table.connective == wanted.connective)
     if wanted.origin:

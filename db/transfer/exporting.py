@@ -1,6 +1,7 @@
 """Labels out, as JSONL, CSV or XLSX. importing.py reads each of them back."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -11,10 +12,12 @@ from connective.formats.files import replacing
 from connective.formats.tables.rows import TABLE_WRITERS, Row, to_json
 from connective.inventory import Inventory, definition_of
 from connective.pairs import with_label_key
-from db.labels.history import LabelEvent
+from db.labels.history import History, LabelEvent
 from db.labels.label import LABEL_KEYS, Label
+from db.labels.search import Filter, all_matches
 from db.labels.store import LabelStore
 from db.transfer.disputes import DISPUTE_KEYS, dispute_keys
+from db.transfer.tools.common import OUR_PAIR
 
 FORMATS = (".jsonl", *TABLE_WRITERS)
 # A table has fixed columns. Any other keys travel in `extra`, as JSON, which keeps their types.
@@ -23,29 +26,65 @@ _COLUMNS += DISPUTE_KEYS
 _OPENING_ROWS = 2000
 
 
-def export_labels(store: LabelStore, path: Path, *, votes: bool = False, split: str = "") -> int:
-    """Write one row a pair, with its current label, or with `votes` one for each that stands.
+@dataclass(frozen=True)
+class Selection:
+    """Which pairs are exported: by default, every labelled one."""
 
-    Returns the number of rows.
-    """
+    wanted: Filter = Filter()  # noqa: RUF009, as it is frozen
+    split: str = ""
+    votes: bool = False  # a row for each label that stands, in place of the current one
+
+    def histories(self, store: LabelStore) -> Iterator[History]:
+        return all_matches(store.database, self.wanted, self.split)
+
+    def rows(self, store: LabelStore, inventory: Inventory) -> Iterator[Row]:
+        if self.wanted == Filter():  # much faster than reading whole histories
+            for event, tied in store.current_with_ties(votes=self.votes, split=self.split):
+                yield self._row(event, tied, inventory)
+        else:
+            for history in self.histories(store):
+                yield from self.rows_of(history, inventory)
+
+    def rows_of(self, history: History, inventory: Inventory) -> list[Row]:
+        if (current := history.current()) is None:
+            return [history.pair.as_row() | {"split": history.split, OUR_PAIR: history.id}]
+        events = [event for event, _ in history.standing()] if self.votes else [current]
+        return [self._row(event, history.tied_votes(), inventory) for event in events]
+
+    def _row(self, event: LabelEvent, tied: list[Label], inventory: Inventory) -> Row:
+        rivals = [] if self.votes else [vote for vote in tied if vote != event.label]
+        return as_row(event, inventory, rivals) | (dispute_keys(rivals) if tied else {})
+
+
+def export_labels(
+    store: LabelStore,
+    path: Path,
+    *,
+    votes: bool = False,
+    split: str = "",
+    wanted: Filter | None = None,
+) -> int:
+    """Returns the number of rows."""
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
-        raise TsunagiError(f"Can't write {path.name}: use {', '.join(FORMATS)}.")
+        raise TsunagiError(
+            f"Can't write {path.name}: use {', '.join(FORMATS)}, or choose another --format.",
+            f"{path.name} には書き出せません。{'、'.join(FORMATS)} を使ってください。",
+        )
     inventory = store.inventory_file.current()
     written = 0
 
     def rows() -> Iterator[Row]:
         nonlocal written
-        for event, tied in store.current_with_ties(votes=votes, split=split):
+        for row in Selection(wanted or Filter(), split, votes).rows(store, inventory):
             written += 1
-            rivals = [] if votes else [vote for vote in tied if vote != event.label]
-            yield as_row(event, inventory, rivals) | (dispute_keys(rivals) if tied else {})
+            yield row
 
     if suffix == ".jsonl":
         with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(_every_type_early(rows(), path.parent))
     else:
-        columns = list(with_label_key(dict.fromkeys(_COLUMNS), inventory))
+        columns = table_columns(inventory)
         TABLE_WRITERS[suffix](path, chain([columns], (_as_cells(row, columns) for row in rows())))
     return written
 
@@ -92,15 +131,25 @@ def _types_in(value: dict[str, Any] | list[Any], path: object = None) -> Iterato
             yield from _types_in(item, (path, key))
 
 
-def _as_cells(row: Row, columns: list[str]) -> list[str]:
-    cells = {name: row.pop(name) for name in columns[: columns.index("split") + 1]}
+def table_columns(inventory: Inventory) -> list[str]:
+    return list(with_label_key(dict.fromkeys(_COLUMNS), inventory))
+
+
+def in_columns(row: Row, columns: list[str]) -> Row:
+    """`row` is used up. What a column can't hold as it is becomes JSON."""
+    cells = {name: row.pop(name, None) for name in columns[: columns.index("split") + 1]}
     cells |= {
         k: row.pop(k) for k in ("source", "document") if isinstance(row.get(k), str) and row[k]
     }
-    cells["also_fits"] = "、".join(cells["also_fits"])
     if row.get("disputed") is True:
         cells |= {name: row.pop(name, None) for name in DISPUTE_KEYS}
     cells["extra"] = row
     for name in "definitions", "tied_with", "extra":
         cells[name] = to_json(cells[name]) if cells.get(name) else None
+    return cells
+
+
+def _as_cells(row: Row, columns: list[str]) -> list[str]:
+    cells = in_columns(row, columns)
+    cells["also_fits"] = "、".join(cells["also_fits"] or ())
     return ["" if cells.get(name) is None else str(cells[name]) for name in columns]

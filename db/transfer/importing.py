@@ -73,7 +73,7 @@ def import_labels(
     `columns` gives the file's header for a key, where it isn't one that is known.
     """
     database, report, actor = store.database, ImportReport(), actor or local_user()
-    source = Source(path, store.inventory_file.current(), columns or {})
+    source = Source(path, store.inventory_file.current(), columns or {}, database.settings.home)
     items, chunks = _good_rows(source, report, on_rejection), 0
     with TemporaryFile(dir=database.settings.home) as spool:
         while chunk := list(islice(items, _CHUNK)):

@@ -18,16 +18,20 @@ from connective.pairs import (
 from db.labels.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.transfer.disputes import split_dispute
 from db.transfer.label_details import LabelDetails
-from db.transfer.tools.common import REJECTED
+from db.transfer.tools.common import OUR_PAIR, REJECTED
 
-LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra"], ()) | PAIR_COLUMNS
-_OUR_KEYS = {*LABEL_KEYS, "split"}
+LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra", "text"], ()) | PAIR_COLUMNS
+_OUR_KEYS = {*LABEL_KEYS, "split", OUR_PAIR}
 
 
-def parse_columns(written: str) -> dict[str, str]:
-    """`first=premise,second=hypothesis` as each key's header."""
-    entries = [entry.partition("=") for entry in written.split(",") if entry.strip()]
-    named = {name.strip(): header.strip() for name, _, header in entries}
+def parse_columns(written: str | Mapping[str, str]) -> dict[str, str]:
+    """Each key's header, from a mapping or from `first=premise,second=hypothesis`."""
+    entries = (
+        [entry.partition("=")[::2] for entry in written.split(",") if entry.strip()]
+        if isinstance(written, str)
+        else list(written.items())
+    )
+    named = {name.strip(): header.strip() for name, header in entries}
     named = {"connective" if name == "label" else name: named[name] for name in named}
     if not all(named.values()) or len(set(named.values())) < len(entries):
         raise TsunagiError(
@@ -46,9 +50,11 @@ def columns_with(named: Mapping[str, str], inventory: Inventory) -> Columns:
                 f"{name!r} isn't a key of a label. The keys are {known}.",
                 f"{name!r} はラベルのキーではありません。使えるキー: {known}",
             )
-    usual = dict.fromkeys([*LABEL_KEYS, "split", "extra"], ()) | pair_columns(inventory)
-    others = {name: aliases for name, aliases in usual.items() if name not in named}
-    displaced: Columns = {f"imported_{name}": (name,) for name in named}
+    usual = dict.fromkeys([*LABEL_KEYS, "split", "extra", "text"], ()) | pair_columns(inventory)
+    # With one text named, a column that is called first or second is no sentence of the pair.
+    taken = [*named, *(("first", "second") if "text" in named else ())]
+    others = {name: aliases for name, aliases in usual.items() if name not in taken}
+    displaced: Columns = {f"imported_{name}": (name,) for name in taken}
     return others | displaced | {name: (header,) for name, header in named.items()}
 
 
@@ -117,7 +123,9 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
 def _opens_with_its_connective(row: Row, pair: Pair, inventory: Inventory) -> bool:
     """Under another label, an opening such as これにより is part of the sentence."""
     # An exported row has lost its connective already.
-    if is_exported(row) or REJECTED in row or not (opening := find_opening(pair.second, inventory)):
+    if is_exported(row) or OUR_PAIR in row or REJECTED in row:
+        return False
+    if not (opening := find_opening(pair.second, inventory)):
         return False
     written = inventory[opening.connective]
     if pair.connective is None:

@@ -1,13 +1,13 @@
-"""What a file holds for the store: labels and pairs from a table, or pairs mined from text."""
+"""What a file holds for the store: labels and pairs from tables, or pairs mined from text."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from connective.errors import Message, TsunagiError
-from connective.formats.documents.reading import read_documents
+from connective.errors import Message, TsunagiError, joined
+from connective.formats.documents.reading import MARKUP_SUFFIXES
 from connective.formats.files import format_of, past_limit
 from connective.formats.tables.delimited import HEADER_WITHIN
 from connective.formats.tables.rows import (
@@ -16,11 +16,11 @@ from connective.formats.tables.rows import (
     NoHeaderError,
     Row,
     is_json,
+    likely_headers,
     read_rows,
 )
-from connective.inventory import NO_CONNECTIVE, Connective, Inventory, shipped_inventory
-from connective.mining import MiningRules, mine
-from connective.pairs import Pair, label_words
+from connective.inventory import Connective, Inventory
+from connective.pairs import Pair
 from db.labels.label import Label
 from db.transfer.label_rows import (
     columns_with,
@@ -29,15 +29,26 @@ from db.transfer.label_rows import (
     parse_row,
     unpack_cells,
 )
+from db.transfer.running_text import pairs_in_text
+from db.transfer.source_files import tables_in, unpacked_tables
+from db.transfer.tools.common import ToolFile, sentences_in
 from db.transfer.tools.registry import plain_rows, tool_of
 
 MAX_ROWS = 5_000_000
 _ADVICE = Message(
-    " Name others with tsunagi import --columns first=NAME,second=NAME.",
+    "Name others with tsunagi import --columns first=NAME,second=NAME.",
     "ほかの列名は tsunagi import --columns first=列名,second=列名 で指定できます。",
 )
 
 Rows = Iterator[tuple[int, Row | TsunagiError]]
+
+
+class UnknownColumnsError(TsunagiError):
+    """The user can put it right by saying which header is which."""
+
+    def __init__(self, cause: Message) -> None:
+        super().__init__(*joined(cause, _ADVICE))
+        self.cause = cause
 
 
 @dataclass
@@ -45,38 +56,67 @@ class Source:
     path: Path
     inventory: Inventory  # grows by the connectives that the file's good rows define
     named: Mapping[str, str] = field(default_factory=dict)  # the file's header for a key of ours
+    scratch: Path | None = None  # where a zip is unpacked
     defined: list[Connective] = field(default_factory=list)
+    is_text: bool = False  # known once the reading has begun
 
     def __post_init__(self) -> None:
         self._columns = columns_with(self.named, self.inventory)
         self._headers = Headers(self._columns)
-        self._required = list(dict.fromkeys(["first", "second", *self.named]))
+        self._sentences = ["text"] if "text" in self.named else ["first", "second"]
+        self._required = list(dict.fromkeys([*self._sentences, *self.named]))
 
     def __iter__(self) -> Iterator[Label | Pair | TsunagiError]:
         """A bad row comes as its error, with its line."""
         try:
-            rows = self._table() or self._mined()
+            for count, (file, name, line, row) in enumerate(self._rows()):
+                if count == MAX_ROWS:
+                    raise past_limit(self.path.name, f"{MAX_ROWS:,} rows", f"{MAX_ROWS:,}行")
+                for item in self._items(row, file):
+                    yield item.at(f"{name}:{line}") if isinstance(item, TsunagiError) else item
         except MissingColumnError as error:
-            raise TsunagiError(*map(str.__add__, error.message, _ADVICE)) from error
-        for count, (line, row) in enumerate(rows):
-            if count == MAX_ROWS:
-                raise past_limit(self.path.name, f"{MAX_ROWS:,} rows", f"{MAX_ROWS:,}行")
-            try:
-                judgements = self._plain(row)
-            except TsunagiError as error:
-                yield error.at(f"{self.path.name}:{line}")
-                continue
-            for judgement in judgements:
-                try:
-                    yield self._parse(judgement)
-                except TsunagiError as error:
-                    yield error.at(f"{self.path.name}:{line}")
+            raise UnknownColumnsError(error.message) from error
 
-    def _plain(self, row: Row | TsunagiError) -> list[Row]:
-        if isinstance(row, TsunagiError):
-            raise row
-        # An export may carry a tool's keys along, and they say nothing about its labels.
-        return [row] if is_exported(row) else plain_rows(row, self._headers)
+    def headers(self) -> list[str]:
+        """What the file calls its columns, for the user to choose among."""
+        with self._files() as files:
+            return likely_headers(files[0])
+
+    @contextmanager
+    def _files(self) -> Iterator[list[Path]]:
+        if self.path.suffix.lower() == ".zip" and self.path.is_file():
+            with unpacked_tables(self.path, self.scratch) as files:
+                yield files
+        else:
+            tables = tables_in(self.path) if self.path.is_dir() else []
+            # JSONL may be a corpus, which is mined. Nothing else in such a folder could be.
+            is_corpus = tables and is_json(tables[0]) and not self._is_from_a_tool(tables[0])
+            yield [self.path] if is_corpus or not tables else tables
+
+    def _rows(self) -> Iterator[tuple[ToolFile, str, int, Row | TsunagiError]]:
+        with self._files() as files:
+            for path in files:
+                file, name = self._tool_file(path), path.name
+                for line, row in self._table(path) or self._mined(path):
+                    yield file, name, line, row
+
+    def _tool_file(self, path: Path) -> ToolFile:
+        stem = path.name[: path.name.lower().rfind(format_of(path))]
+        return ToolFile(stem, self._headers, self.inventory, self.named)
+
+    def _items(
+        self, row: Row | TsunagiError, file: ToolFile
+    ) -> Iterator[Label | Pair | TsunagiError]:
+        try:
+            judgements = _plain(row, file)
+        except TsunagiError as error:
+            yield error
+            return
+        for judgement in judgements:
+            try:
+                yield self._parse(judgement)
+            except TsunagiError as error:
+                yield error
 
     def _parse(self, row: Row) -> Label | Pair:
         own = [*self.inventory.own]  # a word that has been shipped since keeps its definition too
@@ -90,71 +130,89 @@ class Source:
         self.defined += new
         return parsed
 
-    def _table(self) -> Rows | None:
-        """None for running text: a .txt with no known header, or JSONL of unlabelled "text"."""
-        kind = format_of(self.path)
-        if self.path.is_dir() or kind in (".md", ".markdown"):
+    def _is_from_a_tool(self, path: Path) -> bool:
+        with suppress(TsunagiError):
+            head, file = islice(self._table(path) or (), HEADER_WITHIN), self._tool_file(path)
+            return any(isinstance(row, dict) and tool_of(row, file) for _, row in head)
+        return False
+
+    def _table(self, path: Path) -> Rows | None:
+        """None for running text: markup, a .txt with no known header, or a corpus in JSONL."""
+        kind = format_of(path)
+        if path.is_dir() or kind in MARKUP_SUFFIXES:
             return None
-        rows = read_rows(self.path, self._columns, self._required)
-        try:
-            head = list(islice(rows, HEADER_WITHIN))
-        except NoHeaderError:
-            if kind == ".txt" and not self.named:
+        if is_json(path):
+            rows = read_rows(path, self._columns, self._required)
+            head, file = list(islice(rows, HEADER_WITHIN)), self._tool_file(path)
+            objects = [row for _, row in head if isinstance(row, dict)]
+            if kind != ".json" and not self.named and _are_documents(objects, file):
                 return None
-            raise
-        if not is_json(self.path):
-            cells = chain(head, rows)
-            return ((n, unpack_cells(row) if isinstance(row, dict) else row) for n, row in cells)
-        objects = [row for _, row in head if isinstance(row, dict)]
-        if kind != ".json" and not self.named and self._are_documents(objects):
-            return None
-        self._check_keys(objects)
-        return chain(head, rows)
+            self._check_keys(objects, file, path)
+            return chain(head, rows)
+        try:
+            cells = self._cells(path, self._required)
+        except MissingColumnError as error:
+            if kind == ".txt" and not self.named and isinstance(error, NoHeaderError):
+                return None
+            if not (found := self._cells_with_one_text(path)):
+                raise
+            cells = found
+        return ((n, unpack_cells(row) if isinstance(row, dict) else row) for n, row in cells)
 
-    def _are_documents(self, objects: list[Row]) -> bool:
-        if not objects or "text" not in objects[0] or "first" in objects[0]:
-            return False
-        for row in objects:
-            if tool_of(row):
-                return False
-            with suppress(TsunagiError):  # a corpus may have labels of its own, such as topics
-                words = label_words(row.get("connective"))
-                if any(word in self.inventory or word == NO_CONNECTIVE for word in words):
-                    return False
-        return True
+    def _cells(self, path: Path, required: list[str]) -> Rows:
+        """The header is looked for at once."""
+        rows = read_rows(path, self._columns, required)
+        return chain(list(islice(rows, 1)), rows)
 
-    def _check_keys(self, objects: list[Row]) -> None:
+    def _cells_with_one_text(self, path: Path) -> Rows | None:
+        if self.named.keys().isdisjoint(self._sentences):
+            for headers in ["text"], ["id", "data"]:
+                with suppress(MissingColumnError):
+                    return self._cells(path, [*headers, *self.named])
+        return None
+
+    def _check_keys(self, objects: list[Row], file: ToolFile, path: Path) -> None:
         """JSON has no header. A key that all its first rows lack is one error, not one a row."""
         keys: set[str] = set()
         for row in objects:
             try:
-                keys.update(*self._plain(row))
+                keys.update(*_plain(row, file))
             except TsunagiError:  # the row is a tool's, and will be reported in its turn
                 return
-        if objects and (missing := [name for name in self._required if name not in keys]):
-            raise self._headers.lacking(missing, self._required, self.path)
+        # A tool's first tasks may be waiting for their answers.
+        is_tools = any(tool_of(row, file) for row in objects)
+        required = self._sentences if is_tools else self._required
+        if objects and (missing := [name for name in required if name not in keys]):
+            raise self._headers.lacking(missing, required, path)
 
-    def _mined(self) -> Rows:
-        rules = MiningRules(context=True)
-        documents = read_documents([self.path])
+    def _mined(self, path: Path) -> Rows:
+        self.is_text, pairs = True, pairs_in_text(path, self.inventory)
+        if (first := next(pairs, None)) is not None:
+            return enumerate((pair.as_row() for pair in chain([first], pairs)), 1)
+        en, ja = "no sentence that opens with a connective after", "接続詞で始まる文"
         if self.inventory.is_label_set:
-            known = shipped_inventory()
-            pairs: Iterator[Pair] = map(
-                _as_written, mine(documents, known, known, replace(rules, no_connective=1))
-            )
-        else:
-            pairs = mine(documents, self.inventory, self.inventory, rules)
-        if (first := next(pairs, None)) is None:
-            en, ja = self._headers.lacking(self._required, self._required, self.path).message
-            raise NoHeaderError(
-                f"{en} As running text, it has no sentence that opens with a connective after "
-                "another in its paragraph.",
-                f"{ja}文章として読んでも、段落の途中に接続詞で始まる文が見つかりません。",
-            )
-        return enumerate((pair.as_row() for pair in chain([first], pairs)), 1)
+            en, ja = "no Japanese sentence after", "続く日本語の文"
+        en, ja = f"has {en} another in its paragraph.", f"段落の途中に{ja}が見つかりません。"
+        if format_of(path) != ".txt" and not is_json(path):
+            raise TsunagiError(f"{path.name} {en}", f"{path.name} には、{ja}")
+        self.is_text = False
+        as_table = self._headers.lacking(self._required, self._required, path).message
+        as_text = f"As running text, it {en}", f"文章として読んでも、{ja}"
+        raise NoHeaderError(*joined(as_table, as_text))
 
 
-def _as_written(mined: Pair) -> Pair:
-    """Under a label set every joint waits for a label, and keeps its connective in its text."""
-    opening = "" if mined.connective == NO_CONNECTIVE else f"{mined.connective}、"
-    return Pair(mined.first, opening + mined.second, None, mined.extra)
+def _plain(row: Row | TsunagiError, file: ToolFile) -> list[Row]:
+    if isinstance(row, TsunagiError):
+        raise row
+    # An export may carry a tool's keys along, and they say nothing about its labels.
+    return [row] if is_exported(row) else plain_rows(row, file)
+
+
+def _are_documents(objects: list[Row], file: ToolFile) -> bool:
+    if not objects or "text" not in objects[0] or "first" in objects[0]:
+        return False
+    if any(tool_of(row, file) or file.is_label(row.get("connective")) for row in objects):
+        return False
+    # A corpus may have labels of its own, such as topics.
+    texts = (None if row.get("connective") else row.get("text") for row in objects)
+    return not all(isinstance(text, str) and len(sentences_in(text)) == 2 for text in texts)

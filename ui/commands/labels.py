@@ -1,15 +1,21 @@
 """Labels in and out, and their safekeeping."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
+from connective.errors import TsunagiError
+from connective.formats.files import replacing
 from connective.settings import DEFAULT_PROJECT
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
-from ui.commands.common.terminal import note, show, table
+from ui.commands.common.terminal import note, progress, show, table
+from workbench.bench import Workbench
+
+if TYPE_CHECKING:
+    from workbench.labels.transfer import Selection
 
 commands = typer.Typer()
 
@@ -17,7 +23,11 @@ commands = typer.Typer()
 @commands.command("import")
 def import_(
     pairs: Annotated[
-        Path, Argument(help="Pairs (.jsonl, .json, .csv, .tsv, .xlsx), or text to mine.")
+        Path,
+        Argument(
+            help="Pairs (.jsonl, .json, .csv, .tsv, .xlsx), an export of Label Studio, doccano or "
+            "Prodigy, or text to mine."
+        ),
     ],
     columns: Annotated[
         str, Option(help="The file's own headers, as in first=premise,second=hypothesis.")
@@ -57,18 +67,57 @@ def imports(
 
 @commands.command()
 def export(
-    file: Annotated[Path, Argument(help=".jsonl, .csv or .xlsx")],
+    file: Annotated[Path, Argument(help=".jsonl, .csv or .xlsx, unless --format is given.")],
+    *,
+    shape: Annotated[
+        Literal["label-studio", "huggingface"] | None,
+        Option(
+            "--format",
+            help="Tasks in JSON with the model's answers, or a folder of Parquet files and a card.",
+        ),
+    ] = None,
     votes: Annotated[
         bool, Option("--votes", help="A row for every vote, ruling and mined label.")
     ] = False,
     split: Annotated[Literal["train", "dev", "test"] | None, Option(help="This one alone.")] = None,
+    search: Annotated[
+        str, Option(metavar="WORDS", help="Pairs with these in a sentence, a note or a name.")
+    ] = "",
+    label: Annotated[
+        str, Option("--label", "--connective", help="Pairs whose current label is this.")
+    ] = "",
+    origin: Annotated[
+        str, Option(help="typed, queue, imported or mined; unlabelled for pairs with no label.")
+    ] = "",
+    model: options.Model = None,
+    device: options.Device = None,
     project: options.Project = None,
 ) -> None:
-    """Write every labelled pair with its current label."""
-    from workbench.labels.transfer import export_file
+    """Write every labelled pair with its current label, or those that match."""
+    from workbench.labels import transfer
 
-    count = export_file(open_bench(project=project), file, votes, split or "")
-    print(f"{count:,} labels written to {file}.")
+    bench = open_bench(device, project)
+    selection = transfer.select_pairs(bench, search, label, origin, split or "", votes)
+    if shape == "label-studio":
+        _export_tasks(bench, file, selection, model)
+        return
+    write = transfer.export_dataset if shape else transfer.export_file
+    count = write(bench, file, selection)
+    print(f"{count:,} {'pairs' if origin == 'unlabelled' else 'labels'} written to {file}.")
+
+
+def _export_tasks(bench: Workbench, file: Path, selection: "Selection", model: str | None) -> None:
+    from ui.commands.common.models import load_predictor
+    from workbench.labels import transfer
+
+    if file.suffix.lower() != ".json" or not file.parent.is_dir():
+        raise TsunagiError(f"Can't write {file}: name a .json file in a folder that exists.")
+    total, predictor = transfer.count_tasks(bench, selection), load_predictor(bench, model)
+    with progress("Predicting", total) as advance:
+        count = transfer.export_tasks(bench, file, selection, predictor, advance)
+    with replacing(config := file.with_suffix(".config.xml")) as draft:
+        draft.write_text(transfer.labelling_config(bench), encoding="utf-8")
+    print(f"{count:,} tasks written to {file}, and their labelling config to {config}.")
 
 
 @commands.command()

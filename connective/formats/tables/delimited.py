@@ -18,12 +18,17 @@ csv.field_size_limit(MAX_LINE_CHARACTERS)  # so that a long cell spoils its row,
 
 
 def read_delimited(path: Path, is_header: Callable[[str], bool]) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its first line. The delimiter is the one that gives most known headers."""
+    """Each row with its first line.
+
+    The delimiter is the one that gives most known headers or, with none, is in most lines.
+    """
     lines = TextFile(path)
     head = [line[:2000] for line in islice(lines, HEADER_WITHIN)]
 
-    def headers(delimiter: str) -> int:
-        return sum(is_header(c.strip().strip('"')) for line in head for c in line.split(delimiter))
+    def headers(delimiter: str) -> tuple[int, int]:
+        cells = (cell.strip().strip('"') for line in head for cell in line.split(delimiter))
+        known = sum(map(is_header, cells))
+        return known, 0 if known else sum(delimiter in line for line in head)
 
     delimiter = max(",\t;|" if format_of(path) == ".csv" else "\t,;|", key=headers)
     is_literal = delimiter == "\t" and not _quotes_its_cells(lines)

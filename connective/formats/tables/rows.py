@@ -21,6 +21,7 @@ Columns = dict[str, tuple[str, ...]]
 
 MAX_COLUMNS = 16_384  # as in Excel
 _LONGEST_HEADER = 200
+_MOST_OFFERED = 200
 
 to_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -105,6 +106,20 @@ def read_cells(path: Path, headers: Headers | None = None) -> Iterator[tuple[int
                 f"Can't read {path.name}: use .jsonl, .json, .csv, .tsv or .xlsx.",
                 f"{path.name} は読めません。.jsonl、.json、.csv、.tsv、.xlsx を使ってください。",
             )
+
+
+def likely_headers(path: Path) -> list[str]:
+    """As written, whether they are known or not. In JSON they are the first rows' keys."""
+    if is_json(path):
+        rows = [row for _, row in islice(read_json(path), HEADER_WITHIN) if isinstance(row, dict)]
+        # Label Studio keeps a task's columns under "data".
+        written = [k for r in rows for k in (r["data"] if isinstance(r.get("data"), dict) else r)]
+    else:
+        lines = (cells for _, cells in islice(read_cells(path), HEADER_WITHIN))
+        filled = [[cell for cell in cells if cell.strip()] for cells in lines]
+        written = max(filled, key=len, default=[])  # the first of the fullest, below any title
+    headers = (header.strip() for header in written if len(header) <= _LONGEST_HEADER)
+    return list(dict.fromkeys(filter(None, headers)))[:_MOST_OFFERED]
 
 
 def is_json(path: Path) -> bool:

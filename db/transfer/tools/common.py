@@ -1,23 +1,52 @@
 """What the exports of all annotation tools have in common."""
 
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from connective.errors import TsunagiError
-from connective.formats.tables.rows import Row
+from connective.formats.tables.rows import Headers, Row
+from connective.inventory import Inventory
 from connective.japanese.sentences import split_sentences
 from connective.pairs import label_words, refusals_in
 
 # The label that a tool's user turned down or skipped. A row with this key gives no label.
 REJECTED = "rejected_connective"
+# A pair that went from here to a tool has its number under this key, and comes back uncut.
+OUR_PAIR = "tsunagi_pair"
+
+_SEPARATOR = re.compile(r"\t|\[SEP\]|</s>|\|\|\|")
+
+
+@dataclass(frozen=True)
+class ToolFile:
+    """What a tool's module may know beside the row in hand."""
+
+    stem: str
+    headers: Headers
+    inventory: Inventory
+    named: Collection[str] = ()  # the keys whose headers the user gave
+
+    def is_label(self, value: object) -> bool:
+        """Whether `value` is one or more of this project's labels."""
+        try:
+            return bool([self.inventory.label_for(word) for word in label_words(value)])
+        except TsunagiError:
+            return False
+
+
+def sentences_in(text: str) -> list[str]:
+    lines = [line.strip() for line in _SEPARATOR.sub("\n", text).splitlines() if line.strip()]
+    return lines if len(lines) > 1 else split_sentences("".join(lines))
 
 
 def from_one_text(row: Row) -> Row:
-    """doccano, and often Prodigy, show the two sentences as one text."""
+    """doccano, and often the others, show the two sentences as one text."""
     if "first" in row or "second" in row or not isinstance(row.get("text"), str):
         return row
-    lines = [line.strip() for line in row["text"].replace("\t", "\n").splitlines() if line.strip()]
-    sentences = lines if len(lines) > 1 else split_sentences(row["text"])
-    if len(sentences) != 2:
+    if len(sentences := sentences_in(row["text"])) != 2:
         raise TsunagiError(
             f'"text" must be two sentences or two lines, not {len(sentences):,}.',
             f'"text" は2文か2行にしてください（今は{len(sentences):,}）。',
@@ -31,6 +60,22 @@ def without_refused_label(row: Row) -> Row:
     # The marks are renamed, or they would disown the label that the pair is given here later.
     kept = {f"imported_{key}" if key in marks else key: row[key] for key in row}
     return kept | {"connective": None, REJECTED: "、".join(label_words(row.get("connective")))}
+
+
+def without(row: Row, *keys: str) -> Row:
+    return {key: value for key, value in row.items() if key not in keys}
+
+
+def label_set_aside(row: Row) -> Row:
+    """For a label that came with the task, and so is no annotator's answer."""
+    shown = row.get("connective")
+    return without(row, "connective") | ({"imported_connective": shown} if shown else {})
+
+
+def as_time(value: object) -> object:
+    """Some tools count seconds since 1970. Anything else is for `LabelDetails` to judge."""
+    is_seconds = isinstance(value, int | float) and 0 < value < 1e11
+    return datetime.fromtimestamp(float(str(value)), UTC).isoformat() if is_seconds else value
 
 
 def objects_in(row: Row, key: str) -> list[Row]:

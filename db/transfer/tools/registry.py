@@ -1,26 +1,28 @@
 """The annotation tools whose exports can be imported. A new one is a module and a name in TOOLS."""
 
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
-from connective.formats.tables.rows import Headers, Row
-from db.transfer.tools import doccano, label_studio, prodigy
-from db.transfer.tools.common import from_one_text, without_refused_label
+from connective.formats.tables.rows import Row
+from db.transfer.tools.common import ToolFile, from_one_text, without_refused_label
+
+TOOLS = ("label_studio", "prodigy", "doccano")  # the first that recognises a row reads it
 
 
 class Tool(Protocol):
-    def recognises(self, row: Row, /) -> bool: ...
+    def recognises(self, row: Row, file: ToolFile, /) -> bool: ...
 
-    def plain_rows(self, row: Row, headers: Headers, /) -> list[Row]:
+    def plain_rows(self, row: Row, file: ToolFile, /) -> list[Row]:
         """One row with our own keys for each judgement in `row`."""
 
 
-TOOLS: tuple[Tool, ...] = (label_studio, prodigy, doccano)
+_MODULES = [cast(Tool, import_module(f"{__package__}.{name}")) for name in TOOLS]
 
 
-def tool_of(row: Row) -> Tool | None:
-    return next((tool for tool in TOOLS if tool.recognises(row)), None)
+def tool_of(row: Row, file: ToolFile) -> Tool | None:
+    return next((tool for tool in _MODULES if tool.recognises(row, file)), None)
 
 
-def plain_rows(row: Row, headers: Headers) -> list[Row]:
-    rows = tool.plain_rows(row, headers) if (tool := tool_of(row)) else [row]
+def plain_rows(row: Row, file: ToolFile) -> list[Row]:
+    rows = tool.plain_rows(row, file) if (tool := tool_of(row, file)) else [row]
     return [without_refused_label(from_one_text(each)) for each in rows]

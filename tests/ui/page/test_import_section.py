@@ -34,7 +34,7 @@ def test_a_previewed_upload_is_removed_and_can_still_be_imported(section, previe
 
 
 def test_a_refused_or_cancelled_upload_is_gone(section, preview, tmp_path):
-    assert "Accepted names" in preview("a,b\n雨だ,寒い")["error"].en
+    assert "Accepted names" in preview("a,b\n雨だ,寒い")["preview"]["problem"].en
     assert copies(tmp_path) == []
     section.cancel(state := preview("first,second\n雨だ,寒い"), {})
     assert "again" in next(section.confirm(state, {}))["error"].en

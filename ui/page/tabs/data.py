@@ -10,7 +10,7 @@ from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.import_section import ImportSection
 from workbench.labels import browsing, connectives, saving, supervising
-from workbench.labels.transfer import EXPORT_FORMATS
+from workbench.labels.transfer import EXPORT_FORMATS, MAX_SERVED_TASKS
 
 _PAGE_SIZE = 15
 
@@ -114,6 +114,7 @@ class DataTab:
             ),
             "has_labels": bool(listing.words_in_use),
             "formats": EXPORT_FORMATS,
+            "most_tasks": MAX_SERVED_TASKS,
             "inventory": bench.inventory,
             "own": bench.inventory.own,
         }

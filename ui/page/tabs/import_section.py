@@ -3,6 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -14,9 +15,13 @@ from connective.errors import Message, TsunagiError
 from ui.page.frame import Frame
 from ui.page.panel import Action, Fields, Panel, State, bench_of
 from ui.page.waiting import with_progress
+from workbench.bench import Workbench
 from workbench.labels import transfer
 
 _IMPORTS_SHOWN = 20
+_CHOSEN_KEYS = ("first", "second", "text", "label", "annotator")
+_UPLOAD_AGAIN = Message("Upload the file again.", "もう一度アップロードしてください。")
+_TWICE = Message("Choose each column only once.", "同じ列は一度だけ選んでください。")
 
 
 class _Upload(NamedTuple):
@@ -24,13 +29,21 @@ class _Upload(NamedTuple):
     name: str
     content: IO[bytes]  # in a file with no name, which not even a killed server leaves behind
 
+    @contextmanager
+    def as_file(self, scratch: Path | None) -> Iterator[Path]:
+        with TemporaryDirectory(dir=scratch) as folder:
+            self.content.seek(0)
+            with (path := Path(folder, self.name)).open("wb") as copy:
+                shutil.copyfileobj(self.content, copy)
+            yield path
+
 
 class ImportSection:
     def __init__(self) -> None:
         self._uploads: dict[str, _Upload] = {}  # each admin's latest
 
     def lay_out(self, frame: Frame, tab: gr.Tab, upload: gr.UploadButton) -> Panel:
-        actions: list[Action] = [self.confirm, self.cancel, self.undo_import]
+        actions: list[Action] = [self.choose_columns, self.confirm, self.cancel, self.undo_import]
         panel = Panel("imports", frame, self._view, actions, starts_blank=True)
         panel.on([tab.select], lambda state: state)
         panel.on([upload.upload], self._preview, [upload])
@@ -40,7 +53,7 @@ class ImportSection:
         bench, ticket, path = bench_of(state), secrets.token_hex(), Path(file)
         try:
             self._discard(bench.user.name)
-            preview = asdict(transfer.preview_import(bench, path)) | {"file": path.name}
+            previewed = _previewed(bench, path, {})
             content = TemporaryFile(dir=transfer.scratch_folder(bench))  # noqa: SIM115
             with path.open("rb") as uploaded:
                 shutil.copyfileobj(uploaded, content)
@@ -49,21 +62,31 @@ class ImportSection:
             return {"error": error.message}
         finally:
             path.unlink(missing_ok=True)  # Gradio's copy, which any visitor could fetch
-        return {"ticket": ticket, "preview": preview, "rejections": preview["rejections"]}
+        return previewed | {"ticket": ticket}
+
+    def choose_columns(self, state: State, fields: Fields) -> State:
+        bench = bench_of(state)
+        scratch = transfer.scratch_folder(bench)
+        if (upload := self._shown(bench.user.name, state)) is None:
+            return {"error": _UPLOAD_AGAIN}
+        columns = {key: fields[key] for key in _CHOSEN_KEYS if fields.get(key)}
+        if len({*columns.values()}) < len(columns):
+            stuck = state["preview"] | {"problem": _TWICE}
+            return state | {"preview": stuck, "columns": columns, "rejections": []}
+        with upload.as_file(scratch) as path:
+            return _previewed(bench, path, columns) | {"ticket": upload.ticket}
 
     def confirm(self, state: State, _fields: Fields) -> Iterator[State]:
         bench = bench_of(state)
         scratch = transfer.scratch_folder(bench)
         if (upload := self._take(bench.user.name, state)) is None:
-            yield {"error": Message("Upload the file again.", "もう一度アップロードしてください。")}
+            yield {"error": _UPLOAD_AGAIN}
             return
-        with upload.content, TemporaryDirectory(dir=scratch) as folder:
-            path = Path(folder, upload.name)
-            upload.content.seek(0)
-            with path.open("wb") as copy:
-                shutil.copyfileobj(upload.content, copy)
+        with upload.content, upload.as_file(scratch) as path:
             report = yield from with_progress(
-                lambda report: transfer.import_file(bench, path, on_progress=lambda n: report(n, 1))
+                lambda report: transfer.import_file(
+                    bench, path, state["columns"], on_progress=lambda n: report(n, 1)
+                )
             )
         yield {"report": report.summary, "rejections": report.rejections}
 
@@ -72,11 +95,13 @@ class ImportSection:
             upload.content.close()
         return {}
 
-    def _take(self, admin: str, state: State) -> _Upload | None:
+    def _shown(self, admin: str, state: State) -> _Upload | None:
         """None if a later upload, or a restart, has ended the one that the page shows."""
         upload = self._uploads.get(admin)
-        is_shown = upload and upload.ticket == state.get("ticket")
-        return self._uploads.pop(admin, None) if is_shown else None
+        return upload if upload and upload.ticket == state.get("ticket") else None
+
+    def _take(self, admin: str, state: State) -> _Upload | None:
+        return self._uploads.pop(admin, None) if self._shown(admin, state) else None
 
     def _discard(self, admin: str) -> None:
         if upload := self._uploads.pop(admin, None):
@@ -90,3 +115,8 @@ class ImportSection:
         return {
             "imports": transfer.list_imports(bench, _IMPORTS_SHOWN) if bench.user.is_admin else []
         }
+
+
+def _previewed(bench: Workbench, file: Path, columns: dict[str, str]) -> State:
+    preview = asdict(transfer.preview_import(bench, file, columns)) | {"file": file.name}
+    return {"preview": preview, "columns": columns, "rejections": preview["rejections"]}
