@@ -62,7 +62,6 @@ def files_and_decisions(page, store, _wait_until):
     page.keyboard.insert_text("少し")
     settled(page)
     page.reload()
-    box = check_tab(page)
     settled(page)
     wanted = TEXT.replace("例えば", "しかし").replace("本は", "本は少し")
     expect(box).to_have_value(wanted.replace("\r\n", "\n"))
@@ -146,7 +145,8 @@ def saving_labels(page, store, wait_until):
     page.locator("#saving").click()
     expect(page.locator("#offer")).to_contain_text("(1)")
     assert labels(store) == []
-    page.locator("#save-earlier").click()
+    with page.expect_response(lambda answer: '"save"' in (answer.request.post_data or "")):
+        page.locator("#save-earlier").click()
     earlier = store.save(Label(Pair("机は安い。", "本は高い。"), "でも", ["また"], "メモ")).label
 
     def becomes(*wanted):
@@ -158,8 +158,9 @@ def saving_labels(page, store, wait_until):
     page.keyboard.insert_text("第三章\n靴は安い。例えば、傘は高い。")
     expect(page.locator("#trouble")).to_contain_text("doesn't answer")
     page.context.set_offline(False)
-    expect(marks(page, "unlikely")).to_have_count(1)
+    page.reload()  # as Gradio does by itself, if it too noticed the drop
     becomes(("本は高い。", "そこで"), ("鍵は高い。", "しかし"))
+    expect(marks(page, "unlikely")).to_have_count(1)
     expect(page.locator("#trouble")).to_be_hidden()
 
     page.locator("#reopen").click()

@@ -384,6 +384,8 @@ window.addEventListener("storage", ({ key }) => {
   show();
 });
 
+window.addEventListener("pagehide", () => root.offsetParent && sessionStorage.setItem("tsunagi-checking", "yes"));
+
 function paint() {
   const hadFocus = document.activeElement === box;
   root.innerHTML = props.value;

@@ -23,6 +23,12 @@ from workbench.texts import drafts
 from workbench.texts.checking import check_text
 
 _SCRIPTS = "check_draft.js", "check_editor.js", "check.js"
+# Gradio reloads the page when a lost connection is back, which must not take a writer off this tab.
+_COME_BACK = """() => {
+  const key = "tsunagi-checking";
+  if (sessionStorage.getItem(key)) document.querySelector("#check-tab-button").click();
+  sessionStorage.removeItem(key);
+}"""
 _Bench = InstanceOf[Workbench]
 
 
@@ -41,6 +47,7 @@ class CheckTab:
             padding=False,
             elem_id="check",
         )
+        gr.on(None, None, js=_COME_BACK)  # with no trigger, it runs on load
 
         def check(
             request: gr.Request,
