@@ -116,14 +116,13 @@ def crowd(tsunagi: Installation, pairs: list[Pair]) -> None:
 def checking(_tsunagi: Installation, pairs: list[Pair]) -> None:
     from connective import Predictor
     from connective.checker.checking import check
-    from connective.formats.documents.manuscript import Manuscript
 
     predictor = Predictor.load("default")
     paragraphs = (f"{pair.first}{pair.connective}、{pair.second}\n" for pair in pairs * 2)
     text = "".join(paragraphs)
     for size in 3_000, 30_000:
         started = time.monotonic()
-        list(check(predictor, Manuscript.from_text(text[:size], "a.txt")))
+        check(text[:size], "a.txt", predictor=predictor)
         print(f"{size:,} characters: {time.monotonic() - started:.1f} s")
 
 

@@ -38,7 +38,19 @@ class FieldError(TsunagiError):
         self.field = field
 
 
-class NoSuchProjectError(TsunagiError):
+class NotFoundError(TsunagiError):
+    pass
+
+
+class NoSuchProjectError(NotFoundError):
+    pass
+
+
+class FullError(TsunagiError):
+    """There is no room for more, until someone has dealt with what is there."""
+
+
+class NoModelError(TsunagiError):
     pass
 
 

@@ -2,16 +2,18 @@
 
 import getpass
 import re
+import tomllib
 import unicodedata
 from datetime import UTC, datetime
+from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from connective.errors import NoSuchProjectError, TsunagiError
+from connective.errors import NoSuchProjectError, TsunagiError, first_problem
 
 DEFAULT_PROJECT = "default"
 _PROJECT_NAME = re.compile(r"\w[\w-]{0,39}")
@@ -122,6 +124,43 @@ class Settings(BaseSettings):
         self.backups.mkdir(exist_ok=True)
         project = "" if self.is_default_project else f"-{self.project}"
         return self.backups / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{occasion}{project}.db"
+
+
+class ServerSettings(BaseSettings):
+    """Only a server reads these, so a mistake in one stops no other command."""
+
+    model_config = Settings.model_config
+
+    host: str = "127.0.0.1"
+    port: int = Field(7860, ge=1, le=65535)
+    root_path: str = ""  # the sub-path at which a proxy offers the server
+    demo: bool = False
+    # For a host with no shell. It makes the account `admin`, if there are no accounts.
+    admin_password: SecretStr | None = None
+
+    @classmethod
+    def read(cls, **options: Any) -> Self:
+        """An option that was given takes the place of its environment variable."""
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as error:
+            name, _, cause = first_problem(error).partition(": ")
+            raise TsunagiError(f"TSUNAGI_{name.upper()}: {cause}.") from error
+
+    @field_validator("root_path")
+    @classmethod
+    def _from_the_root(cls, written: str) -> str:
+        path = f"/{written.strip('/')}".rstrip("/")
+        if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII):
+            raise TsunagiError(f"The root path is a plain path such as /tsunagi, not {written!r}.")
+        return path
+
+
+def tsunagi_version() -> str:
+    """A checkout's is in its pyproject.toml, whatever release may be installed beside it."""
+    file = Path(__file__).parents[1] / "pyproject.toml"
+    project = tomllib.loads(file.read_text("utf-8")).get("project", {}) if file.exists() else {}
+    return project["version"] if project.get("name") == "tsunagi" else metadata.version("tsunagi")
 
 
 def local_user() -> str:

@@ -9,7 +9,7 @@ from argon2.exceptions import VerificationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from connective.errors import Message, TsunagiError
+from connective.errors import Message, NotFoundError, TsunagiError
 from connective.japanese.text import check_storable
 from db.database import Database
 from db.schema import UserRow
@@ -32,6 +32,11 @@ class Accounts:
             rows = session.scalars(select(UserRow).order_by(UserRow.name))
             return [Account(row.name, row.is_admin) for row in rows]
 
+    def get(self, name: str) -> Account | None:
+        with self._database.reading() as session:
+            row = session.get(UserRow, name) if _NAME.fullmatch(name) else None
+            return Account(row.name, row.is_admin) if row else None
+
     def check_new(self, name: str, is_admin: bool) -> None:
         users = self.all()
         if not _NAME.fullmatch(name):
@@ -50,12 +55,12 @@ class Accounts:
     def set_password(self, name: str, password: str) -> None:
         hashed = self._hash(password)
         with self._database.writing() as session:
-            _row_of(session, name).password_hash = hashed
+            account_row(session, name).password_hash = hashed
 
     def remove(self, name: str) -> None:
         """Their labels stay."""
         with self._database.writing() as session:
-            row = _row_of(session, name)
+            row = account_row(session, name)
             others = session.scalars(select(UserRow.is_admin).where(UserRow.name != name)).all()
             if others and not any(others):
                 raise TsunagiError(f"{name} is the only admin. Add another first.")
@@ -84,7 +89,7 @@ class Accounts:
         return self._hasher.hash(password)
 
 
-def _row_of(session: Session, name: str) -> UserRow:
+def account_row(session: Session, name: str) -> UserRow:
     if _NAME.fullmatch(name) and (row := session.get(UserRow, name)):
         return row
-    raise TsunagiError(f"{name} has no account.")
+    raise NotFoundError(f"{name} has no account.", f"{name} のアカウントはありません。")

@@ -25,7 +25,8 @@ from db.schema import CounterRow, OptionRow
 
 _OWN_CONNECTIVES = "own_connectives"  # they live in a file, and travel in a backup's options
 _PROJECT = "project"  # whose backup it is
-_LEFT_ALONE = {"alembic_version", "jobs", "counters"}  # a running job goes on
+# A running job goes on. Tokens end with the accounts that are replaced, so no revoked one returns.
+_LEFT_ALONE = {"alembic_version", "jobs", "counters", "tokens"}
 _log = logging.getLogger(__name__)
 
 

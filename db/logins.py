@@ -47,6 +47,10 @@ class Logins:
             self._has_closed = True
         return self._has_closed
 
+    def close(self) -> None:
+        """Even with no account, as a demo's visitors must never be taken for its admin."""
+        self._has_closed = True
+
     def log_in(self, name: str, password: str, address: str) -> str:
         """Returns the login's token. Calls must take turns, or guesses would outrun their count."""
         now, short = self._clock(), name[:100]

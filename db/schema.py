@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 from unicodedata import normalize
 
-from sqlalchemy import JSON, Double, ForeignKey, Index, Text, false, text
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Text, false, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
@@ -149,6 +149,33 @@ class UserRow(Table):
     name: Mapped[str] = mapped_column(primary_key=True)
     password_hash: Mapped[str]
     is_admin: Mapped[bool]
+
+
+class TokenRow(Table):
+    __tablename__ = "tokens"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    account: Mapped[str] = mapped_column(ForeignKey("users.name", ondelete="CASCADE"))
+    secret_hash: Mapped[str]
+    note: Mapped[str]
+    made_by: Mapped[str]
+    made_at: Mapped[str]
+
+
+class SuggestionRow(Table):
+    """A correction by a demo's visitor. It is no label until an admin accepts it."""
+
+    __tablename__ = "suggestions"
+
+    id: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
+    visitor: Mapped[str]  # a random mark of one visit to the page
+    pair_key: Mapped[str]
+    first: Mapped[str]
+    second: Mapped[str]
+    connective: Mapped[str]
+    also_fits: Mapped[list[Any]]
+    note: Mapped[str]
+    made_at: Mapped[str]
 
 
 class OptionRow(Table):

@@ -1,4 +1,4 @@
-"""Managing the accounts."""
+"""Managing the accounts, and their tokens."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -6,8 +6,9 @@ from contextlib import closing
 from db.accounts import Account, Accounts
 from db.database import Database
 from db.projects import members_of, set_membership
+from db.tokens import Token, Tokens
 from workbench.bench import Workbench
-from workbench.rights import Role, action
+from workbench.rights import Role, action, require_all_projects
 
 
 @action(Role.OPERATOR)
@@ -38,3 +39,24 @@ def remove_account(bench: Workbench, name: str) -> None:
         with closing(Database(bench.project.settings.of_project(project))) as database:
             if name in (members_of(database) or ()):
                 set_membership(database, name, None, [])
+
+
+@action(Role.ADMIN)
+def add_token(bench: Workbench, account: str, note: str = "") -> tuple[Token, str]:
+    """With the token itself, which is shown this once."""
+    return _tokens(bench).add(account, note, bench.user.name)
+
+
+@action(Role.ADMIN)
+def list_tokens(bench: Workbench) -> list[Token]:
+    return _tokens(bench).all()
+
+
+@action(Role.ADMIN)
+def revoke_token(bench: Workbench, token_id: str) -> None:
+    _tokens(bench).revoke(token_id)
+
+
+def _tokens(bench: Workbench) -> Tokens:
+    require_all_projects(bench.user)
+    return Tokens(bench.project.default.database)

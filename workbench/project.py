@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from copy import copy
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from connective.inference.versions.registry import Registry
 from connective.inventory_file import InventoryFile
@@ -74,6 +75,17 @@ class Project:
     @property
     def has_stand_in(self) -> bool:
         return bool(self.served and self.served.stands_in)
+
+    @property
+    @opened_once
+    def for_visitors(self) -> "Project":
+        """The same, with a model that gives no stored label away, whichever action asks it."""
+        from connective.inference.live import WithoutRecall
+
+        self.store  # noqa: B018 (opened now, so that the two share it)
+        view = copy(self)
+        view.served = cast("LiveModel", WithoutRecall(self.model))
+        return view
 
     @property
     @opened_once

@@ -3,7 +3,8 @@
 import logging
 import random
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -18,12 +19,14 @@ from db.annotation.queue import Queue
 from db.labels.store import LabelStore
 from db.schema import ShortlistRow
 
-_READY = 8  # pairs on offer, in any order
+_READY = 8  # pairs on offer for each person at work, in any order
 TO_CHOOSE_FROM = 200
 SCORED_FOR_EACH_LABEL = 5  # or the shortlist would soon hold only what was passed over
 _LONGEST_SHORTLIST = 2000
 _RARITY = 0.25  # Retrain takes its frequencies from the labels, which more would skew
 _SCORED_TOGETHER = 4  # few, so that the page's own predictions never wait long
+_FEW = 4  # people. With more at work, waiting for the model would mean waiting for each other.
+_AT_WORK_SECONDS = 60
 
 
 def informativeness(probabilities: NDArray[Any], labelled: NDArray[Any]) -> NDArray[Any]:
@@ -38,12 +41,22 @@ class QueueScorer:
         self._worker, self._lock = ThreadPoolExecutor(1), threading.Lock()
         self._working_for: dict[str, Future[None]] = {}
         self._failures: dict[str, Message] = {}
+        self._being_scored: tuple[int, ...] = ()
+        self._last_seen: dict[str, float] = {}
 
     def next_for(self, annotator: str) -> int | None:
-        """Hand out a pair, and score more in the background. It waits only if none is ready."""
+        """Hand out a pair, and score more in the background.
+
+        If none is ready, one of a few people waits for it, and one of a crowd gets it with no bars.
+        """
+        self._last_seen[annotator] = time.monotonic()
         pair_id = self._question_for(annotator, if_due=True) or self._queue.hand_out(annotator)
-        while pair_id is None and self._score(annotator, self._store.counts()):
-            pair_id = self._queue.hand_out(annotator)
+        while pair_id is None and (found := self._one_more(annotator)):
+            if self._people_at_work() <= _FEW:
+                self._list(found, self._store.counts())
+                pair_id = self._queue.hand_out(annotator)
+            elif self._queue.hand_back(annotator, *found):
+                [pair_id] = found
         pair_id = pair_id or self._question_for(annotator, if_due=False)
         with self._lock:
             if annotator not in self._working_for or self._working_for[annotator].done():
@@ -60,6 +73,15 @@ class QueueScorer:
         if is_theirs and (task := self._queue.assignment(pair_id, annotator)) and not task.bars:
             self._list({pair_id: task.pair}, self._store.counts())
         return is_theirs
+
+    def _one_more(self, annotator: str) -> dict[int, Pair]:
+        """A crowd leaves alone those that are being scored, unless no others are left."""
+        avoided = self._being_scored if self._people_at_work() > _FEW else ()
+        return self._unscored(annotator, 1, avoided) or self._unscored(annotator, 1)
+
+    def _people_at_work(self) -> int:
+        since = time.monotonic() - _AT_WORK_SECONDS
+        return sum(seen > since for seen in list(self._last_seen.values()))
 
     def _question_for(self, annotator: str, if_due: bool) -> int | None:
         pair_id = self._queue.next_question(annotator, if_due)
@@ -79,22 +101,21 @@ class QueueScorer:
     def _look_ahead(self, annotator: str) -> None:
         self._queue.tidy(self._model.predictor().name)
         ready, counts = self._queue.on_offer(annotator), self._store.counts()
-        wanted = _READY - ready
+        wanted = _READY * self._people_at_work() - ready
         if read_policy(self._store.database).strategy == "informative":
-            wanted = max(TO_CHOOSE_FROM - ready, SCORED_FOR_EACH_LABEL)
+            wanted = max(wanted, TO_CHOOSE_FROM - ready, SCORED_FOR_EACH_LABEL)
             wanted = min(wanted, _LONGEST_SHORTLIST - ready)
         # A daemon would be cut off in mid-write; this stops when the server does.
         while wanted > 0 and threading.main_thread().is_alive():
-            wanted -= self._score(annotator, counts, min(wanted, _SCORED_TOGETHER)) or wanted
-
-    def _score(
-        self, annotator: str, counts: Mapping[str, int], most: int = _SCORED_TOGETHER
-    ) -> int:
-        strategy = read_policy(self._store.database).strategy
-        pairs = self._queue.unscored(annotator, most, in_order=strategy == "in_order")
-        if pairs:
+            if not (pairs := self._unscored(annotator, min(wanted, _SCORED_TOGETHER))):
+                break
+            self._being_scored = tuple(pairs)
             self._list(pairs, counts)
-        return len(pairs)
+            wanted -= len(pairs)
+
+    def _unscored(self, annotator: str, most: int, but: Sequence[int] = ()) -> dict[int, Pair]:
+        strategy = read_policy(self._store.database).strategy
+        return self._queue.unscored(annotator, most, strategy == "in_order", but)
 
     def _list(self, pairs: dict[int, Pair], counts: Mapping[str, int]) -> None:
         predictor = self._model.predictor()

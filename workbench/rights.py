@@ -18,9 +18,10 @@ class Role(IntEnum):
     """Each may do all that those before it may."""
 
     NOBODY = 0
-    ANNOTATOR = 1
-    ADMIN = 2  # of all projects, or the lead of this one
-    OPERATOR = 3  # at the machine's command line, so may name its files and manage the accounts
+    VISITOR = 1  # of a demo: gets answers, and nothing that is stored
+    ANNOTATOR = 2
+    ADMIN = 3  # of all projects, or the lead of this one
+    OPERATOR = 4  # at the machine's command line, so may name its files and manage the accounts
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class User:
     name: str = ""
     role: Role = Role.NOBODY
     has_account: bool = False
+    is_lead: bool = False  # an admin of this project alone
+
+    @property
+    def is_visitor(self) -> bool:
+        return self.role == Role.VISITOR
 
     @property
     def is_admin(self) -> bool:
@@ -35,7 +41,9 @@ class User:
 
 
 class NotAllowedError(TsunagiError):
-    pass
+    def __init__(self, en: str, ja: str, needs_login: bool = False) -> None:
+        super().__init__(en, ja)
+        self.needs_login = needs_login
 
 
 LOG_IN_FIRST = Message("Log in first.", "ログインしてください。")
@@ -53,8 +61,20 @@ _ONLY = {
 
 def require(user: User, role: Role) -> None:
     if user.role < role:
-        outsider = _NOT_A_MEMBER if user.has_account else LOG_IN_FIRST
-        raise NotAllowedError(*(_ONLY[role] if user.role else outsider))
+        if user.role >= Role.ANNOTATOR:
+            raise NotAllowedError(*_ONLY[role])
+        if user.has_account:
+            raise NotAllowedError(*_NOT_A_MEMBER)
+        raise NotAllowedError(*LOG_IN_FIRST, needs_login=True)
+
+
+def require_all_projects(user: User) -> None:
+    """For what reaches beyond one project, where its lead has no say."""
+    if user.is_lead:
+        raise NotAllowedError(
+            "Only an admin of all projects can do this.",
+            "この操作は、全プロジェクトの管理者だけが行えます。",
+        )
 
 
 def action(role: Role) -> Callable[[Function], Function]:

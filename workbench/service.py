@@ -1,28 +1,56 @@
 """A running server's state: its projects, their live models, and who is logged in."""
 
 import threading
+import uuid
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
+from sqlalchemy.exc import DBAPIError
+
+from connective.errors import DownloadError, NoModelError, TsunagiError
 from connective.inference.live import EncoderPool, LiveModel
+from connective.pairs import digest
 from connective.settings import DEFAULT_PROJECT, Settings, local_user
 from db.accounts import Accounts
+from db.annotation.suggestions import VISITOR
 from db.logins import Logins, TooManyFailuresError
 from db.projects import members_of
+from db.tokens import PREFIX as TOKEN_PREFIX
+from db.tokens import Tokens
 from pretrain.jobs.launching import move_off_stand_in
 from workbench.bench import Workbench
 from workbench.project import Project
 from workbench.rights import Role, User
 
-__all__ = ["Service", "TooManyFailuresError"]
+__all__ = ["TOKEN_PREFIX", "VISITOR", "Service", "TooManyFailuresError", "is_outage"]
+
+
+class Readiness(NamedTuple):
+    database: bool
+    model: bool
+
+
+def is_outage(error: TsunagiError) -> bool:
+    """Whether the server is at fault, and the same request may succeed later."""
+    return isinstance(error, DownloadError | NoModelError) or isinstance(
+        error.__cause__, DBAPIError
+    )
 
 
 class Service:
-    def __init__(self, settings: Settings, pinned: str | None = None) -> None:
-        """`pinned` answers in place of the live version, until the next activation."""
+    def __init__(self, settings: Settings, pinned: str | None = None, demo: bool = False) -> None:
+        """`pinned` answers in place of the live version, until the next activation.
+
+        A `demo` lets visitors into the project that `settings` name, and into no other.
+        """
+        self.demo_project = settings.project if demo else None
         self.settings, self._pinned = settings.of_project(DEFAULT_PROJECT), pinned
         self._default = Project(self.settings)
         self._accounts = Accounts(self._default.database)
-        self.logins = Logins(self._accounts)
+        self.logins, self.tokens = Logins(self._accounts), Tokens(self._default.database)
+        if demo:
+            self.logins.close()
         self._pool, self._lock = EncoderPool(), threading.Lock()
         self._default.served = LiveModel(
             self.settings, pinned, self._default.inventory_file, self._pool
@@ -33,11 +61,34 @@ class Service:
         """It blocks. Requests that come meanwhile wait, or get the stand-in's answers."""
         _start(self._default)
 
-    def bench_for(self, logged_in_as: str | None, project: str | None = None) -> Workbench:
+    def add_first_admin(self, password: str) -> None:
+        if not self._accounts.all():
+            self._accounts.add("admin", password, is_admin=True)
+
+    def readiness(self) -> Readiness:
+        """It never waits for the model. A stand-in that answers counts as one."""
+        has_model = self._default.model.answering is not None
+        with suppress(TsunagiError):
+            self._accounts.get("admin")
+            return Readiness(True, has_model)
+        return Readiness(False, has_model)
+
+    def bench_for(
+        self, logged_in_as: str | None, project: str | None = None, visit: str | None = None
+    ) -> Workbench:
         """Accounts and members are read anew for each request, so a change applies at once.
 
         `logged_in_as` is empty where there are no accounts, and None for someone who must log in.
+        For VISITOR, `visit` tells one from another. Without it, each request is a new one's.
         """
+        if (
+            logged_in_as == VISITOR
+            and self.demo_project
+            and project in (None, "", self.demo_project)
+        ):
+            self._serve(opened := self._project(self.demo_project))
+            mark = f"{digest(visit):016x}" if visit else uuid.uuid4().hex
+            return Workbench(opened.for_visitors, User(mark, Role.VISITOR))
         user = self._user(logged_in_as)
         if not user.role:
             return Workbench(self._default, user)
@@ -56,9 +107,9 @@ class Service:
     def _user(self, logged_in_as: str | None) -> User:
         if logged_in_as == "" and not self.logins.are_needed():
             return User(local_user(), Role.ADMIN)
-        for name, is_admin in self._accounts.all():
-            if name == logged_in_as:
-                return User(name, Role.ADMIN if is_admin else Role.ANNOTATOR, has_account=True)
+        if account := self._accounts.get(logged_in_as) if logged_in_as else None:
+            role = Role.ADMIN if account.is_admin else Role.ANNOTATOR
+            return User(account.name, role, has_account=True)
         return User()
 
     def _project(self, name: str) -> Project:
@@ -92,4 +143,5 @@ def _within(project: Project, user: User) -> User:
     if user.is_admin or (members := members_of(project.database)) is None:
         return user
     roles = {"lead": Role.ADMIN, "annotator": Role.ANNOTATOR}
-    return replace(user, role=roles.get(members.get(user.name, ""), Role.NOBODY))
+    membership = members.get(user.name, "")
+    return replace(user, role=roles.get(membership, Role.NOBODY), is_lead=membership == "lead")

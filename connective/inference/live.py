@@ -8,11 +8,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import ref
 
-from connective.errors import Message, TsunagiError
+from connective.errors import Message, NoModelError, TsunagiError
 from connective.inference.encoders.download import download, needs_download
 from connective.inference.versions.registry import COMPACT, Registry
 from connective.inventory_file import InventoryFile
@@ -114,7 +115,7 @@ class LiveModel:
         self._has_settled.wait()
         with self._lock:
             if (current := self._predictor) is None:
-                raise TsunagiError("No model could be loaded.", "モデルを読み込めませんでした。")
+                raise NoModelError("No model could be loaded.", "モデルを読み込めませんでした。")
             stamp, name = self._registry.stamp(), self.name
             if name == current.name and not self._has_changed(current):
                 self._coming = None
@@ -141,9 +142,9 @@ class LiveModel:
         return self._load(name)
 
     def keep_vector(self, pair: Pair) -> None:
-        """For Retrain, which then needn't encode the pair, or the gate's probe pairs."""
+        """For Retrain, which then needn't encode a pair that was shown, or the gate's probes."""
         if predictor := self._predictor:
-            predictor.vectors.kept([pair])
+            predictor.vectors.keep_if_recent(pair)
             if self._probes_kept_by != predictor.encoder.identity:
                 self._probes_kept_by = predictor.encoder.identity
                 threading.Thread(target=lambda: predictor.probe_vectors).start()
@@ -233,6 +234,26 @@ class LiveModel:
     def _has_changed(self, predictor: "Predictor") -> bool:
         """A purge rewrites a version's memory, and a restore may replace it whole."""
         return predictor.stamp != self._registry.stamp_of(predictor.name)
+
+
+class WithoutRecall:
+    """A live model for a demo's visitors: the one version, less the labels that it recalls."""
+
+    def __init__(self, model: LiveModel) -> None:
+        self._model, self._forgetful = model, lru_cache(1)(_forgetful)
+
+    def predictor(self) -> "Predictor":
+        return self._forgetful(self._model.predictor())
+
+    def load(self, _name: str) -> "Predictor":
+        return self.predictor()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._model, name)
+
+
+def _forgetful(predictor: "Predictor") -> "Predictor":
+    return predictor.with_version(predictor.name, replace(predictor.version, memory=None))
 
 
 def _in_background(work: Callable[[], Result]) -> Future[Result]:

@@ -3,33 +3,41 @@
 Encoding is the slow part of a Retrain, and the page has done it already for whatever it showed.
 """
 
+import threading
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from connective.inference.batching import SharedBatches
 from connective.inference.encoders.base import Encoder, OnProgress
 from connective.inference.encoders.templates import ModelInput
 from connective.pairs import Pair
 from connective.settings import Settings
 
-_RECENT = 128
+_RECENT = 512
 _KEPT_TOGETHER = 256  # the most that a cancelled job loses
 
 
 class PairVectors:
     def __init__(self, encoder: Encoder, settings: Settings) -> None:
         self._encoder, self._folder = encoder, settings.vectors / encoder.identity
-        self._recent = lru_cache(_RECENT)(lambda item: encoder.vectors([item]))
+        self._shared, self._lock = SharedBatches(encoder), threading.Lock()
+        self._recent: dict[ModelInput, Tensor] = {}  # the last to be used comes last
 
     def of_inputs(self, inputs: Sequence[ModelInput], on_progress: OnProgress | None) -> Tensor:
+        """Single inputs that are asked for at the same time are encoded together."""
         if len(inputs) != 1:
             return self._encoder.vectors(inputs, on_progress)
-        vectors = self._recent(inputs[0])
+        if (vectors := self._recent.get(item := inputs[0])) is None:
+            vectors = self._shared.vector(item)
+        with self._lock:
+            self._recent[item] = self._recent.pop(item, vectors)
+            if len(self._recent) > _RECENT:
+                del self._recent[next(iter(self._recent))]
         if on_progress:
             on_progress(1)
         return vectors
@@ -38,6 +46,11 @@ class PairVectors:
         """For pairs taken as they stand. Nothing is written."""
         inputs = [self._encoder.layout.lay_out(pair.first, pair.second) for pair in pairs]
         return self.of_inputs(inputs, on_progress)
+
+    def keep_if_recent(self, pair: Pair) -> None:
+        """Only if it needn't be encoded, which would keep whoever is saving a label waiting."""
+        if self._encoder.layout.lay_out(pair.first, pair.second) in self._recent:
+            self.kept([pair])
 
     def kept(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
         """Read from disk or, failing that, encoded and written there in half precision."""

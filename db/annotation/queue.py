@@ -7,9 +7,10 @@ import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Double, bindparam, delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from connective.pairs import Pair
@@ -21,6 +22,9 @@ from db.labels.store import IS_VOTE
 from db.schema import STANDS, HandoutRow, LabelEventRow, PairRow, QuestionRow, ShortlistRow
 
 HELD_SECONDS = 30 * 60
+_built_once = lru_cache(
+    512
+)  # for each person: building these queries takes longer than running them
 _IS_QUESTION = PairRow.id.in_(select(QuestionRow.pair_id)) & exists().where(
     LabelEventRow.id == PairRow.current_id, LabelEventRow.adjudicated
 )
@@ -41,15 +45,11 @@ class Queue:
 
     def hand_out(self, annotator: str) -> int | None:
         """The pair that they hold, else the next: one that others have begun comes first."""
-        is_theirs = _handout_to(annotator).where(HandoutRow.held_until > 0)
-        query = self._on_offer(annotator).order_by(
-            is_theirs.desc(), PairRow.queue_level.desc(), ShortlistRow.priority.desc()
-        )
-        return self._hold(annotator, query)
+        return self._hold(annotator, _in_turn(annotator, self._needed))
 
     def hand_back(self, annotator: str, pair_id: int) -> bool:
-        """After an undo, the pair is theirs again, unless others have taken its places."""
-        wanted = (PairRow.id == pair_id) & (self._has_room(annotator) | _IS_QUESTION)
+        """That very pair, scored or not, is theirs, unless others have taken its places."""
+        wanted = (PairRow.id == pair_id) & (_has_room(annotator, self._needed) | _IS_QUESTION)
         return self._hold(annotator, select(PairRow.id).where(wanted)) is not None
 
     def next_question(self, annotator: str, if_due: bool) -> int | None:
@@ -94,8 +94,12 @@ class Queue:
             return Assignment(pair_id, pair, model, bars, is_blind and not has_seen)
         return None
 
+    def is_scored(self, pair_id: int) -> bool:
+        with self._database.reading() as session:
+            return bool(session.scalar(select(exists().where(ShortlistRow.pair_id == pair_id))))
+
     def progress(self, annotator: str) -> dict[str, int]:
-        level, needed = PairRow.queue_level, read_policy(self._database).labels_per_pair
+        level, needed = PairRow.queue_level, self._needed
         conditions = {
             "waiting": (PairRow, level < needed),
             "done": (PairRow, level >= needed),
@@ -109,17 +113,25 @@ class Queue:
             }
 
     def on_offer(self, annotator: str) -> int:
-        query = select(func.count()).select_from(self._on_offer(annotator).subquery())
+        query = select(func.count()).select_from(_on_offer(annotator, self._needed).subquery())
         with self._database.reading() as session:
             return session.scalar(query) or 0
 
-    def unscored(self, annotator: str, count: int, in_order: bool) -> dict[int, Pair]:
+    def unscored(
+        self, annotator: str, count: int, in_order: bool, but: Sequence[int] = ()
+    ) -> dict[int, Pair]:
         """Pairs that `annotator` could take and that aren't on the shortlist, begun ones first."""
         is_listed = exists().where(ShortlistRow.pair_id == PairRow.id)
-        needed, found = read_policy(self._database).labels_per_pair, dict[int, Pair]()
+        needed, found = self._needed, dict[int, Pair]()
+        is_free = (
+            ~is_listed
+            & _is_new_to(annotator)
+            & _has_room(annotator, needed)
+            & PairRow.id.not_in(but)
+        )
         with self._database.reading() as session:
             for level in reversed(range(needed)):
-                wanted = (PairRow.queue_level == level) & ~is_listed & _is_new_to(annotator)
+                wanted = (PairRow.queue_level == level) & is_free
                 draw = _in_order if in_order else _at_random
                 for row in draw(session, level, wanted, count - len(found)):
                     found[row.id] = Pair(row.first, row.second)
@@ -136,32 +148,16 @@ class Queue:
 
     def tidy(self, model: str) -> None:
         """Drop another model's scores and those of finished pairs, unless someone holds them."""
-        needed, listed = read_policy(self._database).labels_per_pair, ShortlistRow.pair_id
+        needed, listed = self._needed, ShortlistRow.pair_id
         is_wanted = exists().where(PairRow.id == listed, PairRow.queue_level < needed)
         is_held = exists().where(HandoutRow.pair_id == listed, HandoutRow.held_until > time.time())
         with self._database.writing() as session:
             stale = (ShortlistRow.model != model) | ~is_wanted
             session.execute(delete(ShortlistRow).where(stale, ~is_held))
 
-    def _on_offer(self, annotator: str) -> Any:
-        # The join says as much, but alone it has SQLite go through every pair.
-        is_listed = PairRow.id.in_(select(aliased(ShortlistRow).pair_id))
-        listed = select(ShortlistRow.pair_id).join(PairRow).where(is_listed)
-        return listed.where(self._has_room(annotator), _is_new_to(annotator))
-
-    def _has_room(self, annotator: str) -> ColumnElement[bool]:
-        other = aliased(HandoutRow)
-        has_voted = exists().where(
-            LabelEventRow.pair_id == other.pair_id, _vote_of(other.annotator)
-        )
-        held_by_others = select(func.count()).where(
-            other.pair_id == PairRow.id,
-            other.annotator != annotator,
-            other.held_until > time.time(),
-            ~has_voted,
-        )
-        taken = PairRow.queue_level + held_by_others.scalar_subquery()
-        return taken < read_policy(self._database).labels_per_pair
+    @property
+    def _needed(self) -> int:
+        return read_policy(self._database).labels_per_pair
 
     def _hold(self, annotator: str, choice: Any) -> int | None:
         """Let go of their last pair, and hold the first that `choice` finds."""
@@ -182,6 +178,35 @@ class Queue:
             session.execute(theirs.values(held_until=held_until))
 
 
+@_built_once
+def _in_turn(annotator: str, needed: int) -> Any:
+    is_theirs = _handout_to(annotator).where(HandoutRow.held_until > 0)
+    return _on_offer(annotator, needed).order_by(
+        is_theirs.desc(), PairRow.queue_level.desc(), ShortlistRow.priority.desc()
+    )
+
+
+@_built_once
+def _on_offer(annotator: str, needed: int) -> Any:
+    # The join says as much, but alone it has SQLite go through every pair.
+    is_listed = PairRow.id.in_(select(aliased(ShortlistRow).pair_id))
+    listed = select(ShortlistRow.pair_id).join(PairRow).where(is_listed)
+    return listed.where(_has_room(annotator, needed), _is_new_to(annotator))
+
+
+@_built_once
+def _has_room(annotator: str, needed: int) -> ColumnElement[bool]:
+    other = aliased(HandoutRow)
+    has_voted = exists().where(LabelEventRow.pair_id == other.pair_id, _vote_of(other.annotator))
+    held_by_others = select(func.count()).where(
+        other.pair_id == PairRow.id,
+        other.annotator != annotator,
+        other.held_until > bindparam("now", callable_=time.time, type_=Double),
+        ~has_voted,
+    )
+    return PairRow.queue_level + held_by_others.scalar_subquery() < needed
+
+
 def _vote_of(annotator: Any) -> ColumnElement[bool]:
     """Among one pair's events. `|| ''` keeps SQLite to the pair's index, not the person's."""
     return (
@@ -197,6 +222,7 @@ def _handout_to(annotator: str) -> Any:
     return exists().where(HandoutRow.pair_id == PairRow.id, HandoutRow.annotator == annotator)
 
 
+@_built_once
 def _is_new_to(annotator: str) -> ColumnElement[bool]:
     has_voted = exists().where(LabelEventRow.pair_id == PairRow.id, _vote_of(annotator))
     return ~has_voted & ~_handout_to(annotator).where(HandoutRow.held_until.is_(None))

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -72,3 +73,25 @@ def test_a_failure_of_the_scoring_in_the_background_is_told_once(store, live, wa
     assert scorer.next_for("a") == 1
     assert "can't be a connective" in wait_until(lambda: scorer.take_failure("a")).en
     assert scorer.take_failure("a") is None
+
+
+def test_a_crowd_is_not_kept_waiting_by_a_busy_model(store, live, tmp_path, monkeypatch):
+    pairs = [Pair(pair.first, pair.second) for pair in toy_pairs(40)]
+    import_labels(store, write_pairs(tmp_path / "a.jsonl", pairs))
+    encoder, is_free = live.predictor().encoder, threading.Event()
+    live.predictor().scorer()
+    encode, asker = encoder.vectors, threading.current_thread()
+
+    def held_up(*arguments):
+        if threading.current_thread() is not asker:
+            assert is_free.wait(60)
+        return encode(*arguments)
+
+    monkeypatch.setattr(encoder, "vectors", held_up)
+    scorer, queue = QueueScorer(live, store), Queue(store.database)
+    try:
+        given = [scorer.next_for(f"person {number}") for number in range(40)]
+        assert sorted(given) == list(range(1, 41)) and scorer.next_for("one more") is None
+        assert list(map(queue.is_scored, given)) == [True] * 4 + [False] * 36
+    finally:
+        is_free.set()

@@ -13,7 +13,7 @@ from db.labels.history import LabelEvent
 from db.labels.label import Label
 from pretrain.retrain.learning import retrain
 from tests.toys import toy_pairs, write_pairs
-from workbench.labels import annotating, saving, supervising
+from workbench.labels import annotating, records, supervising
 from workbench.models.predicting import predict
 from workbench.rights import NotAllowedError, Role
 from workbench.service import Service
@@ -166,7 +166,7 @@ def test_a_project_is_its_members_alone(service, tsunagi):
 
 
 def test_a_project_made_anew_is_empty_on_a_running_server(service, tsunagi):
-    saving.label_pair(service.bench_for("boss", "pilot"), "犬だ。", "猫だ。", "また")
+    records.save_record(service.bench_for("boss", "pilot"), "犬だ。", "猫だ。", "また")
     tsunagi("project", "remove", "pilot")
     with pytest.raises(NoSuchProjectError):
         service.bench_for("boss", "pilot")
@@ -174,8 +174,8 @@ def test_a_project_made_anew_is_empty_on_a_running_server(service, tsunagi):
     bench = service.bench_for("boss", "pilot")
     assert bench.project.store.counts() == {}
     with pytest.raises(TsunagiError, match="isn't one of this project's labels"):
-        saving.label_pair(bench, "犬だ。", "猫だ。", "また")
-    row = saving.label_pair(bench, "犬だ。", "しかし、猫だ。", "対比")
+        records.save_record(bench, "犬だ。", "猫だ。", "また")
+    row = records.save_record(bench, "犬だ。", "しかし、猫だ。", "対比")
     assert (row["label"], row["second"]) == ("対比", "しかし、猫だ。")
 
 

@@ -23,10 +23,21 @@ ACTIONS = {
 }
 # Written out, so that opening an action to more people takes a change here too.
 BELOW_ADMIN = {
+    Role.VISITOR: {
+        *("predict", "predict_batch", "explain_prediction", "model_status", "undo"),
+        *(
+            "save_label",
+            "save_record",
+            "own_label",
+            "choose_best",
+            "set_also_fits",
+            "save_decision",
+        ),
+        *("check_text", "served_judge", "open_draft", "check_draft", "export_draft"),
+    },
     Role.ANNOTATOR: {
-        *("predict", "explain_prediction", "model_status", "check_text"),
-        *("save_label", "label_pair", "own_label", "choose_best", "set_also_fits", "save_decision"),
-        *("edit_label", "delete_labels", "undo", "browse", "agreement_report"),
+        *("edit_label", "delete_labels", "browse", "agreement_report"),
+        *("list_records", "delete_record"),
         *("hand_out", "hand_back", "show_assignment", "answer", "skip", "forget_skips", "let_go"),
         *("queue_progress", "team_policy"),
     },

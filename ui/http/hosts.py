@@ -23,8 +23,11 @@ def is_loopback(host: str) -> bool:
 
 
 class HostGuard:
-    def __init__(self, app: ASGIApp, host: str, allowed: Iterable[str]) -> None:
+    def __init__(
+        self, app: ASGIApp, host: str, allowed: Iterable[str], may_be_framed: bool = False
+    ) -> None:
         """`host` is what the server listens on, and `allowed` the further names of the settings."""
+        self._may_be_framed = may_be_framed
         self._app, self._allowed = app, set(filter(None, map(_name_in, allowed)))
         self._names = {host.strip("[]").lower(), *self._allowed}
         self._on_every_address = bool((address := _address(host)) and address.is_unspecified)
@@ -57,8 +60,12 @@ class HostGuard:
                 origin.partition("://")[2] != host and _name_in(origin) not in self._allowed
             )
         else:  # a script, an image or a frame comes with no origin; a link may be followed
-            is_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-            is_foreign = is_elsewhere and headers.get("sec-fetch-dest") != "document"
+            site, use = headers.get("sec-fetch-site"), headers.get("sec-fetch-dest")
+            # A browser sends another site's frame no login, so that shows only a visitor's page.
+            is_demo_frame = self._may_be_framed and (site, use) == ("cross-site", "iframe")
+            is_foreign = (
+                site in ("cross-site", "same-site") and use != "document" and not is_demo_frame
+            )
         if is_foreign:
             return Message(
                 "Tsunagi doesn't answer other sites' pages. "

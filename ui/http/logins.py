@@ -11,29 +11,42 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from connective.errors import Message, TsunagiError
+from connective.errors import TsunagiError
+from ui.http.refusals import name_cause, refusal
 from ui.page.rendering import STATIC, render
 from workbench.rights import LOG_IN_FIRST
-from workbench.service import Service, TooManyFailuresError
+from workbench.service import TOKEN_PREFIX, VISITOR, Service, TooManyFailuresError
 
 LOGIN_SCRIPT = f"<script>{(STATIC / 'login.js').read_text(encoding='utf-8')}</script>"
 
 
 class LoginRoutes:
-    def __init__(self, service: Service, port: int) -> None:
+    def __init__(self, service: Service, port: int, root_path: str = "") -> None:
+        self._tokens, self._demo = service.tokens, service.demo_project
+        self._cookie_path = root_path or "/"  # other programs may share the proxy's name
         self._logins, self._one_at_a_time = service.logins, asyncio.Lock()
         self._cookie = f"tsunagi-{port}"  # a browser shares cookies among a machine's ports
         self.routes = [
             Route("/login", self._log_in, methods=["POST"]),  # as gradio_client expects it
+            Route("/login", self._show_form),
             Route("/logout", self._log_out),
         ]
-        self.exception_handlers: dict[Any, Any] = {401: _ask_for_a_login, TsunagiError: _name_cause}
+        self.exception_handlers: dict[Any, Any] = {401: self._ask, TsunagiError: name_cause}
 
     def name_of(self, request: Request) -> str | None:
-        """The visitor's name: empty where there are no accounts, and None if they must log in."""
+        """By token or by login: empty where there are no accounts, and None if they must log in.
+
+        In a demo, whoever shows neither is VISITOR. Someone whose login has ended is not, or their
+        labels would go to wait for an admin unnoticed.
+        """
         if not self._logins.are_needed():
             return ""
-        return self._logins.name_of(request.cookies.get(self._cookie, ""))
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        has_token, login = scheme.lower() == "bearer", request.cookies.get(self._cookie, "")
+        if has_token and token.strip().startswith(TOKEN_PREFIX):  # a proxy may send one of its own
+            return self._tokens.account_of(token.strip())
+        is_open = self._demo and request.query_params.get("project", "") in ("", self._demo)
+        return VISITOR if is_open and not (login or has_token) else self._logins.name_of(login)
 
     async def admit(self, request: Request) -> str | None:
         """For Gradio's routes, which must not wait for the database."""
@@ -49,34 +62,39 @@ class LoginRoutes:
             async with self._one_at_a_time:
                 token = await run_in_threadpool(self._logins.log_in, name, password, address)
         except TooManyFailuresError as error:
-            return _refusal(error.message, 429, {"Retry-After": str(error.seconds)})
+            return refusal(error.message, 429, {"Retry-After": str(error.seconds)})
         except TsunagiError as error:
-            return _refusal(error.message, 401)
+            return refusal(error.message, 401)
         response = JSONResponse({"success": True})
         is_https = request.url.scheme == "https"
-        response.set_cookie(self._cookie, token, httponly=True, samesite="lax", secure=is_https)
+        response.set_cookie(
+            self._cookie,
+            token,
+            path=self._cookie_path,
+            httponly=True,
+            samesite="lax",
+            secure=is_https,
+        )
         return response
 
     def _log_out(self, request: Request) -> Response:
         self._logins.log_out(request.cookies.get(self._cookie, ""))
         response = RedirectResponse("./", status_code=302)
-        response.delete_cookie(self._cookie)
+        response.delete_cookie(self._cookie, self._cookie_path)
         return response
 
+    def _show_form(self, _request: Request) -> Response:
+        page = render("login", "ja", script=LOGIN_SCRIPT, is_demo=bool(self._demo))
+        return HTMLResponse(page, headers={"Cache-Control": "no-store"})
 
-def _ask_for_a_login(request: Request, _error: Exception) -> Response:
-    if request.url.path != "/":
-        return _refusal(LOG_IN_FIRST, 401)
-    return HTMLResponse(
-        render("login", "ja", script=LOGIN_SCRIPT), headers={"Cache-Control": "no-store"}
-    )
-
-
-def _name_cause(_request: Request, error: TsunagiError) -> Response:
-    """The accounts couldn't be read, so nobody is let in."""
-    return _refusal(error.message, 500)
+    def _ask(self, request: Request, _error: Exception) -> Response:
+        return (
+            self._show_form(request)
+            if route_of(request) in ("", "/")
+            else refusal(LOG_IN_FIRST, 401)
+        )
 
 
-def _refusal(cause: Message, status: int, headers: dict[str, str] | None = None) -> Response:
-    """Gradio's page shows `error`."""
-    return JSONResponse({"error": " ".join(cause)} | cause._asdict(), status, headers)
+def route_of(request: Request) -> str:
+    """Its path, less the sub-path."""
+    return str(request.scope["path"]).removeprefix(request.scope.get("root_path", ""))

@@ -8,42 +8,63 @@ from urllib.parse import quote
 
 import gradio as gr
 from starlette.middleware import Middleware
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Mount
 
 from connective.errors import TsunagiError
-from connective.settings import Settings
+from connective.settings import ServerSettings, Settings
+from ui.http.api import application
 from ui.http.downloads import download_routes
+from ui.http.health import health_route
 from ui.http.hosts import HostGuard, is_loopback
 from ui.http.logins import LOGIN_SCRIPT, LoginRoutes
+from ui.http.sub_path import SubPath
+from ui.http.visitors import VisitorGuard
 from ui.page.page import build_page
 from ui.page.rendering import STATIC
 from workbench.service import Service
 
 MAX_UPLOAD = "200mb"
+_WAITING_IN_A_DEMO = 200  # requests in Gradio's queue
 _FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "sans-serif"]
 
 
 def serve_page(
-    settings: Settings, host: str, port: int, model: str | None, no_login: bool = False
+    settings: Settings, server: ServerSettings, model: str | None, no_login: bool = False
 ) -> None:
     settings.check_project()
-    service = Service(settings, model)
+    host, port, root_path = server.host, server.port, server.root_path
+    if server.demo and no_login:
+        raise TsunagiError("--no-login makes every visitor an admin, so it can't go with a demo.")
+    service = Service(settings, model, server.demo)
+    if server.admin_password:
+        try:
+            service.add_first_admin(server.admin_password.get_secret_value())
+        except TsunagiError as error:
+            raise error.at("TSUNAGI_ADMIN_PASSWORD") from error
     if not (service.logins.are_needed() or no_login or is_loopback(host)):
         raise TsunagiError(
             f"On {host}, anyone on the network could read and change the labels. Make an account "
-            "(tsunagi user add NAME --admin), or pass --no-login."
+            "(tsunagi user add NAME --admin), or pass --demo or --no-login."
         )
     _check_free(host, port)
-    page, logins = build_page(service), LoginRoutes(service, port)
+    page, logins = build_page(service), LoginRoutes(service, port, root_path)
+    routes = own_routes(service, logins)
+    middleware = [Middleware(HostGuard, host, settings.allowed_hosts, may_be_framed=server.demo)]
+    if root_path:
+        middleware.append(Middleware(SubPath, root_path, tuple(routes)))
+    if server.demo:
+        middleware.append(Middleware(VisitorGuard, logins))
+        page.queue(max_size=_WAITING_IN_A_DEMO)
     around_the_page = {
-        "routes": own_routes(service, logins),
-        "middleware": [Middleware(HostGuard, host, settings.allowed_hosts)],
+        "routes": routes,
+        "middleware": middleware,
         "exception_handlers": logins.exception_handlers,
     }
     with _without_proxies():
         _, url, _ = page.launch(
             server_name=host,
             server_port=port,
+            root_path=root_path,
             theme=gr.themes.Base(
                 primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]
             ),
@@ -60,15 +81,17 @@ def serve_page(
             quiet=True,
             prevent_thread_lock=True,
         )
+    url = url.rstrip("/") + f"{root_path}/"
     url += "" if settings.is_default_project else f"?project={quote(settings.project)}"
     print(f"Tsunagi is at {url} and keeps its data in {settings.home}", flush=True)
     service.load_model()
     page.block_thread()
 
 
-def own_routes(service: Service, logins: LoginRoutes) -> list[Route]:
+def own_routes(service: Service, logins: LoginRoutes) -> list[BaseRoute]:
     """All that the server answers beside Gradio's own routes."""
-    return [*logins.routes, *download_routes(service, logins)]
+    api = Mount(application.PATH, application.build_api(service, logins))
+    return [*logins.routes, health_route(service), api, *download_routes(service, logins)]
 
 
 def _check_free(host: str, port: int) -> None:

@@ -9,7 +9,8 @@ import gradio as gr
 from connective.errors import TsunagiError
 from connective.inventory import InventoryName, Prior
 from ui.page.frame import Frame
-from workbench.labels.saving import label_pair
+from ui.page.panel import AT_ONCE
+from workbench.labels.records import save_record
 from workbench.models import predicting
 
 
@@ -43,12 +44,12 @@ def add_client_routes(frame: Frame) -> None:
             if not isinstance(also_fits, list | None):
                 raise TsunagiError("also_fits must be a list of connectives.")
             details = also_fits or [], str(note or ""), str(annotator or "")
-            return label_pair(
+            return save_record(
                 frame.bench_for(request, str(project or "")), first, second, connective, *details
             )
 
-    gr.api(predict, api_name="predict")
-    gr.api(label, api_name="label")
+    gr.api(predict, api_name="predict", concurrency_limit=AT_ONCE)
+    gr.api(label, api_name="label", concurrency_limit=AT_ONCE)
 
 
 @contextmanager

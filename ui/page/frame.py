@@ -19,10 +19,11 @@ class Frame:
         if request is None:
             return self._service.bench_for(None)
         project = project or dict(request.query_params).get("project")
-        return self._service.bench_for(request.username or "", project)
+        return self._service.bench_for(request.username or "", project, request.session_hash)
 
     def projects_of(self, bench: Workbench) -> list[str]:
-        user = bench.user
+        if (user := bench.user).is_visitor:
+            return []
         return self._service.projects_of(
             user.name if user.has_account else "" if user.role else None
         )

@@ -5,9 +5,11 @@ exactly what the user was looking at, and survives a restart of the server. Only
 never travels: it is set here, from the login, for each handler and each view.
 """
 
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import gradio as gr
 
@@ -20,6 +22,8 @@ State = dict[str, Any]
 Fields = Mapping[str, str]  # a button's data attributes, and its form's values
 Action = Callable[[State, Fields], State | Iterator[State]]
 Handler = Callable[..., State | Iterator[State]]
+
+AT_ONCE = 8  # calls of one listener that may run together, and so share the model's batches
 
 # Scripts given here have loaded by the time panel.js runs.
 _HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
@@ -42,17 +46,24 @@ class Panel:
         actions: Sequence[Action] = (),
         *,
         in_order: bool = False,
+        side_by_side: bool = False,
         instant: bool = False,
         starts_blank: bool = False,
     ) -> None:
         """`view` gives the template's values. `data-action="name"` calls the action so named.
 
         `in_order` gives all its events one queue, so a slow answer can't replace a newer one.
+        `side_by_side` keeps that order for each visitor alone, and can't show progress.
         `instant` actions skip Gradio's queue, and can't show progress.
         `starts_blank` is for stored data: the first drawing is the same for every visitor.
         """
         self._template, self._frame, self._view = template, frame, view
-        self._queue = template if in_order else None
+        self._queue: dict[str, Any] = {
+            "concurrency_id": template if in_order or side_by_side else None
+        }
+        self._queue |= {"concurrency_limit": AT_ONCE} if side_by_side else {}
+        self._side_by_side, self._lock = side_by_side, threading.Lock()
+        self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self.html = gr.HTML(
             {"html": None, "state": {}}
             if starts_blank
@@ -108,7 +119,7 @@ class Panel:
 
     def _redraw_once_run(self, listener: Any) -> None:
         inputs = [self.html, self._frame.language.switch]
-        listener.then(self._redraw, inputs, self.html, concurrency_id=self._queue, **_QUIET)
+        listener.then(self._redraw, inputs, self.html, **self._queue, **_QUIET)
 
     def _redraw_if_drawn(self, request: gr.Request, value: State, language: str) -> Any:
         return gr.skip() if value["html"] is None else self._redraw(request, value, language)
@@ -126,17 +137,20 @@ class Panel:
         **options: Any,
     ) -> Any:
         inputs = [self.html, self._frame.language.switch, *inputs]
-        return gr.on(
-            events,
-            function,
-            inputs,
-            self.html,
-            concurrency_id=self._queue,
-            **_QUIET,
-            **options,
-        )
+        return gr.on(events, function, inputs, self.html, **self._queue | _QUIET | options)
 
     def _respond(
+        self, request: gr.Request, handler: Handler, value: State, language: str, *arguments: Any
+    ) -> Iterator[State]:
+        steps = self._steps(request, handler, value, language, *arguments)
+        if not self._side_by_side:
+            return steps
+        with self._lock:
+            turn = self._turns.setdefault(request.session_hash, threading.Semaphore())
+        with turn:
+            return iter(list(steps))
+
+    def _steps(
         self, request: gr.Request, handler: Handler, value: State, language: str, *arguments: Any
     ) -> Iterator[State]:
         state = {key: item for key, item in value["state"].items() if key not in _PASSING}

@@ -20,6 +20,7 @@ from workbench.rights import Role, action
 class Handout(NamedTuple):
     pair_id: int | None  # None: nothing is left for this user
     failure: Message | None  # of the scoring in the background
+    is_unscored: bool  # the model is behind a crowd of annotators
 
 
 class Answered(NamedTuple):
@@ -34,7 +35,8 @@ class Answered(NamedTuple):
 def hand_out(bench: Workbench) -> Handout:
     scorer, name = bench.project.queue_scorer, bench.user.name
     failure = scorer.take_failure(name)
-    return Handout(scorer.next_for(name), failure)
+    pair_id = scorer.next_for(name)
+    return Handout(pair_id, failure, pair_id is not None and not _queue(bench).is_scored(pair_id))
 
 
 @action(Role.ANNOTATOR)

@@ -4,27 +4,32 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from connective.errors import Message, TsunagiError
-from connective.formats.tables.rows import Row
 from connective.inference.result import Prediction
 from connective.inventory import SOMETHING_ELSE
 from connective.japanese.text import check_sentences
 from connective.pairs import Pair
+from db.annotation.suggestions import Suggestions
 from db.labels import purging
 from db.labels.history import LabelEvent
 from db.labels.label import Label
-from db.transfer.exporting import as_row
 from pretrain.jobs.launching import retrain_if_due
 from workbench.bench import Workbench
 from workbench.rights import Role, action, require
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def save_label(bench: Workbench, label: Label, pair_id: int | None = None) -> LabelEvent:
-    """Every label comes through here. It is the user's, unless an admin gives another's name."""
+    """Every label comes through here. It is the user's, unless an admin gives another's name.
+
+    That of a demo's visitor only waits for an admin: see moderating.py.
+    """
     project, user = bench.project, bench.user
     label = replace(label, annotator=label.annotator.strip() or user.name)
     if label.annotator != user.name:
         require(user, Role.ADMIN)
+    if user.is_visitor:
+        check_sentences(label.pair.first, label.pair.second, each_japanese=False)
+        return Suggestions(project.database).add(user.name, label.checked(bench.inventory))
     event = project.store.save(label, pair_id, user.name)
     if project.served:
         project.served.keep_vector(label.pair)
@@ -32,26 +37,13 @@ def save_label(bench: Workbench, label: Label, pair_id: int | None = None) -> La
     return event
 
 
-@action(Role.ANNOTATOR)
-def label_pair(
-    bench: Workbench,
-    first: str,
-    second: str,
-    connective: str,
-    also_fits: Sequence[str] = (),
-    note: str = "",
-    annotator: str = "",
-) -> Row:
-    """For programs. Returns the label as it would be exported."""
-    label = Label.of(bench.project.model.predictor().predict(first, second), connective)
-    label = replace(label, also_fits=list(also_fits), note=note, annotator=annotator)
-    return as_row(save_label(bench, label), bench.inventory)
-
-
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def own_label(bench: Workbench, pair: Pair) -> Label | None:
     """Without accounts all labels are the one user's, so the current one stands in."""
     user = bench.user
+    if user.is_visitor:
+        waiting = Suggestions(bench.project.database).find(user.name, pair)
+        return waiting.label if waiting else None
     # A pair may have been stored with an opening that is taken off now.
     for second in filter(None, [pair.second, pair.extra.get("typed")]):
         if event := bench.project.store.find(
@@ -61,7 +53,7 @@ def own_label(bench: Workbench, pair: Pair) -> Label | None:
     return None
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def choose_best(
     bench: Workbench, shown: Prediction, word: str, note: str | None = None
 ) -> LabelEvent:
@@ -75,7 +67,7 @@ def choose_best(
     return save_label(bench, replace(Label.of(shown, word), also_fits=also_fits, note=note.strip()))
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def set_also_fits(bench: Workbench, shown: Prediction, word: str, fits: bool) -> LabelEvent:
     if (earlier := own_label(bench, shown.pair)) is None:
         raise TsunagiError(
@@ -86,7 +78,7 @@ def set_also_fits(bench: Workbench, shown: Prediction, word: str, fits: bool) ->
     return save_label(bench, replace(label, also_fits=others, note=earlier.note))
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def save_decision(
     bench: Workbench, pair: Pair, word: str, model: str, bars: Mapping[str, float]
 ) -> LabelEvent:
@@ -121,8 +113,10 @@ def delete_labels(bench: Workbench, pair_id: int, shown: Collection[int]) -> Lab
     return bench.project.store.delete(pair_id, bench.user.name, bench.user.is_admin, shown)
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def undo(bench: Workbench, event_id: int) -> LabelEvent:
+    if bench.user.is_visitor:
+        return Suggestions(bench.project.database).withdraw(event_id)
     return bench.project.store.undo(event_id, bench.user.name, bench.user.is_admin)
 
 
@@ -133,4 +127,5 @@ def purge(bench: Workbench, pair: int | Pair) -> Message:
     if isinstance(pair, Pair):
         check_sentences(pair.first, pair.second, each_japanese=False)
         pair = purging.stored_id(store, pair)
+    Suggestions(store.database).drop_for(pair)
     return purging.purge(store, pair).summary

@@ -1,13 +1,17 @@
 """Getting a model's answer for a pair, and the reasons for it."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from connective.candidates import Candidates
+from connective.candidates import Candidates, parse_candidates
+from connective.errors import TsunagiError
 from connective.inference.encoders.templates import Template
 from connective.inference.explanation import Explanation, explain
 from connective.inference.result import Prediction
 from connective.inference.versions.registry import COMPACT
 from connective.inventory import InventoryName, Prior
+from connective.japanese.text import check_sentences
+from connective.pairs import Pair, take_off_opening
 from workbench.bench import Workbench
 from workbench.rights import Role, action
 
@@ -24,7 +28,7 @@ class ModelStatus(NamedTuple):
     is_small: bool  # that, or a version that was retrained on `compact` meanwhile
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def predict(
     bench: Workbench,
     first: str,
@@ -36,14 +40,30 @@ def predict(
     return bench.project.model.predictor().predict(first, second, inventory, prior, candidates)
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
+def predict_batch(
+    bench: Workbench, pairs: Sequence[Pair], inventory: InventoryName, prior: Prior
+) -> list[Prediction]:
+    """Checked as a file's pairs are, and all of them before any is encoded."""
+    for number, pair in enumerate(pairs, 1):
+        try:
+            check_sentences(pair.first, pair.second, each_japanese=False)
+            take_off_opening(pair.second, bench.inventory)
+            parse_candidates(pair.extra.get("candidates"))
+        except TsunagiError as error:
+            en, ja = error.message
+            raise TsunagiError(f"Pair {number}: {en}", f"{number}組目: {ja}") from error
+    return list(bench.project.model.predictor().predict_many(pairs, inventory, prior))
+
+
+@action(Role.VISITOR)
 def explain_prediction(
     bench: Workbench, shown: Prediction, inventory: InventoryName, prior: Prior
 ) -> Explanation:
     return explain(bench.project.model.load(shown.model), shown, inventory, prior)
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def model_status(bench: Workbench) -> ModelStatus:
     model = bench.project.model
     pending, answering = model.pending, model.answering

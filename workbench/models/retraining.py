@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from connective.errors import Message
+from connective.errors import Message, NotFoundError
 from connective.inference.versions.registry import BUILT_IN
 from connective.inventory import SOMETHING_ELSE
 from db.jobs import PRETRAIN, RUNNING, JobStore
@@ -76,7 +76,12 @@ def leave_stand_in(bench: Workbench, awaited: str) -> int | None:
 
 @action(Role.ADMIN)
 def job_status(bench: Workbench, job_id: int) -> Job:
-    return Job.of(JobStore(bench.project.database).get(job_id))
+    try:
+        return Job.of(JobStore(bench.project.database).get(job_id))
+    except IndexError:
+        raise NotFoundError(
+            f"There is no job {job_id}.", f"ジョブ {job_id} はありません。"
+        ) from None
 
 
 @action(Role.ADMIN)
@@ -107,6 +112,17 @@ def job_log(bench: Workbench, job_id: int) -> tuple[Path, str]:
 @action(Role.ADMIN)
 def cancel_job(bench: Workbench) -> None:
     launching.cancel_job(bench.project.database)
+
+
+@action(Role.ADMIN)
+def stop_job(bench: Workbench, job_id: int) -> Job:
+    """Cancel it or, if it is a pretraining, pause it. One that has ended is left as it is."""
+    if (job := job_status(bench, job_id)).is_running:
+        if job.kind == PRETRAIN:
+            JobStore(bench.project.database).pause(str(job.run))
+        else:
+            cancel_job(bench)
+    return job_status(bench, job_id)
 
 
 @action(Role.ADMIN)

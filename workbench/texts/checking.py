@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from connective.inference.predictor import Predictor
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def check_text(
     bench: Workbench,
     text: str,
@@ -34,7 +34,7 @@ def check_text(
     return check.report(judge).as_json(configuration.language or "en")
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def served_judge(bench: Workbench, verdicts: VerdictCache) -> Judge:
     predictor, registry = bench.project.model.predictor(), bench.project.registry
     return Judge(predictor.name, lambda: predictor, registry, bench.inventory, verdicts)

@@ -32,7 +32,7 @@ class Draft(BaseModel):
     is_edit: bool = False  # the answer is awaited, so only the nearest joints are judged
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def open_draft(_bench: Workbench, content: bytes, name: str) -> dict[str, Any]:
     """Its text as a browser's text box holds it: with no byte-order mark, and plain line ends."""
     manuscript = Manuscript.from_bytes(content, name)
@@ -40,7 +40,7 @@ def open_draft(_bench: Workbench, content: bytes, name: str) -> dict[str, Any]:
     return {"text": as_typed(manuscript.text), "outline": outline}
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def check_draft(bench: Workbench, draft: Draft) -> tuple[Report, dict[str, Verdict]]:
     """One step of a check, and the verdicts so far. It isn't whole while `pending` is above 0."""
     started = time.monotonic()
@@ -59,7 +59,7 @@ def check_draft(bench: Workbench, draft: Draft) -> tuple[Report, dict[str, Verdi
     return check.report(judge), {key: verdicts.known[key] for key in keys if key in verdicts.known}
 
 
-@action(Role.ANNOTATOR)
+@action(Role.VISITOR)
 def export_draft(_bench: Workbench, content: bytes, name: str, text: str) -> bytes:
     """The file that was opened, changed to read as `text`."""
     return rewritten(Manuscript.from_bytes(content, name), text)

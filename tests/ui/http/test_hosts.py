@@ -38,3 +38,17 @@ def test_only_our_names_and_our_pages_are_served(monkeypatch, listening_on, head
     monkeypatch.setattr(socket, "gethostname", lambda: "Ours")
     guard = HostGuard(None, listening_on, Settings().allowed_hosts)
     assert (guard.refusal(Headers(headers)) is None) == is_served
+
+
+@pytest.mark.parametrize(
+    ("site", "use", "is_served"),
+    [
+        ("cross-site", "iframe", True),
+        ("same-site", "iframe", False),
+        ("cross-site", "script", False),
+    ],
+)
+def test_a_demo_is_framed_only_where_no_login_comes_along(site, use, is_served):
+    guard = HostGuard(None, "127.0.0.1", (), may_be_framed=True)
+    headers = Headers(LOCAL | {"sec-fetch-site": site, "sec-fetch-dest": use})
+    assert (guard.refusal(headers) is None) == is_served

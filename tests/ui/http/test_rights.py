@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import uuid
 
 import pytest
@@ -9,6 +10,7 @@ from gradio_client import Client
 from gradio_client.exceptions import AppError
 from httpx import HTTPStatusError
 from playwright.sync_api import sync_playwright
+from starlette.routing import Mount
 
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
@@ -16,8 +18,11 @@ from connective.pairs import Pair
 from connective.settings import Settings
 from db.accounts import Accounts
 from db.annotation.policy import Policy, read_policy
+from db.database import Database
 from db.jobs import JobStore
 from db.labels.label import Label
+from db.projects import create_project, set_membership
+from db.tokens import Tokens
 from db.transfer.importing import import_labels
 from db.transfer.past_imports import past_imports
 from tests.toys import toy_pairs, write_pairs
@@ -49,12 +54,34 @@ FOR_ADMINS = {
     ],
     "imports": ["confirm", "undo_import"],
     "annotate": ["set_policy", "purge"],
-    "review": ["rule", "undo", "find_issues", "drop_question", "set_member"],
+    "review": [
+        "rule",
+        "undo",
+        "find_issues",
+        "drop_question",
+        "set_member",
+        "accept",
+        "reject",
+        "reject_all",
+    ],
     "predict": ["undo"],
 }
 FIELDS = POLICY | {"pair": "1", "event": "1", "number": "1", "version": "untuned", "run": "p1"}
 FIELDS |= {"word": "でも", "connective": "でも", "also_fits": "", "note": ""}
-FIELDS |= {"member": "hana", "role": "lead"}
+FIELDS |= {"member": "hana", "role": "lead", "newest": "9"}
+PAIR = {"first": "犬だ。", "second": "猫だ。"}
+BODIES = {
+    ("POST", "/api/v1/check"): {"text": "犬だ。猫だ。"},
+    ("POST", "/api/v1/predict"): PAIR,
+    ("POST", "/api/v1/labels"): PAIR | {"connective": "また"},
+    ("POST", "/api/v1/tokens"): {"account": "boss"},
+}
+FOR_ANNOTATORS = {
+    ("POST", "/api/v1/check"),
+    ("POST", "/api/v1/predict"),
+    ("POST", "/api/v1/labels"),
+    ("GET", "/api/v1/labels"),
+}
 
 
 @pytest.fixture
@@ -94,7 +121,12 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     boss, hana, nobody = visit("boss"), visit("hana"), visit()
     config, before = hana.get("/config").json(), list(store.current(votes=True))
     assert before[0].label.pair.first not in json.dumps(config, ensure_ascii=False)
-    forged = {"bench": {"user": {"name": "boss", "role": 2}}, "pair": 1, "saves": [{"event": 1}]}
+    forged = {
+        "fits": [],
+        "bench": {"user": {"name": "boss", "role": 2}},
+        "pair": 1,
+        "saves": [{"event": 1}],
+    }
     for panel, actions in FOR_ADMINS.items():
         for action in actions:
             assert "Only an admin" in press(hana, config, panel, action, forged), (panel, action)
@@ -133,22 +165,54 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     assert any(nobody.post("/login", form=guess).status == 429 for _ in range(5))
 
 
-def test_no_route_answers_a_stranger(team):
+def every_route():
+    """Each method and path that the server has beside Gradio's, with 1 for any parameter."""
+    service = Service(Settings())
+    for route in own_routes(service, LoginRoutes(service, 0)):
+        if isinstance(route, Mount):
+            paths = route.app.openapi()["paths"]
+            found = [(m.upper(), route.path + path) for path in paths for m in paths[path]]
+        else:
+            found = [(method, route.path) for method in route.methods - {"HEAD"}]
+        yield from ((method, re.sub("{.*?}", "1", path)) for method, path in found)
+
+
+def test_every_route_answers_only_those_that_it_is_for(team, store, settings):
     url, visit = team
+    for name in "outsider", "lead":
+        Accounts(store.database).add(name, PASSWORD)
+    set_membership(store.database, "outsider", None, ["hana", "lead"])
+    set_membership(store.database, "lead", "lead", [])
+    create_project(settings.of_project("other"))
+    set_membership(Database(settings.of_project("other")), "outsider", "lead", [])
     nobody, config = visit(), visit("hana").get("/config").json()
     for listener in config["dependencies"]:
         body = {"fn_index": listener["id"], "data": [], "session_hash": "x"}
         for route in "queue/join", "run/predict":
             assert nobody.post(f"/gradio_api/{route}", data=body).status == 401
-    service = Service(Settings())
-    statuses = {
-        route.path: nobody.fetch(
-            url + route.path, method=min(route.methods), max_redirects=0
-        ).status
-        for route in own_routes(service, LoginRoutes(service, 0))
-    }
-    answered = {path for path, status in statuses.items() if status not in (401, 403)}
-    assert answered == {"/logout", *(f"/tsunagi/{name}" for name in SCRIPTS)}
+
+    def answered(name, query="", by_token=True):
+        token = name and by_token and Tokens(store.database).add(name, "", "boss")[1]
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        visitor, statuses = nobody if by_token else visit(name), {}
+        for method, path in sorted(routes - {("GET", "/logout")}):
+            options = {"method": method, "headers": headers, "data": BODIES.get((method, path))}
+            statuses[method, path] = visitor.fetch(url + path + query, **options).status
+        assert all(status < 500 for status in statuses.values()), statuses
+        return {route for route, status in statuses.items() if status not in (401, 403)}
+
+    routes, before = set(every_route()), list(store.current(votes=True))
+    public = {("GET", p) for p in ("/login", "/health", *(f"/tsunagi/{s}" for s in SCRIPTS))}
+    assert visit("hana").post("/api/v1/predict", data=PAIR).ok  # so the model has loaded
+    assert answered(None) == answered("outsider") == answered("hana", "?project=other") == public
+    assert list(store.current(votes=True)) == before
+    assert answered("hana") == answered("hana", by_token=False) == public | FOR_ANNOTATORS
+    assert list(store.current(votes=True))[:-1] == before
+    assert JobStore(store.database).recent() == []
+
+    routes = {route for route in routes if route[1].startswith("/api/v1/tokens")}
+    assert answered("lead") == answered("outsider", "?project=other") == set()
+    assert answered("boss") == routes and len(routes) == 3
 
 
 def test_the_page_loads_no_model_from_a_path(live, tmp_path):

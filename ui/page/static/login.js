@@ -1,6 +1,14 @@
 // The browser's half of ui/http/logins.py. When a login ends, the page stays as it is under a login form,
 // and the requests that were refused are sent again once the same person is back.
 window.tsunagiLogin ??= (() => {
+  try {
+    window.localStorage;
+  } catch {
+    // A private window denies it to a demo in another site's frame. Choices then last until a reload.
+    const kept = new Map();
+    const storage = { getItem: (key) => kept.get(key) ?? null, setItem: (key, text) => kept.set(key, text), removeItem: (key) => kept.delete(key) };
+    Object.defineProperty(window, "localStorage", { value: storage });
+  }
   const send = window.fetch.bind(window);
   // Here and not in page.css, which the page of someone who has yet to log in doesn't load.
   const STYLE = `
@@ -21,7 +29,7 @@ window.tsunagiLogin ??= (() => {
   const t = (en, ja) => (language() === "ja" ? ja : en);
 
   // Resolves to the name that has logged in.
-  function ask(reason = "", name = "") {
+  function ask(reason = "", name = "", isDemo = false) {
     const dialog = Object.assign(document.createElement("dialog"), { id: "login", lang: language() });
     dialog.innerHTML = `<style>${STYLE}</style>
       <form>
@@ -31,6 +39,7 @@ window.tsunagiLogin ??= (() => {
         <label>${t("Password", "パスワード")}<input type="password" name="password" autocomplete="current-password" required></label>
         <p role="alert"></p>
         <button>${t("Log in", "ログイン")}</button>
+        <p>${isDemo ? `<a href="logout">${t("Go on as a visitor", "ゲストとして使う")}</a>` : ""}</p>
       </form>`;
     const form = dialog.querySelector("form");
     const tell = (cause) => (dialog.querySelector("[role=alert]").textContent = cause);

@@ -1,5 +1,6 @@
 """The Annotate tab: one pair after another from the queue, by keyboard."""
 
+from dataclasses import replace
 from typing import Any
 
 import gradio as gr
@@ -7,7 +8,7 @@ import gradio as gr
 from connective.errors import Message
 from connective.label_sets import LabelSet
 from ui.page.frame import Frame
-from ui.page.panel import Fields, Panel, State, bench_of
+from ui.page.panel import AT_ONCE, Fields, Panel, State, bench_of
 from workbench.labels import annotating, saving
 
 # N, S and U are none, skip and undo.
@@ -21,7 +22,7 @@ class AnnotateTab:
         actions = [self.choose, self.switch_fit, self.skip, self.undo, self.see_skipped]
         actions += [self.start, self.set_policy, self.purge]
         panel = Panel("annotate", frame, self._view, actions, instant=True, starts_blank=True)
-        panel.on([tab.select], self._open)
+        panel.on([tab.select], self._open, concurrency_limit=AT_ONCE)
 
     def _open(self, state: State) -> State:
         """An admin may have come for the settings, so is handed nothing until they ask."""
@@ -35,8 +36,8 @@ class AnnotateTab:
         return self._next(state)
 
     def _next(self, state: State, **told: Any) -> State:
-        pair_id, failure = annotating.hand_out(bench_of(state))
-        return {"pair": pair_id, "fits": [], "error": failure} | told
+        pair_id, failure, is_unscored = annotating.hand_out(bench_of(state))
+        return {"pair": pair_id, "fits": [], "error": failure, "is_unscored": is_unscored} | told
 
     def choose(self, state: State, fields: Fields) -> State:
         pair_id, word = state["pair"] or 0, fields["word"]
@@ -92,6 +93,8 @@ class AnnotateTab:
     def _view(self, state: State) -> dict[str, Any]:
         bench = bench_of(state)
         task = annotating.show_assignment(bench, state.get("pair") or 0)
+        if task and state.get("is_unscored"):  # bars that came since would move the keys
+            task = replace(task, bars={})
         inventory, paper = bench.inventory, bench.inventory.select("paper")
         offered = [word for word in task.bars if word in inventory] if task else []
         in_fixed_order = sorted(paper.words, key=lambda w: paper.groups.index(paper.group_of(w)))

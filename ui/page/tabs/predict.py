@@ -69,7 +69,7 @@ class PredictTab:
         with gr.Row(elem_id="predict-controls", elem_classes="controls"):
             settings = [inventory_choice(frame.language), prior_choice(frame.language)]
         actions = [self.choose, self.add_fit, self.drop_fit, self.undo]
-        panel = Panel("predict", frame, self._view, actions, in_order=True)
+        panel = Panel("predict", frame, self._view, actions, side_by_side=True)
 
         # Whatever wants bars goes through static/typing.js, which presses this one hidden button.
         ask, wanted = gr.Button(elem_id="ask", visible="hidden"), gr.JSON(visible=False)

@@ -1,4 +1,4 @@
-"""The Review tab: agreement, the disagreements to rule on, and the labels that look wrong."""
+"""The Review tab: agreement, disagreements, doubtful labels and visitors' corrections."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,11 +9,12 @@ from connective.errors import Message
 from ui.page.frame import Frame
 from ui.page.panel import Action, Fields, Panel, State, bench_of
 from ui.page.waiting import with_progress
-from workbench.labels import reviewing, saving, supervising
+from workbench.labels import moderating, reviewing, saving, supervising
 from workbench.projects import list_members, set_member
 
 _PAGE_SIZE = 10
-_ISSUES_SHOWN = 20
+_ISSUES_SHOWN = _SUGGESTIONS_SHOWN = 20
+_REJECTED = {"notice": Message("Rejected.", "却下しました。"), "event": None}
 
 
 class ReviewTab:
@@ -21,7 +22,7 @@ class ReviewTab:
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
         actions: list[Action] = [self.rule, self.undo, self.turn, self.find_issues]
-        actions += [self.drop_question, self.set_member]
+        actions += [self.drop_question, self.set_member, self.accept, self.reject, self.reject_all]
         panel = Panel("review", frame, self._view, actions, starts_blank=True)
         panel.on([tab.select], lambda state: state | {"event": None})
 
@@ -34,12 +35,25 @@ class ReviewTab:
 
     def undo(self, state: State, fields: Fields) -> State:
         event = saving.undo(bench_of(state), int(fields["event"]))
-        ruled = [pair_id for pair_id in state["ruled"] if pair_id != event.pair_id]
+        ruled = [pair_id for pair_id in state.get("ruled", []) if pair_id != event.pair_id]
         return state | {
             "notice": Message("Undone.", "取り消しました。"),
             "event": None,
             "ruled": ruled,
         }
+
+    def accept(self, state: State, fields: Fields) -> State:
+        event = moderating.accept_suggestion(bench_of(state), int(fields["number"]))
+        notice = Message("Accepted as a label.", "ラベルとして採用しました。")
+        return state | {"notice": notice, "event": event.to_undo}
+
+    def reject(self, state: State, fields: Fields) -> State:
+        moderating.reject_suggestion(bench_of(state), int(fields["number"]))
+        return state | _REJECTED
+
+    def reject_all(self, state: State, fields: Fields) -> State:
+        moderating.reject_all_suggestions(bench_of(state), fields["newest"])
+        return state | _REJECTED
 
     def drop_question(self, state: State, fields: Fields) -> State:
         supervising.remove_question(bench_of(state), int(fields["pair"]))
@@ -69,4 +83,8 @@ class ReviewTab:
         if bench.user.is_admin:
             values |= reviewing.list_disputes(bench, state.get("page", 1), _PAGE_SIZE)._asdict()
             values |= {"team": supervising.team_progress(bench), "members": list_members(bench)}
+            values |= {
+                "suggestions": moderating.list_suggestions(bench),
+                "shown": _SUGGESTIONS_SHOWN,
+            }
         return values

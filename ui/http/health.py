@@ -1,0 +1,19 @@
+"""`/health`, for a container's or a load balancer's check. It needs no login."""
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from connective.settings import tsunagi_version
+from workbench.service import Service
+
+
+def health_route(service: Service) -> Route:
+    version = tsunagi_version()
+
+    def health(_request: Request) -> Response:
+        ready = service.readiness()
+        body = {"version": version, "ready": all(ready)} | ready._asdict()
+        return JSONResponse(body, 200 if all(ready) else 503, {"Cache-Control": "no-store"})
+
+    return Route("/health", health)
