@@ -1,26 +1,18 @@
 """The model's part in a check: does the written word fit here, and is one wanted where none is?"""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from connective.checker.fit_evidence import Evidence, is_in_doubt, second_look
+from connective.checker.fit_openings import opens_with_a_link
+from connective.checker.fit_thresholds import thresholds_of
 from connective.inference.result import Prediction
-from connective.inventory import Inventory
-from connective.japanese.words import tag
+from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.pairs import Pair
 
 if TYPE_CHECKING:
     from connective.inference.encoders.base import OnProgress
     from connective.inference.predictor import Predictor
-
-_RELATION_ABOVE = 0.6
-
-
-class Thresholds(NamedTuple):
-    """benchmarks/checking.py measures them. A version that names none gets those of `fast`."""
-
-    unlikely_below: float = 0.31
-    missing_above: float = 0.27
 
 
 class Judgement(NamedTuple):
@@ -33,45 +25,52 @@ def judge_joints(
     predictor: "Predictor", pairs: Sequence[Pair], on_progress: "OnProgress | None" = None
 ) -> Iterator[Judgement]:
     """In order. A pair's connective is the written one, or None."""
-    usual, limits = (
-        usual_shares(predictor),
-        Thresholds(**predictor.version.notes.get("thresholds", {})),
-    )
-    for answer in predictor.predict_many(pairs, "extended", "natural", on_progress):
-        if (word := answer.pair.connective) is None:
-            yield Judgement(answer, False, want_of_one(answer) > limits.missing_above)
+    evidence, limits = Evidence(predictor.scorer()), thresholds_of(predictor)
+    answers = predictor.predict_many(pairs, "extended", "natural", on_progress)
+    for pair, answer in zip(pairs, answers, strict=True):
+        if answer.written:  # in しかし、それでも… the second word is hidden from the model
+            yield Judgement(answer, False, False)
+        elif pair.connective:
+            is_unlikely = _is_unlikely(predictor, evidence, answer, limits.unlikely_below)
+            yield Judgement(answer, is_unlikely, False)
         else:
-            # In しかし、それでも… the second word is hidden, so the first can't be judged.
-            is_low = lift(word, answer, usual) < limits.unlikely_below
-            yield Judgement(answer, is_low and not answer.written, False)
-
-
-def usual_shares(predictor: "Predictor") -> dict[str, float]:
-    """Each relation's share of the connectives in real text."""
-    scorer, totals = predictor.scorer(), Counter[str]()
-    for word, frequency in zip(scorer.head.words, scorer.head.frequency.tolist(), strict=True):
-        if word in scorer.inventory:
-            totals[scorer.inventory[word].relation] += frequency
-    return {relation: total / totals.total() for relation, total in totals.items()}
-
-
-def lift(word: str, prediction: Prediction, usual: dict[str, float]) -> float:
-    """How much likelier the word's relation is here than anywhere.
-
-    Its plain probability would flag a rare relation wherever it stood.
-    """
-    relation = prediction.inventory[word].relation
-    return prediction.groups[relation] / usual[relation]
-
-
-def want_of_one(prediction: Prediction) -> float:
-    """The chance that a writer puts a connective here, or 0 if its relation is unclear."""
-    none, is_clear = prediction.no_connective, max(prediction.groups.values()) > _RELATION_ABOVE
-    return 1 - none if none is not None and is_clear else 0.0
+            yield Judgement(
+                answer, False, _is_missing(predictor, evidence, answer, limits.missing_above)
+            )
 
 
 def could_take_one(sentence: str, inventory: Inventory) -> bool:
-    """Not speech or an aside, and not opened by something that may be a connective already."""
-    if sentence.startswith((*"「『（(", *inventory.longest_first)):
+    """Not speech or an aside, and not opened by something that links it already."""
+    return not sentence.startswith(tuple('「『（(“"')) and not opens_with_a_link(
+        sentence, inventory
+    )
+
+
+def _is_unlikely(
+    predictor: "Predictor", evidence: Evidence, answer: Prediction, threshold: float
+) -> bool:
+    inventory, word = answer.inventory, str(answer.pair.connective)
+    if labelled := [w for w in _labels_for(predictor, answer.pair) if w in inventory]:
+        return all(inventory[w].relation != inventory[word].relation for w in labelled)
+    lift = float(evidence.lifts(evidence.row_of(answer))[0, inventory.words.index(word)])
+    if predictor.version.fit and is_in_doubt(lift, threshold):
+        lift *= second_look(predictor, answer.pair)
+    return lift < threshold
+
+
+def _is_missing(
+    predictor: "Predictor", evidence: Evidence, answer: Prediction, threshold: float
+) -> bool:
+    if answer.no_connective is None or not could_take_one(answer.pair.second, answer.inventory):
         return False
-    return tag(sentence)[0].pos != "接続詞"
+    if labelled := _labels_for(predictor, answer.pair):
+        return NO_CONNECTIVE not in labelled
+    return bool(evidence.wants(evidence.row_of(answer), [answer.no_connective])[0] > threshold)
+
+
+def _labels_for(predictor: "Predictor", pair: Pair) -> list[str]:
+    """The words that users gave this very pair, as the best choice or as one that also fits."""
+    memory, head = predictor.version.memory, predictor.version.head
+    if memory is None or head is None or pair.key not in memory.rows:
+        return []
+    return [head.words[column] for column in memory.targets[memory.rows[pair.key]].nonzero()[0]]
