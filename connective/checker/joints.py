@@ -103,6 +103,8 @@ class Joint:
     def _opener_at(self, at: int) -> Opener | None:
         if not (opening := find_opening(self.text[at:], self.inventory)):
             return None
+        if opening.connective == "が" and not opening.has_comma:
+            return None  # the particle, after a tag or a picture that a reader sees and we don't
         rest = len(self.text) - len(opening.rest)
         taken = self.text[at:rest]
         start = rest - len(taken.lstrip(_SPACE_AND_COMMAS))

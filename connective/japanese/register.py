@@ -59,6 +59,7 @@ def ending_of(sentence: str) -> Ending | None:
     tail = fold(sentence)[-80:].rstrip("。、!?…")
     is_drawn_out = bool(_DRAWN_OUT.search(tail))
     ending = _TRAILING_NOTES.sub("", tail)[-20:]
-    if not is_drawn_out and (not ending or tag(ending)[-1].pos in ("名詞", "記号")):
+    is_polite = bool(_POLITE.search(ending))
+    if not (is_polite or is_drawn_out) and (not ending or tag(ending)[-1].pos in ("名詞", "記号")):
         return None
-    return Ending(bool(_POLITE.search(ending)), is_drawn_out or bool(_CASUAL.search(ending)))
+    return Ending(is_polite, is_drawn_out or bool(_CASUAL.search(ending)))

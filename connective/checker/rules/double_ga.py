@@ -9,7 +9,8 @@ from connective.checker.rules.rule import Rule
 from connective.errors import Message
 
 _AFTER_A_PREDICATE = re.compile(r"(?<=[うくぐすつぬぶむるいただん])が")
-_CONCESSION = re.compile(r"[おこそとのぼもよろご]うが|まいが")  # 降ろうが降るまいが is one phrase
+# 降ろうが降るまいが is one phrase, and ipadic may take the つ of 2つが for a verb's ending.
+_NOT_A_TURN = re.compile(r"[おこそとのぼもよろご]うが|まいが|[\d一二三四五]つが")
 _ASIDE = re.compile(r"[（(][^（()）]*[）)]")
 _WHY = Message(
     "This is the second が that joins clauses in one sentence, so its point is hard to follow. "
@@ -23,7 +24,7 @@ def find(prose: Prose) -> Iterator[Finding]:
         candidates = [match.start() for match in _AFTER_A_PREDICATE.finditer(joint.text)]
         if len(candidates) < 2:
             continue
-        apart = {match.end() - 1 for match in _CONCESSION.finditer(joint.text)}
+        apart = {match.end() - 1 for match in _NOT_A_TURN.finditer(joint.text)}
         apart.update(*(range(*aside.span()) for aside in _ASIDE.finditer(joint.text)))
         joining = [
             at
