@@ -1,5 +1,5 @@
 // The browser's half of tabs/check.py. Gradio provides element, props and watch.
-const PAUSE_MS = 200;
+const PAUSE_MS = 150;
 const RETRY_MS = 2000;
 const GIVE_UP_MS = 60_000;
 const MAX_FILE_BYTES = 50 << 20;
