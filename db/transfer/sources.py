@@ -32,7 +32,7 @@ from db.transfer.label_rows import (
 from db.transfer.running_text import pairs_in_text
 from db.transfer.source_files import tables_in, unpacked_tables
 from db.transfer.tools.common import ToolFile, sentences_in
-from db.transfer.tools.registry import plain_rows, tool_of
+from db.transfer.tools.registry import TOOL_HEADERS, plain_rows, tool_of
 
 MAX_ROWS = 5_000_000
 _ADVICE = Message(
@@ -157,7 +157,15 @@ class Source:
             if not (found := self._cells_with_one_text(path)):
                 raise
             cells = found
-        return ((n, unpack_cells(row) if isinstance(row, dict) else row) for n, row in cells)
+        # A spreadsheet's user may have retyped a tool's headers. Any other file's stay as written.
+        head, file = list(islice(cells, HEADER_WITHIN)), self._tool_file(path)
+        respelt = (TOOL_HEADERS.rename(row) for _, row in head if isinstance(row, dict))
+        is_tools = any(tool_of(row, file) and not is_exported(row) for row in respelt)
+        rename = TOOL_HEADERS.rename if is_tools else dict
+        return (
+            (line, unpack_cells(rename(row)) if isinstance(row, dict) else row)
+            for line, row in chain(head, cells)
+        )
 
     def _cells(self, path: Path, required: list[str]) -> Rows:
         """The header is looked for at once."""

@@ -3,6 +3,8 @@
 from connective.formats.tables.rows import Row
 from db.transfer.tools.common import ToolFile, objects_in, without
 
+HEADERS = ("id", "data", "user", "Comments")
+
 _MARKS = {"Comments", "annotation_approver"}
 _SHARED = "all"  # the one file of a project whose members all edit the same labels
 

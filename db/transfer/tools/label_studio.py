@@ -10,12 +10,14 @@ from db.transfer.tools.common import ToolFile, as_time, label_set_aside, objects
 OUR_LABEL = "tsunagi"
 
 _OF_AN_ANNOTATION = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+HEADERS = ("id", *_OF_AN_ANNOTATION)
 _NEVER_THE_LABEL = {"id", "first", "second", "text", "annotator", "also_fits", "note", "model_said"}
 _KEPT_HERE = ("imported_", "rejected_", "tsunagi_")
 
 
 def recognises(row: Row, _file: ToolFile) -> bool:
-    return _is_task(row) or ("annotation_id" in row and ("lead_time" in row or "created_at" in row))
+    is_flat = "annotation_id" in row and ("lead_time" in row or "connective" not in row)
+    return is_flat or _is_task(row)
 
 
 def plain_rows(row: Row, file: ToolFile) -> list[Row]:

@@ -3,6 +3,8 @@
 from connective.formats.tables.rows import Row
 from db.transfer.tools.common import ToolFile, as_time, label_set_aside, objects_in, without
 
+HEADERS = ()  # it writes no table
+
 _MARKS = {"_annotator_id", "_session_id", "_view_id", "_task_hash", "accept"}
 # What was on one person's screen, which says nothing about the pair.
 _OF_A_SESSION = ("_annotator_id", "_session_id", "_timestamp", "sessions", "versions", "default")

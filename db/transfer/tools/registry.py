@@ -3,13 +3,15 @@
 from importlib import import_module
 from typing import Protocol, cast
 
-from connective.formats.tables.rows import Row
+from connective.formats.tables.rows import Headers, Row
 from db.transfer.tools.common import ToolFile, from_one_text, without_refused_label
 
 TOOLS = ("label_studio", "prodigy", "doccano")  # the first that recognises a row reads it
 
 
 class Tool(Protocol):
+    HEADERS: tuple[str, ...]  # of its tables, beside our own
+
     def recognises(self, row: Row, file: ToolFile, /) -> bool: ...
 
     def plain_rows(self, row: Row, file: ToolFile, /) -> list[Row]:
@@ -17,6 +19,7 @@ class Tool(Protocol):
 
 
 _MODULES = [cast(Tool, import_module(f"{__package__}.{name}")) for name in TOOLS]
+TOOL_HEADERS = Headers({header: () for tool in _MODULES for header in tool.HEADERS})
 
 
 def tool_of(row: Row, file: ToolFile) -> Tool | None:

@@ -6,14 +6,18 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
+from docx import Document
 
 from connective.errors import TsunagiError
 from connective.inventory import Connective
 from connective.pairs import Pair
 from db.labels.label import Label
+from db.projects import create_project
+from db.transfer.importing import import_labels
 from tests.toys import toy_pairs
 from workbench.bench import Workbench
 from workbench.labels import transfer
+from workbench.labels.browsing import browse
 
 pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
@@ -78,6 +82,11 @@ def test_label_studios_flat_exports_give_a_vote_a_row(bench, words, tmp_path, su
     label = next(bench.project.store.current()).label
     assert label.labelled_at.startswith("2026-01-05T09") and "lead_time" not in label.pair.extra
     assert transfer.import_file(bench, file).duplicates == 3
+
+
+def test_a_tools_headers_may_have_been_retyped(bench, words, tmp_path):
+    row = {"Text": TEXT, "Choice": words[0], "Annotator": "a", "Annotation ID": 1, "Lead Time": 2}
+    assert imported(bench, write(tmp_path / "a.csv", [row])) == [("a", words[0])]
 
 
 def test_two_fields_that_could_be_the_label_are_not_guessed_between(bench, words, tmp_path):
@@ -178,6 +187,18 @@ def test_under_a_label_set_a_texts_sentences_stay_as_written(tsunagi, tmp_path):
     assert [row["second"] for row in rows] == sentences[1:]
 
 
+@pytest.mark.parametrize("suffix", [".html", ".tex", ".rst", ".mdx", ".docx"])
+def test_every_kind_of_document_is_mined(store, tmp_path, suffix):
+    text, file = "朝から雨が降っていた。しかし、試合は最後まで続いた。", tmp_path / f"a{suffix}"
+    if suffix == ".docx":
+        (document := Document()).add_paragraph(text)
+        document.save(file)
+    else:
+        file.write_text(f"<p>{text}</p>" if suffix == ".html" else text, encoding="utf-8")
+    import_labels(store, file)
+    assert store.counts() == {"しかし": 1}
+
+
 @pytest.fixture
 def labelled(bench, words, tmp_path):
     """Forty pairs, a dispute with a ruling, a mined label and a pair that waits."""
@@ -195,9 +216,7 @@ def labelled(bench, words, tmp_path):
     return bench
 
 
-def copy_of(bench, tmp_path):
-    from db.projects import create_project
-
+def copy_of(bench):
     settings = bench.project.settings.of_project("copy")
     create_project(settings, bench.inventory if bench.inventory.is_label_set else None)
     return Workbench.for_operator(settings)
@@ -225,7 +244,7 @@ def test_label_studios_tasks_carry_predictions_and_come_back_whole(labelled, tin
         answer = model.predict(task["data"]["first"], task["data"]["second"])
         assert word in offered and word == next(iter(answer.bars))
 
-    report = transfer.import_file(copy := copy_of(bench, tmp_path), file)
+    report = transfer.import_file(copy := copy_of(bench), file)
     assert (report.rejected, report.unlabelled) == (0, 1)
     assert everything(copy, tmp_path / "a.jsonl") == everything(bench, tmp_path / "b.jsonl")
     assert transfer.import_file(bench, file).added == 0 < count
@@ -259,8 +278,6 @@ def test_a_dataset_folder_loads_and_its_card_counts(labelled, words, tmp_path):
 
 
 def test_an_export_holds_what_the_filter_shows(labelled, words, tsunagi, tmp_path):
-    from workbench.labels.browsing import browse
-
     file, project = tmp_path / "a.jsonl", labelled.project_name
     for text, label, origin in [
         ("note 1", "", ""),
