@@ -14,7 +14,8 @@ from connective.errors import BusyError, Message
 from db.database import Database
 from db.schema import JobRow, timestamp
 
-RUNNING = "running"  # then: passed, rejected, finished, paused, failed, cancelled or interrupted
+RUNNING = "running"  # then: passed, rejected, finished, paused, failed, cancelled, interrupted
+HOPELESS = "hopeless"  # or this: it failed, and would fail again
 PRETRAIN = "pretrain"  # the kind that can be paused; the others are retrain and fine_tune
 
 _INTERRUPTED = Message(
@@ -105,6 +106,16 @@ class JobStore:
     def latest(self, kind: str) -> JobRow | None:
         query = select(JobRow).where(JobRow.kind == kind).order_by(JobRow.id.desc()).limit(1)
         return next(iter(self._truthful(query)), None)
+
+    def waiting(self) -> JobRow | None:
+        """The pretraining that gave way to another job, if it has not gone on since."""
+        paused = self.latest(PRETRAIN)
+        if paused is None or paused.state != "paused":
+            return None
+        following = select(JobRow).where(JobRow.id > paused.id).order_by(JobRow.id).limit(1)
+        return (
+            paused if any(job.options["displaced"] for job in self._truthful(following)) else None
+        )
 
     def _truthful(self, query: Any) -> list[JobRow]:
         with self.database.reading() as session:

@@ -17,12 +17,10 @@ from connective.inference.encoders.transformers_encoder import TransformersEncod
 from connective.inference.head import Head, untuned_head, with_words
 from connective.inference.lexicon import Lexicon
 from connective.inference.predictor import Predictor
-from connective.inference.probes import probe_pairs
 from connective.inference.scorer import Scorer
-from connective.inference.versions.manifest import MANIFEST
 from connective.inference.versions.version import Version
 from connective.inventory import NO_CONNECTIVE
-from connective.pairs import Pair, digest
+from connective.pairs import Pair
 from pretrain.build.bundling import copy_with_head, save_over_base, unfreeze
 from pretrain.build.calibration import calibrate
 from pretrain.build.training_data import TrainingData
@@ -45,54 +43,52 @@ _TEACHER_SHARE = 0.75
 _GROUP_WEIGHT = 0.5
 _ADAPTER_RATE = 5e-4
 _WHOLE_RATE_TIMES_WIDTH = 0.25
+_GOING_ON = 0.3  # the share of the usual rates for a model that is tuned already
 
 
-def spec_for(base: str, frozen: bool) -> EncoderSpec:
+def _spec_of(origin: Version, frozen: bool) -> EncoderSpec:
     """Which layers the head reads. A frozen encoder can't move a cue up to its last layer."""
-    depth = TransformersEncoder(EncoderSpec(base)).model.config.num_hidden_layers
+    if origin.head:
+        return origin.spec
+    depth = TransformersEncoder(origin.spec).model.config.num_hidden_layers
     at_mask, averaged = ((4, 5, 6, 7, 8), (4, 6, 8)) if frozen else ((6, 8), (6,))  # in eighths
     mask_layers, mean_layers = (sorted({depth * n // 8 for n in ns}) for ns in (at_mask, averaged))
-    return EncoderSpec(base, None, "running", mask_layers, mean_layers)
+    return replace(origin.spec, mask_layers=mask_layers, mean_layers=mean_layers)
 
 
 @dataclass(frozen=True)
 class Examples:
     pairs: list[Pair]
     targets: Tensor  # [pairs, words]
+    log_prior: Tensor  # [pairs, words]
+
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(
+            self.pairs + other.pairs,
+            torch.cat([self.targets, other.targets]),
+            torch.cat([self.log_prior, other.log_prior]),
+        )
 
 
 @dataclass(frozen=True)
 class Builder:
+    """Each way of building goes on from an `origin`, with any head and adapters that it has."""
+
     data: TrainingData
     work: Path  # vectors and checkpoints, from which an interrupted build resumes
     on_stage: OnStage
     device: str = "auto"
 
-    def frozen(self, spec: EncoderSpec, earlier: Head | None = None) -> Version:
-        """A head alone. Held-out pairs choose how far it may stray from where it starts.
-
-        That is the language model's own opinion, or an `earlier` head on the same encoder.
-        """
-        encoder = load_encoder(spec, "auto", {}, self.device)
+    def frozen(self, origin: Version) -> Version:
+        """A head alone. Held-out pairs choose how far it may stray from where it starts."""
+        encoder = load_encoder(_spec_of(origin, frozen=True), "auto", origin.adapter, self.device)
         vectors = self._vectors(encoder, self.data.train, "training")
         even = self._vectors(encoder, self.data.even, "held out")
-        reference = vectors[:: 1 + len(vectors) // _REFERENCE_PAIRS]
-        if earlier:
-            start = self._grown(encoder, earlier, reference)
-        else:
-            start = self._untuned(encoder, reference)
-        words = start.head.words
-        targets = _labels(self.data.train, words)
-        log_prior = self.data.log_prior(self.data.train, words)
-        if labels := self.data.everyday * _EVERYDAY_REPEATS:
-            # These say what should be on top, so they train under the prior that users see.
-            pairs = [label.pair for label in labels]
-            tempered = torch.full((len(pairs), len(words)), -torch.inf)
-            of_words = start.log_prior(start.inventory, "tempered", pairs).float()
-            tempered[:, start.head.indices(start.inventory.words)] = of_words
-            vectors = torch.cat([vectors, self._vectors(encoder, pairs, "everyday")])
-            targets = torch.cat([targets, targets_of(labels, words, _EVERYDAY_ALSO_FITS)])
-            log_prior = torch.cat([log_prior, tempered])
+        start = self._start(encoder, origin, vectors[:: 1 + len(vectors) // _REFERENCE_PAIRS])
+        examples = self._with_everyday(self.labelled(), start)
+        if everyday := examples.pairs[len(vectors) :]:
+            vectors = torch.cat([vectors, self._vectors(encoder, everyday, "everyday")])
+        targets, log_prior = examples.targets, examples.log_prior
         # A word that was seen a few times has noisy scores, and would crowd the likely ones out.
         seen = targets.sum(0)
         caution = ((seen + 1) / (seen + _PAIRS_TO_TRUST)).log()
@@ -109,102 +105,99 @@ class Builder:
                     Stage.TRAINING, done, steps, f"the head, with a prior of {prior_std}"
                 ),
             )
-            if earlier:
+            if origin.head:
                 head = start.head.towards(head, _NEW_SHARE)
             return replace(start, head=replace(head, bias=head.bias + caution))
 
         best = min(map(fit, _PRIOR_STDS), key=lambda s: _log_loss(s, even, self.data.even))
-        return self._calibrated(encoder, best, {})
+        return self._calibrated(encoder, best, origin.adapter)
 
-    def adapted(self, spec: EncoderSpec, epochs: int) -> Version:
-        """Adapters and a head, trained on the labels."""
-        folder = self.work / f"adapted-{digest(f'{spec}{epochs}{self.data.train}'):016x}"
-        if not (folder / MANIFEST).exists():
-            encoder = TransformersEncoder(spec, device=best_device(self.device))
-            change = self._first_change(encoder)
-            plan = self._plan(encoder, self._labelled(), _ADAPTER_RATE, epochs)
-            version = self._with_adapters(encoder, change, plan, {})
-            replace(version, notes=version.notes | {"epochs": epochs}).save(folder)
-        return Version.load(folder)
+    def adapted(
+        self, origin: Version, examples: Examples, epochs: int, rate: float | None = None
+    ) -> Version:
+        """Adapters and a head."""
+        spec, device = _spec_of(origin, frozen=False), best_device(self.device)
+        encoder = TransformersEncoder(spec, adapter=origin.adapter, device=device)
+        change = self._first_change(encoder, origin)
+        if origin.adapter:  # they were folded into its weights, and must now be apart
+            encoder = TransformersEncoder(spec, device=device)
+        add_adapters(encoder.model, origin.adapter)
+        plan = self._plan(encoder, change, examples, rate or _ADAPTER_RATE, epochs)
+        self._tune(encoder, change, replace(plan, group_weight=_GROUP_WEIGHT * bool(origin.head)))
+        version = self._finished(encoder.spec, change, stored_adapters(encoder.model))
+        return replace(version, notes=version.notes | {"epochs": epochs})
 
-    def distilled(self, student: Version, soft_labels: Examples) -> Version:
-        """An adapted model after one more epoch, on a teacher's answers and on their groups."""
-        assert student.head is not None
-        merged = TransformersEncoder(student.spec, adapter=student.adapter)
-        head = replace(student.head, frequency=torch.tensor(list(self.data.frequency.values())))
-        start = Scorer(student.inventory, head, Lexicon(merged, head.words))
-        change = HeadChange(start, merged.vectors(_inputs(merged, probe_pairs())))
-        encoder = TransformersEncoder(student.spec, device=best_device(self.device))
-        plan = self._plan(encoder, soft_labels, _ADAPTER_RATE, 1, _GROUP_WEIGHT)
-        version = self._with_adapters(encoder, change, plan, student.adapter)
-        notes = student.notes | version.notes | {"distilled_pairs": len(soft_labels.pairs)}
-        return replace(version, notes=notes)
-
-    def whole(self, base: str, epochs: int, soft_labels: Examples | None = None) -> Version:
-        """A small model with all its layers tuned, on the labels and any soft labels together."""
+    def whole(
+        self, origin: Version, examples: Examples, epochs: int, rate: float | None = None
+    ) -> Version:
+        """A small model with all its layers tuned."""
         folder = (self.work / "encoder").resolve()
-        copy_with_head(base, folder)
-        spec = replace(spec_for(str(folder), frozen=False), bundled=True)
+        copy_with_head(origin, folder)
+        copy = replace(origin, spec=replace(origin.spec, base=str(folder), revision=None))
+        spec = replace(_spec_of(copy, frozen=False), bundled=True)
         encoder = TransformersEncoder(spec, "fp32", device=best_device(self.device))
-        change, examples = self._first_change(encoder), self._labelled()
-        if soft_labels:
-            targets = torch.cat([examples.targets, soft_labels.targets])
-            examples = Examples(examples.pairs + soft_labels.pairs, targets)
+        change = self._first_change(encoder, origin)
         unfreeze(encoder)
-        rate = _WHOLE_RATE_TIMES_WIDTH / encoder.model.config.hidden_size
-        self._tune(encoder, change, self._plan(encoder, examples, rate, epochs, _GROUP_WEIGHT))
+        usual = _WHOLE_RATE_TIMES_WIDTH / encoder.model.config.hidden_size
+        gently = _GOING_ON if origin.head else 1
+        plan = self._plan(encoder, change, examples, rate or usual * gently, epochs)
+        self._tune(encoder, change, replace(plan, head_rate=plan.head_rate * gently))
         save_over_base(encoder)
         version = self._finished(encoder.spec, change, {})
-        notes = {"epochs": epochs, "distilled_pairs": len(soft_labels.pairs) if soft_labels else 0}
-        return replace(version, notes=version.notes | notes)
+        return replace(version, notes=version.notes | {"epochs": epochs})
 
-    def ask(self, teacher: Predictor, size: int) -> Examples:
-        """About `size` further pairs, each with the teacher's answer mixed into its label."""
+    def labelled(self) -> Examples:
+        pairs, words = self.data.train, self._words
+        return Examples(pairs, _labels(pairs, words), self.data.log_prior(pairs, words))
+
+    def ask(self, teacher: Predictor, pairs: list[Pair], share: float = _TEACHER_SHARE) -> Examples:
+        """The pairs, each with that `share` of the teacher's answer mixed into its label."""
         scorer, words = teacher.scorer(), self._words
         if unknown := [word for word in words if word not in scorer.head.words]:
             raise TsunagiError(f"{teacher.name} can't teach: it has no answer for {unknown[0]}.")
-        pairs = self.data.for_teacher(size)
-        if not pairs:
-            raise TsunagiError(f"--taught {size} leaves no pair for any connective.")
         vectors = self._vectors(teacher.encoder, pairs, "for the teacher")
-        scores = scorer.scores(vectors)[:, scorer.head.indices(words)]
-        answers = (scores + self.data.log_prior(pairs, words)).softmax(1)
-        return Examples(pairs, _labels(pairs, words).lerp(answers, _TEACHER_SHARE))
+        log_prior = self.data.log_prior(pairs, words)
+        answers = (scorer.scores(vectors)[:, scorer.head.indices(words)] + log_prior).softmax(1)
+        targets = answers if share == 1 else _labels(pairs, words).lerp(answers, share)
+        return Examples(pairs, targets, log_prior)
 
     @property
     def _words(self) -> list[str]:
         return list(self.data.frequency)
 
-    def _labelled(self) -> Examples:
-        return Examples(self.data.train, _labels(self.data.train, self._words))
+    def _with_everyday(self, examples: Examples, start: Scorer) -> Examples:
+        """These say what should be on top, so they train under the prior that users see."""
+        if not (labels := self.data.everyday * _EVERYDAY_REPEATS):
+            return examples
+        pairs = [label.pair for label in labels]
+        tempered = torch.full((len(pairs), len(self._words)), -torch.inf)
+        of_words = start.log_prior(start.inventory, "tempered", pairs).float()
+        tempered[:, start.head.indices(start.inventory.words)] = of_words
+        return examples + Examples(
+            pairs, targets_of(labels, self._words, _EVERYDAY_ALSO_FITS), tempered
+        )
 
-    def _first_change(self, encoder: TransformersEncoder) -> HeadChange:
+    def _first_change(self, encoder: TransformersEncoder, origin: Version) -> HeadChange:
         reference = self.data.train[:: 1 + len(self.data.train) // _REFERENCE_PAIRS]
         vectors = self._vectors(encoder, reference, "reference")
-        return HeadChange(self._untuned(encoder, vectors), vectors)
+        return HeadChange(self._start(encoder, origin, vectors), vectors)
+
+    def _start(self, encoder: Encoder, origin: Version, reference: Tensor) -> Scorer:
+        if origin.head:
+            return self._grown(encoder, origin.head, reference)
+        return self._untuned(encoder, reference)
 
     def _plan(
         self,
         encoder: TransformersEncoder,
+        change: HeadChange,
         examples: Examples,
         rate: float,
         epochs: int,
-        groups: float = 0.0,
     ) -> TuningPlan:
-        log_prior = self.data.log_prior(examples.pairs, self._words)
+        examples = self._with_everyday(examples, change.start)
         inputs = _inputs(encoder, examples.pairs)
-        return TuningPlan(inputs, examples.targets, log_prior, rate, epochs, groups)
-
-    def _with_adapters(
-        self,
-        encoder: TransformersEncoder,
-        change: HeadChange,
-        plan: TuningPlan,
-        start: dict[str, Tensor],
-    ) -> Version:
-        add_adapters(encoder, start)
-        self._tune(encoder, change, plan)
-        return self._finished(encoder.spec, change, stored_adapters(encoder))
+        return TuningPlan(inputs, examples.targets, examples.log_prior, rate, epochs, _GROUP_WEIGHT)
 
     def _tune(self, encoder: TransformersEncoder, change: HeadChange, plan: TuningPlan) -> None:
         tune(
@@ -244,15 +237,23 @@ class Builder:
         return Scorer(self.data.inventory, head, lexicon)
 
     def _grown(self, encoder: Encoder, head: Head, reference: Tensor) -> Scorer:
-        """`head` with a row for every word of the data, and the data's frequencies."""
+        """`head` with a row for just the data's words, and with the data's frequencies."""
         added = [word for word in self.data.inventory.words if word not in head.words]
-        lexicon = Lexicon(encoder, [*head.words, *added])
         if added:
+            lexicon = Lexicon(encoder, [*head.words, *added])
             head = with_words(head, added, self.data.inventory, lexicon, reference)
-        if unknown := [word for word in head.words if word not in self.data.frequency]:
-            raise TsunagiError(f"The head to start from has {unknown[0]}, and the data doesn't.")
-        frequency = torch.tensor([self.data.frequency[word] for word in head.words])
-        return Scorer(self.data.inventory, replace(head, frequency=frequency), lexicon)
+        if unknown := [word for word in self._words if word not in head.words]:
+            raise TsunagiError(f"The head to start from has no {unknown[0]}. Leave out --corpus.")
+        rows = head.indices(self._words)
+        head = replace(
+            head,
+            words=self._words,
+            trust=head.trust[rows],
+            weight=head.weight[rows],
+            bias=head.bias[rows],
+            frequency=torch.tensor(list(self.data.frequency.values())),
+        )
+        return Scorer(self.data.inventory, head, Lexicon(encoder, head.words))
 
     def _calibrated(self, encoder: Encoder, scorer: Scorer, adapter: dict[str, Tensor]) -> Version:
         head, temperature = scorer.head, 1.0

@@ -1,18 +1,22 @@
 """A small encoder that is tuned whole, and so travels inside its version."""
 
+import shutil
 from pathlib import Path
 
 import torch
 from transformers import AutoModelForMaskedLM
 
-from connective.inference.encoders.pretrained import load_pretrained
 from connective.inference.encoders.transformers_encoder import TransformersEncoder
+from connective.inference.versions.version import Version
+from pretrain.electra.start import load_masked_model
 
 
-def copy_with_head(base: str, folder: Path) -> None:
+def copy_with_head(origin: Version, folder: Path) -> None:
     """A plain `rtd` model has no head for masks. It gets a new one, which the tuning trains."""
     torch.manual_seed(0)
-    for part in load_pretrained(base, None, torch.float32, head_optional=True):
+    parts = load_masked_model(origin, whole=True)
+    shutil.rmtree(folder, ignore_errors=True)  # another base's tokenizer may have other files
+    for part in parts:
         part.save_pretrained(folder)
 
 

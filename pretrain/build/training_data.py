@@ -19,13 +19,17 @@ from connective.mining import MiningRules, cap_by_connective, mine
 from connective.pairs import Pair, listed_words, read_pairs
 from db.labels.label import Label
 from pretrain.build.selection import Quota, fill, in_hash_order, in_proportion
+from pretrain.electra.own_text import pairs_in
 
 _FROM_PAIRS = Quota(paper=400, other=160, dated=8)
 _WITH_MINED = Quota(paper=300, other=120, dated=8, none=500)
 _HELD_OUT = Quota(paper=45, other=8, dated=0)
 _NATURAL_PAIRS = 1600
 _OWN_MINED_EACH = 2000
+_OWN_PAIRS_TO_A_PLAIN_ONE = 10
+_KNOWN_WORTH = 300  # pairs
 _NO_CONNECTIVE_SHARE = 0.01
+_RULES = MiningRules(across_paragraphs=True, no_connective=_NO_CONNECTIVE_SHARE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class TrainingData:
     dated: Collection[str]  # the sources that are not today's text
     inventory: Inventory = field(default_factory=shipped_inventory)
     everyday: list[Label] = field(default_factory=list)  # with the other words that fit
+    assumed: dict[str, float] = field(default_factory=dict)  # added to a word's pairs; else 1
 
     def log_prior(self, pairs: Sequence[Pair], words: Sequence[str]) -> Tensor:
         """[pairs, words]: how often each word is the label among training pairs of the same era.
@@ -45,14 +50,16 @@ class TrainingData:
         Given as an offset, it keeps a model from learning that old text means an old word.
         """
         counts = Counter((pair.source in self.dated, pair.connective) for pair in self.train)
-        by_era = torch.tensor(
-            [[counts[era, word] + 1.0 for word in words] for era in (False, True)]
-        )
+        by_era = torch.tensor([[counts[era, word] for word in words] for era in (False, True)])
+        by_era = by_era + torch.tensor([self.assumed.get(word, 1.0) for word in words])
         return by_era.log().log_softmax(1)[[int(pair.source in self.dated) for pair in pairs]]
 
     def for_teacher(self, size: int) -> list[Pair]:
         """Pairs that no model was trained on, as far as each connective has them."""
-        return in_proportion(self.train, [*self.spare, *self.train], size, self.dated)
+        pairs = in_proportion(self.train, [*self.spare, *self.train], size, self.dated)
+        if not pairs:
+            raise TsunagiError(f"--taught {size} leaves no pair for any connective.")
+        return pairs
 
 
 def gather(
@@ -65,9 +72,9 @@ def gather(
     """Fill the quotas from `files` of pairs, then top up the rare words by mining `corpus`."""
     inventory = shipped_inventory()
     read = (pair for file in files for pair in read_pairs(file, labelled=True))
-    given = [pair for pair in read if pair.connective in inventory]
-    rules = MiningRules(across_paragraphs=True, no_connective=_NO_CONNECTIVE_SHARE)
-    mined = list(mine(read_documents(corpus), inventory, inventory, rules))
+    given = [pair for pair in read if pair.connective in inventory and pair.split != "test"]
+    found = mine(read_documents(corpus), inventory, inventory, _RULES)
+    mined = [pair for pair in found if pair.split != "test"]
 
     def top_up(chosen: list[Pair], scale: float) -> list[Pair]:
         for quota, pool in (_FROM_PAIRS, given), (_WITH_MINED, mined):
@@ -108,26 +115,41 @@ def from_own_text(
     labelled: Sequence[Pair],
     held_keys: set[str],
     inventory: Inventory,
-    words: Sequence[str],
+    known: dict[str, float],
 ) -> TrainingData:
-    """A user's labels and the pairs in their text, over `words`. No labelled pair is mined."""
-    rules = MiningRules(across_paragraphs=True, no_connective=_NO_CONNECTIVE_SHARE)
+    """A user's labels and the pairs in their text, over the words of `known` frequency.
+
+    No labelled pair is mined. `spare` has joints without a connective.
+    """
     keys = held_keys | {pair.key for pair in labelled}
     counts = Counter(pair.connective for pair in labelled)
 
     def mined() -> Iterator[Pair]:
-        for pair in mine(read_documents(corpus), inventory, inventory, rules):
-            if pair.connective in words and pair.key not in keys:
-                is_sampled = pair.connective == NO_CONNECTIVE
-                counts[pair.connective] += round(1 / _NO_CONNECTIVE_SHARE) if is_sampled else 1
+        for pair in pairs_in(corpus, inventory, plain=True):
+            if pair.key not in keys and (pair.connective in known or is_plain(pair)):
+                counts[pair.connective] += 1
                 yield pair
 
+    def is_plain(pair: Pair) -> bool:
+        return pair.connective == NO_CONNECTIVE
+
     kept = cap_by_connective(mined(), _OWN_MINED_EACH)
-    held = in_hash_order(pair for pair in kept if pair.split != "train")
-    train = [*labelled, *(pair for pair in kept if pair.split == "train")]
-    frequency = {word: counts[word] + 1.0 for word in words}
-    # Capped pairs don't show real frequencies, so there are none to calibrate on.
-    return TrainingData(train, [], held[:_NATURAL_PAIRS], [], frequency, (), inventory)
+    plain = in_hash_order(filter(is_plain, kept))
+    train = [*labelled, *(pair for pair in kept if not is_plain(pair))]
+    as_labels = len(train) // _OWN_PAIRS_TO_A_PLAIN_ONE if NO_CONNECTIVE in known else 0
+    # A short text says little about frequencies, so those that are known count as further pairs.
+    scale = _KNOWN_WORTH / sum(count for word, count in known.items() if word != NO_CONNECTIVE)
+    assumed = {word: count * scale for word, count in known.items()}
+    return TrainingData(
+        [*train, *plain[:as_labels]],
+        plain[as_labels:],
+        [],
+        [],  # capped pairs don't show real frequencies, so there are none to calibrate on
+        {word: counts[word] + assumed[word] for word in known},
+        (),
+        inventory,
+        assumed=assumed | {NO_CONNECTIVE: _KNOWN_WORTH / _OWN_PAIRS_TO_A_PLAIN_ONE},
+    )
 
 
 def _frequency(given: list[Pair], mined: list[Pair], dated: Collection[str]) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import json
 import random
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from math import gcd
 from pathlib import Path
@@ -18,23 +18,26 @@ from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents, text_files
 from connective.formats.files import replacing
 from connective.japanese.text import is_whole, normalise
+from pretrain.electra.own_text import check_length
 from pretrain.electra.recipe import Recipe
-from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, quick_encoder, train_tokenizer
+from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, UNK, quick_encoder, train_tokenizer
 from pretrain.training.stages import OnStage, Stage
 
 _MANIFEST = "corpus.json"
 _TOKENS = "tokens.u16"
 _SAMPLED_PASSAGES = 100_000  # for the tokenizer
 _PASSAGE_CHARACTERS = 2000
-_LEAST_CHARACTERS = 1000
+_MOST_PIECES = 1 << 16
 
 
 class Corpus:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.tokens = np.memmap(folder / _TOKENS, dtype=np.uint16, mode="r")
-        counts = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))["counts"]
-        self._counts = torch.tensor(counts, dtype=torch.float64)
+        manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
+        self._counts = torch.tensor(manifest["counts"], dtype=torch.float64)
+        # With another model's tokenizer, what each of the corpus's ids is in that model.
+        self.pieces = torch.tensor(manifest["pieces"]) if manifest.get("pieces") else None
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -76,13 +79,19 @@ def _shuffled(place: int, total: int, seed: str) -> int:
     return (generator.randrange(total) + place * stride) % total
 
 
-def prepare(sources: Sequence[Path], recipe: Recipe, folder: Path, on_stage: OnStage) -> Corpus:
-    """Tokenize `sources` into `folder`, unless that has been done."""
+def is_packed(folder: Path) -> bool:
+    return (folder / _MANIFEST).exists()
+
+
+def prepare(
+    sources: Sequence[Path], recipe: Recipe, folder: Path, on_stage: OnStage, tokenizer: Any = None
+) -> Corpus:
+    """Pack `sources` into `folder`, unless that has been done. It learns a tokenizer if need be."""
     made_from = {
         "files": [[name, path.stat().st_size] for path, name in text_files(sources)],
         "tokenizer": [recipe.tokenizer, recipe.vocabulary],
     }
-    if (folder / _MANIFEST).exists():
+    if is_packed(folder):
         if json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))["from"] != made_from:
             raise TsunagiError(f"{folder} was made from other text. Choose another --out.")
         return Corpus(folder)
@@ -90,8 +99,14 @@ def prepare(sources: Sequence[Path], recipe: Recipe, folder: Path, on_stage: OnS
     on_stage(Stage.TOKENIZING, 0, 1)
     sample, passages = _sample(sources)
     folder.mkdir(parents=True, exist_ok=True)
-    tokenizer = train_tokenizer(sample, recipe.tokenizer, recipe.vocabulary, folder)
-    encode, counts, done = quick_encoder(tokenizer), np.zeros(len(tokenizer), dtype=np.int64), 0
+    pieces: list[int] = []
+    if tokenizer is None:
+        tokenizer = train_tokenizer(sample, recipe.tokenizer, recipe.vocabulary, folder)
+        encode = quick_encoder(tokenizer)
+    else:
+        tokenizer.save_pretrained(folder)
+        encode, pieces = _renumbering(tokenizer)
+    counts, done = np.zeros(_MOST_PIECES, dtype=np.int64), 0
     with (folder / _TOKENS).open("wb") as file:
         for passage in _passages(sources):
             ids = array("H", [SEP] if passage is None else encode(passage))
@@ -101,9 +116,34 @@ def prepare(sources: Sequence[Path], recipe: Recipe, folder: Path, on_stage: OnS
             if done % 500 == 0:
                 on_stage(Stage.PACKING, done, passages)
     with replacing(folder / _MANIFEST) as draft:
-        manifest = {"from": made_from, "counts": counts.tolist()}
+        counts = counts[: len(pieces or tokenizer)]
+        manifest = {"from": made_from, "counts": counts.tolist(), "pieces": pieces}
         draft.write_text(json.dumps(manifest), encoding="utf-8")
     return Corpus(folder)
+
+
+def _renumbering(tokenizer: Any) -> tuple[Callable[[str], list[int]], list[int]]:
+    """An encoder that numbers pieces as it meets them, and the list of them, which it extends.
+
+    The special tokens then have the ids that the objectives expect, and only the text's own pieces
+    are scored: of XLM-R's 250,002, some ten thousand.
+    """
+
+    def special(*names: str) -> int:
+        found = (getattr(tokenizer, f"{name}_token_id") for name in (*names, "mask"))
+        return next(piece for piece in found if piece is not None)
+
+    pieces = [special("pad"), special("unk"), special("cls", "bos"), special("sep", "eos")]
+    pieces.append(tokenizer.mask_token_id)
+    encode, numbers = quick_encoder(tokenizer), {tokenizer.unk_token_id: UNK}
+
+    def number(piece: int) -> int:
+        if piece not in numbers and len(pieces) < _MOST_PIECES:
+            numbers[piece] = len(pieces)
+            pieces.append(piece)
+        return numbers.get(piece, UNK)
+
+    return lambda text: list(map(number, encode(text))), pieces
 
 
 def _passages(sources: Sequence[Path]) -> Iterator[str | None]:
@@ -124,9 +164,5 @@ def _sample(sources: Sequence[Path]) -> tuple[list[str], int]:
             sample.append(passage)
         elif (place := generator.randrange(total)) < _SAMPLED_PASSAGES:
             sample[place] = passage
-    if (characters := sum(map(len, sample))) < _LEAST_CHARACTERS:
-        raise TsunagiError(
-            f"The corpus has {characters} characters; pretraining needs {_LEAST_CHARACTERS:,}.",
-            f"コーパスが{characters}文字しかありません。{_LEAST_CHARACTERS:,}文字以上必要です。",
-        )
+    check_length(sum(map(len, sample)))
     return sample, total

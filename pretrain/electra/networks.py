@@ -1,10 +1,14 @@
 """The discriminator and its generator, from transformers' own classes."""
 
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 from transformers import (
+    AutoModelForMaskedLM,
     ElectraConfig,
     ElectraForMaskedLM,
     ModernBertConfig,
@@ -13,7 +17,7 @@ from transformers import (
 )
 
 from pretrain.electra.recipe import HEAD_WIDTH, Recipe
-from pretrain.electra.tokenizer import CLS, PAD, SEP
+from pretrain.electra.tokenizer import CLS, FIRST_WORD, PAD, SEP
 from pretrain.training.attention import use_quickest_attention
 
 _ROTARY_BASE = 10_000.0
@@ -23,25 +27,49 @@ _LOCAL_WINDOW = 4  # in every other layer: two tokens to each side
 _INITIAL_GAIN = 0.7
 
 
+class Pretrained(NamedTuple):
+    """A model to go on from."""
+
+    model: Any
+    pieces: Tensor  # what each of the corpus's ids is in that model
+    generator: Path | None  # the one that it was pretrained with
+
+
 class Networks(nn.Module):
-    def __init__(self, recipe: Recipe, log_unigram: Tensor) -> None:
-        """`log_unigram` is where the decoders' biases start, so no step is spent on frequencies."""
+    """They take the corpus's ids, and score the corpus's pieces."""
+
+    pieces: Tensor | None
+
+    def __init__(
+        self, recipe: Recipe, log_unigram: Tensor, start: Pretrained | None = None
+    ) -> None:
+        """`log_unigram` is where new decoders' biases start, so no step goes on frequencies."""
         super().__init__()
         self.vocabulary = len(log_unigram)
-        self.discriminator = _masked_model(recipe, recipe.layers, recipe.width, log_unigram)
+        self.register_buffer("pieces", start.pieces if start else None, persistent=False)
+        self.discriminator = (
+            start.model
+            if start
+            else _masked_model(recipe, recipe.layers, recipe.width, log_unigram)
+        )
         if recipe.workload.detected:
-            size = recipe.generator_layers, recipe.generator_width
-            self.generator = _masked_model(recipe, *size, log_unigram)
-            self.generator.base_model.embeddings = self.discriminator.base_model.embeddings
+            if start:
+                self.generator = _generator_for(start, recipe, log_unigram)
+                self.generator.set_input_embeddings(self.discriminator.get_input_embeddings())
+            else:
+                size = recipe.generator_layers, recipe.generator_width
+                self.generator = _masked_model(recipe, *size, log_unigram)
+                self.generator.base_model.embeddings = self.discriminator.base_model.embeddings
             shared = self.discriminator.get_input_embeddings().weight
             self.generator.get_output_embeddings().weight = shared
             self.detector = nn.Sequential(
                 nn.Linear(recipe.width, recipe.width), nn.GELU(), nn.Linear(recipe.width, 1)
             )
         if not recipe.workload.restored:
-            # Unused, and processes that share gradients would wait for them for ever.
-            _transform_of(self.discriminator).requires_grad_(False)
-            self.discriminator.get_output_embeddings().bias.requires_grad_(False)
+            # The head is unused, and processes that share gradients would wait for it for ever.
+            body = set(self.discriminator.base_model.parameters())
+            for parameter in set(self.discriminator.parameters()) - body:
+                parameter.requires_grad_(False)
 
     def quicken(self, device: torch.device) -> "Networks":
         for network in self.children():
@@ -51,11 +79,11 @@ class Networks(nn.Module):
 
     def generate(self, ids: Tensor, at: Tensor) -> Tensor:
         """[positions in `at`, vocabulary]"""
-        return self.decode(self.generator, _states(self.generator, ids), at)
+        return self.decode(self.generator, self._states(self.generator, ids), at)
 
     def read(self, ids: Tensor) -> Tensor:
         """[sequences, positions, width]"""
-        return _states(self.discriminator, ids)
+        return self._states(self.discriminator, ids)
 
     def detect(self, states: Tensor) -> Tensor:
         """[sequences, positions]: the logit of having been replaced."""
@@ -67,15 +95,53 @@ class Networks(nn.Module):
 
     def decode(self, model: Any, states: Tensor, at: Tensor) -> Tensor:
         """Only where asked: at every position, the vocabulary costs as much as the encoder."""
-        return model.get_output_embeddings()(_transform_of(model)(states[at]))
+        decoder, hidden = model.get_output_embeddings(), before_decoder(model, states[at])
+        if self.pieces is None:
+            return decoder(hidden)
+        bias = None if decoder.bias is None else decoder.bias[self.pieces]
+        return linear(hidden, decoder.weight[self.pieces], bias)
+
+    def _states(self, model: Any, ids: Tensor) -> Tensor:
+        pieces = ids if self.pieces is None else self.pieces[ids]
+        return model.base_model(input_ids=pieces, attention_mask=ids != PAD).last_hidden_state
 
 
-def _states(model: Any, ids: Tensor) -> Tensor:
-    return model.base_model(input_ids=ids, attention_mask=ids != PAD).last_hidden_state
+def before_decoder(model: Any, states: Tensor) -> Tensor:
+    """What the model's head makes of `states`, short of the product with its vocabulary."""
+    if isinstance(model, ModernBertForMaskedLM):
+        return model.head(states)
+    if isinstance(model, ElectraForMaskedLM):
+        return model.generator_predictions(states)
+    # Every architecture names its head differently, so run it on one token and swap the states in.
+    caught = []
+
+    def swap(_module: Any, _arguments: Any, output: Any) -> Any:
+        output["last_hidden_state"] = states[None]
+        return output
+
+    def catch(_module: Any, arguments: tuple[Tensor]) -> Tensor:
+        caught.append(arguments[0][0])
+        return arguments[0][:, :0]
+
+    with (
+        model.base_model.register_forward_hook(swap),
+        model.get_output_embeddings().register_forward_pre_hook(catch),
+    ):
+        model(input_ids=states.new_zeros((1, 1), dtype=torch.long))
+    return caught[0]
 
 
-def _transform_of(model: Any) -> nn.Module:
-    return model.head if isinstance(model, ModernBertForMaskedLM) else model.generator_predictions
+def _generator_for(start: Pretrained, recipe: Recipe, log_unigram: Tensor) -> Any:
+    """Its own if it has one, or else one new layer that will share its embeddings."""
+    if start.generator:
+        return AutoModelForMaskedLM.from_pretrained(start.generator, dtype=torch.float32)
+    size, width = start.model.get_input_embeddings().weight.shape
+    generator = _masked_model(
+        replace(recipe, encoder="modernbert"), 1, width, torch.zeros(FIRST_WORD)
+    )
+    bias = log_unigram.min().repeat(size).index_copy(0, start.pieces, log_unigram)
+    generator.decoder.bias, generator.config.vocab_size = nn.Parameter(bias), size
+    return generator
 
 
 def _masked_model(recipe: Recipe, layers: int, width: int, log_unigram: Tensor) -> Any:

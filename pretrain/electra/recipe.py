@@ -12,6 +12,7 @@ from connective.errors import TsunagiError
 Architecture = Literal["modernbert", "electra"]
 TokenizerKind = Literal["mecab", "sentencepiece"]
 Averaging = Literal["masked", "all"]
+Optimiser = Literal["adamw", "muon"]
 PresetName = Literal["tiny", "small", "base", "large"]
 
 
@@ -31,8 +32,10 @@ OBJECTIVES: dict[str, Callable[["Recipe"], Workload]] = {
     "corrective": lambda recipe: Workload(1, recipe.mask_rate),  # at most: some samples are right
 }
 HEAD_WIDTH = 64
+_PASSES = 3
+_TOKENS_A_CHARACTER = 0.65
 _BOUNDS = {
-    "vocabulary": (200, 65_536),  # the corpus is stored as 16-bit ids
+    "vocabulary": (200, 65_000),  # the corpus is stored as 16-bit ids
     "layers": (1, 96),
     "width": (16, 8192),
     "length": (16, 8192),
@@ -41,6 +44,7 @@ _BOUNDS = {
     "rate": (1e-9, 1),
     "mask_rate": (0.01, 0.5),
     "remask_rate": (0.01, 0.5),
+    "mask_fall": (1, 4),
     "rtd_weight": (0, 1000),
     "mlm_weight": (0, 1000),
     "generator_divisor": (1, 16),
@@ -60,12 +64,16 @@ class Recipe:
     batch: int = 16  # sequences in a step, in each process
     steps: int = 5000
     rate: float = 1.5e-3
+    optimiser: Optimiser = "adamw"
     mask_rate: float = 0.15
     remask_rate: float = 0.15
+    mask_fall: float = 1.0  # both rates start this many times as high, and fall evenly
     rtd_weight: float = 50.0  # λ
     mlm_weight: float = 1.0  # μ
     mlm_average: Averaging = "masked"  # what the discriminator's MLM loss is a mean over
     seed: int = 0
+    start: str | None = None  # the model to go on from, whose sizes those above then describe
+    adapters: bool = False  # train those, and leave the start's own weights alone
 
     def __post_init__(self) -> None:
         if self.objective not in OBJECTIVES:
@@ -76,12 +84,23 @@ class Recipe:
             value = getattr(self, name)
             if not (isfinite(value) and least <= value <= most):
                 raise TsunagiError(f"{name} must be from {least:,} to {most:,}, not {value:,}.")
-        if self.width % (HEAD_WIDTH if self.width > HEAD_WIDTH else 2):
+        if not self.start and self.width % (HEAD_WIDTH if self.width > HEAD_WIDTH else 2):
             raise TsunagiError(f"width must be a multiple of {HEAD_WIDTH}, not {self.width}.")
 
     def overridden(self, **changes: Any) -> "Recipe":
         """With those of `changes` that aren't None."""
         return replace(self, **{name: v for name, v in changes.items() if v is not None})
+
+    def sized_for(self, characters: int) -> "Recipe":
+        """With the steps that read a text of that length a few times, and no more than now."""
+        tokens = _PASSES * characters * _TOKENS_A_CHARACTER
+        return replace(self, steps=min(self.steps, 1 + int(tokens / self.length / self.batch)))
+
+    def at(self, progress: float) -> "Recipe":
+        """With the masking rates of that share of the way through the run."""
+        factor = self.mask_fall + (1 - self.mask_fall) * progress
+        mask, remask = (min(0.5, rate * factor) for rate in (self.mask_rate, self.remask_rate))
+        return replace(self, mask_rate=mask, remask_rate=remask, mask_fall=1.0)
 
     @property
     def workload(self) -> Workload:
@@ -89,12 +108,14 @@ class Recipe:
 
     @property
     def generator_layers(self) -> int:
+        if self.start:
+            return 1
         is_shallower = self.encoder == "modernbert"
         return ceil(self.layers / self.generator_divisor) if is_shallower else self.layers
 
     @property
     def generator_width(self) -> int:
-        if self.encoder == "modernbert":
+        if self.encoder == "modernbert" or self.start:
             return self.width
         narrow = self.width // self.generator_divisor
         return narrow - narrow % HEAD_WIDTH if narrow > HEAD_WIDTH else narrow
@@ -103,21 +124,35 @@ class Recipe:
         """Of the feed-forward block. ModernBERT's is gated, so it has three matrices, not two."""
         return width * (2 if self.encoder == "modernbert" else 4)
 
+    def _layer_weights(self, layers: int, width: int) -> int:
+        matrices = 3 if self.encoder == "modernbert" else 2
+        return layers * width * (4 * width + matrices * self.inner_width(width))
+
+    @property
+    def layer_weights(self) -> int:
+        """The discriminator's, less its embeddings and heads."""
+        return self._layer_weights(self.layers, self.width)
+
+    @property
+    def disk_bytes(self) -> int:
+        """Two checkpoints with the optimiser's state, and the model with its copies."""
+        generator = self._layer_weights(self.generator_layers, self.generator_width)
+        whole = self.layer_weights + self.vocabulary * self.width
+        return 4 * (2 * 3 + 3) * (generator + (whole // 50 if self.adapters else whole))
+
     @property
     def operations_per_step(self) -> float:
         """Floating-point operations in one process's matrix products, forward and backward."""
 
         def body(layers: int, width: int) -> int:
-            matrices = 3 if self.encoder == "modernbert" else 2
-            return (
-                layers * width * (4 * width + matrices * self.inner_width(width) + 2 * self.length)
-            )
+            return self._layer_weights(layers, width) + layers * width * 2 * self.length
 
         decoder = self.width * (self.width + self.vocabulary)
         generator = body(self.generator_layers, self.generator_width) + self.mask_rate * decoder
         detected, restored = self.workload
         heads = detected * (generator + self.width**2) + restored * decoder
-        per_token = body(self.layers, self.width) + heads
+        # Frozen weights take no gradient, and the lowest third needs no backward pass at all.
+        per_token = body(self.layers, self.width) * (5 / 9 if self.adapters else 1) + heads
         return 6.0 * per_token * self.length * self.batch
 
     def at_equal_compute(self, **changes: Any) -> "Recipe":
@@ -145,4 +180,6 @@ PRESETS: dict[str, Recipe] = {
     "base": _BASE,
     "large": replace(_BASE, layers=24, width=1024, generator_divisor=4, mask_rate=0.25, batch=16),
 }
+# At the paper's λ, a detector that starts from nothing would undo what the model knows.
+ADAPTATION = Recipe(steps=2000, rate=2e-4, rtd_weight=2.0)
 NOT_YET_RUN = ("base", "large")

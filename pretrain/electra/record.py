@@ -4,7 +4,8 @@ import json
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from pretrain.electra.recipe import Recipe
 Figures = dict[str, float]
 
 LOSSES = ("generator", "rtd", "mlm")
-FORMAT = 1
+FORMAT = 2  # which may go on from a model
+_BYTES_A_CHARACTER = 2  # of the packed corpus
 _STALL_MARGIN = 0.3  # nats
 _STALL_TOKENS = 1_500_000
 
@@ -30,12 +32,26 @@ class Record:
         return self.folder / "work"
 
     @property
+    def origin(self) -> Path:
+        """A copy of the version that it went on from."""
+        return self.folder / "origin"
+
+    @property
+    def generator(self) -> Path:
+        return self.folder / "generator"
+
+    @property
+    def adapters(self) -> Path:
+        """All that a run on a large base leaves."""
+        return self.folder / "adapters.safetensors"
+
+    @property
     def has_begun(self) -> bool:
         return (self.folder / "pretraining.json").exists()
 
     @property
     def is_finished(self) -> bool:
-        return (self.folder / "config.json").exists()
+        return (self.folder / "config.json").exists() or self.adapters.exists()
 
     @property
     def recipe(self) -> Recipe:
@@ -43,6 +59,13 @@ class Record:
         if manifest["format"] > FORMAT:
             raise TsunagiError(f"The run in {self.folder} is from a newer Tsunagi. Upgrade.")
         return Recipe(**manifest["recipe"])
+
+    def as_begun(self, recipe: Recipe) -> Recipe:
+        """`recipe`, optimised as any run here is: an upgrade may have retuned its preset."""
+        if not self.has_begun:
+            return recipe
+        was = self.recipe
+        return replace(recipe, rate=was.rate, optimiser=was.optimiser, mask_fall=was.mask_fall)
 
     def begin(self, recipe: Recipe) -> None:
         """Claim the folder for `recipe`, or check that it holds that same run."""
@@ -64,7 +87,8 @@ class Record:
 
     def withdraw(self) -> None:
         """Undo `begin`, for a run that could not start."""
-        shutil.rmtree(self.work)
+        for part in self.work, self.origin:
+            shutil.rmtree(part, ignore_errors=True)
         (self.folder / "pretraining.json").unlink()
 
     def append(self, figures: Figures) -> None:
@@ -82,8 +106,21 @@ class Record:
         return [by_step[step] for step in sorted(by_step)]
 
 
+def check_disk(folder: Path, recipe: Recipe, characters: int) -> None:
+    needed = recipe.disk_bytes + _BYTES_A_CHARACTER * characters
+    there = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if (free := shutil.disk_usage(there).free) < needed:
+        needed, free = ceil(needed / 1e6), free // 10**6
+        raise TsunagiError(
+            f"The run needs {needed:,} MB of disk, and {there} has {free:,} MB free.",
+            f"{needed:,} MB の空きが必要ですが、{there} には {free:,} MB しかありません。",
+        )
+
+
 def stall(figures: Mapping[str, Any], recipe: Recipe) -> Message | None:
     """A warning if a masked loss still sits at the unigram loss when it should have left it."""
+    if recipe.start:  # it uses context already
+        return None
     due = max(_STALL_TOKENS / (recipe.batch * recipe.length), 0.05 * recipe.steps)
     # Corrections are asked only where the generator failed, so their loss is on another scale.
     names = ["generator"] if recipe.objective == "corrective" else ["generator", "mlm"]

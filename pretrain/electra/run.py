@@ -14,17 +14,21 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
 from connective.errors import TsunagiError
+from connective.formats.documents.reading import text_files
 from connective.formats.files import working_in
-from connective.inference.encoders.base import fastest_dtype
 from connective.inference.encoders.devices import best_device
 from connective.inference.encoders.pretrained import quieten
 from connective.pairs import digest
-from pretrain.electra.corpus import Corpus, prepare
-from pretrain.electra.networks import Networks
+from pretrain.electra.corpus import Corpus, is_packed, prepare
+from pretrain.electra.networks import Networks, Pretrained
 from pretrain.electra.objectives.loss import Objective
-from pretrain.electra.recipe import Recipe
-from pretrain.electra.record import LOSSES, Figures, Record
+from pretrain.electra.recipe import Optimiser, Recipe
+from pretrain.electra.record import LOSSES, Figures, Record, check_disk
+from pretrain.electra.start import load_masked_model, origin_of, save_adapters
+from pretrain.training.attention import has_bf16
 from pretrain.training.loop import CHECKPOINT_SECONDS, train
+from pretrain.training.lora import add_adapters, stored_adapters
+from pretrain.training.muon import hidden_matrices
 from pretrain.training.stages import OnStage, Stage
 
 _WEIGHT_DECAY = 0.01
@@ -33,19 +37,19 @@ _POINTS = 200  # in a run's history
 _LONGEST_WINDOW = 100  # steps that one point averages
 
 
+class Overflowed(TsunagiError):
+    """The rate is too high for the model."""
+
+
 def accelerator(wanted: str = "auto") -> Accelerator:
     device = torch.device(best_device(wanted))
-    if device.type == "cuda":
-        if device.index is not None:
-            os.environ["ACCELERATE_TORCH_DEVICE"] = str(device)
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_bf16 = fastest_dtype() == torch.bfloat16
+    if device.type == "cuda" and device.index is not None:
+        os.environ["ACCELERATE_TORCH_DEVICE"] = str(device)
     # The other processes wait while the first packs the corpus.
     patience = InitProcessGroupKwargs(timeout=timedelta(days=1), backend=None)
     return Accelerator(
         cpu=device.type == "cpu",  # or processes on CPUs would each train alone
-        mixed_precision="bf16" if has_bf16 else "no",
+        mixed_precision="bf16" if has_bf16(device) else "no",
         kwargs_handlers=[patience],
     )
 
@@ -65,10 +69,15 @@ def pretrain(
     with ExitStack() as stack:
         if processes.is_main_process:
             is_new = not record.has_begun
+            if is_new:
+                check_disk(folder, recipe, _size_of(sources))
             record.begin(recipe)
             stack.enter_context(working_in(record.work))
             try:
-                prepare(sources, recipe, record.work / "corpus", on_stage)
+                tokenizer = None
+                if recipe.start and not is_packed(record.work / "corpus"):
+                    tokenizer = load_masked_model(origin_of(record), not recipe.adapters)[0]
+                prepare(sources, recipe, record.work / "corpus", on_stage, tokenizer)
             except (TsunagiError, OSError):
                 if is_new:
                     stack.close()
@@ -78,6 +87,11 @@ def pretrain(
         run = Run(Corpus(record.work / "corpus"), recipe, record, device)
         run.train(on_stage, on_figures, checkpoint_seconds)
     return run
+
+
+def _size_of(sources: Sequence[Path]) -> int:
+    """In bytes, which for compressed Japanese is about its characters, and otherwise more."""
+    return sum(file.stat().st_size for file, _ in text_files(sources) if file.exists())
 
 
 def check_outside(folder: Path, sources: Sequence[Path]) -> None:
@@ -93,7 +107,18 @@ class Run:
         self.corpus, self.recipe, self.record = corpus, recipe, record
         self.processes = accelerator(device)
         torch.manual_seed(recipe.seed)
-        self.networks = Networks(recipe, corpus.log_unigram).quicken(self.processes.device)
+        self.origin = origin_of(record) if recipe.start else None
+        self.networks = Networks(recipe, corpus.log_unigram, self._start())
+        self.networks.quicken(self.processes.device)
+
+    def _start(self) -> Pretrained | None:
+        if self.origin is None or self.corpus.pieces is None:
+            return None
+        _, model = load_masked_model(self.origin, not self.recipe.adapters)
+        if self.recipe.adapters:
+            add_adapters(model, self.origin.adapter)
+        generator = Record(Path(str(self.recipe.start))).generator
+        return Pretrained(model, self.corpus.pieces, generator if generator.exists() else None)
 
     def batch_at(self, step: int) -> Tensor:
         recipe, processes = self.recipe, self.processes
@@ -116,9 +141,12 @@ class Run:
         def loss_at(step: int) -> Tensor:
             # Masks, samples and dropout follow from the step, so a resumed run repeats them.
             torch.manual_seed(digest(f"{recipe.seed} {step} {processes.process_index}"))
-            figures = objective(self.batch_at(step).to(processes.device))
+            figures = objective(self.batch_at(step).to(processes.device), step / recipe.steps)
             if not figures["loss"].isfinite():
-                raise TsunagiError(f"The loss overflowed at step {step + 1}. Lower the rate.")
+                raise Overflowed(
+                    f"The loss overflowed at step {step + 1}. Lower the rate.",
+                    f"ステップ {step + 1} で損失が発散しました。学習率を下げてください。",
+                )
             window.add(figures)
             return figures["loss"]
 
@@ -134,7 +162,7 @@ class Run:
             on_stage(Stage.PRETRAINING, done, steps)
 
         train(
-            parameter_groups(self.networks, recipe.rate),
+            parameter_groups(self.networks, recipe.rate, recipe.optimiser),
             loss_at,
             recipe.steps,
             on_step,
@@ -142,32 +170,43 @@ class Run:
             checkpoint_seconds=checkpoint_seconds,
             accelerator=processes,
         )
-        if processes.is_main_process:
-            self.export(self.record.folder)
+        if not processes.is_main_process:
+            return
+        if self.origin and recipe.adapters:
+            adapter = stored_adapters(self.networks.discriminator)
+            save_adapters(adapter, self.origin, self.record.adapters)
+            return
+        if recipe.workload.detected:
+            quieten()
+            self.networks.generator.save_pretrained(self.record.generator)
+        self.export(self.record.folder)
 
     def export(self, folder: Path) -> None:
         """The discriminator alone. config.json comes last, so a folder that has one is whole."""
         quieten()
         model, draft = self.networks.discriminator, self.record.work / "export"
         shutil.rmtree(draft, ignore_errors=True)
-        (model if self.recipe.workload.restored else model.base_model).save_pretrained(draft)
+        # A version's head reads the masked-token head, even if `rtd` has left that untrained.
+        has_head = self.recipe.workload.restored or (self.origin and self.origin.head)
+        (model if has_head else model.base_model).save_pretrained(draft)
         self.corpus.tokenizer.save_pretrained(draft)
         folder.mkdir(exist_ok=True)
         for file in sorted(draft.iterdir(), key=lambda file: file.name == "config.json"):
             file.replace(folder / file.name)
 
 
-def parameter_groups(model: torch.nn.Module, rate: float) -> list[dict[str, object]]:
+def parameter_groups(
+    model: torch.nn.Module, rate: float, optimiser: Optimiser = "adamw"
+) -> list[dict[str, object]]:
     """Matrices decay; biases and norms don't."""
-    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    for_muon = hidden_matrices(model) if optimiser == "muon" else []
+    taken = set(for_muon)
+    rest = [p for p in model.parameters() if p.requires_grad and p not in taken]
+    decaying = {"lr": rate, "betas": _BETAS, "weight_decay": _WEIGHT_DECAY}
     return [
-        {
-            "params": [parameter for parameter in learning if (parameter.ndim > 1) == decays],
-            "lr": rate,
-            "betas": _BETAS,
-            "weight_decay": _WEIGHT_DECAY * decays,
-        }
-        for decays in (True, False)
+        decaying | {"params": [p for p in rest if p.ndim > 1]},
+        decaying | {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
+        *([decaying | {"params": for_muon, "muon": True}] if for_muon else []),
     ]
 
 

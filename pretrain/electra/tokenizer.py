@@ -1,7 +1,10 @@
-"""Learn a tokenizer that transformers loads as it is, with each of the paper's 21 one token."""
+"""Learn a tokenizer that transformers loads as it is, with each of the paper's 21 one token.
+
+A character that it has no piece for is spelt in bytes, so no text has an unknown token.
+"""
 
 import io
-import re
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -9,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import sentencepiece
+from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 from tokenizers import (
     Tokenizer,
     decoders,
@@ -30,60 +34,94 @@ PAD, UNK, CLS, SEP, MASK, FIRST_WORD = range(len(_SPECIAL) + 1)
 
 _CONNECTIVES = shipped_inventory().select("paper").words
 _INPUTS = ["input_ids", "attention_mask"]
+_BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+_WORD_START = "▁"
 
 
 def train_tokenizer(texts: Sequence[str], kind: TokenizerKind, size: int, folder: Path) -> Any:
-    """Saved in `folder`. A small corpus gives fewer pieces than `size`."""
-    tokenizer = _wordpiece(texts, size, folder) if kind == "mecab" else _unigram(texts, size)
+    """Saved in `folder`. The bytes come on top of `size`, and a small corpus gives fewer."""
+    tokenizer = _wordpiece(texts, size) if kind == "mecab" else _unigram(texts, size)
     tokenizer.save_pretrained(folder)
     return tokenizer
 
 
 def quick_encoder(tokenizer: Any) -> Callable[[str], list[int]]:
     """Text to ids as `tokenizer` has it, but faster, and with a written [MASK] left as text."""
-    if not isinstance(tokenizer, BertJapaneseTokenizer):
-        backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        backend.encode_special_tokens = True
-        return lambda text: [
-            i if i >= FIRST_WORD else UNK
-            for i in backend.encode(text, add_special_tokens=False).ids
-        ]
-    whole = [word for word in tokenizer.get_added_vocab() if word in _CONNECTIVES]
-    around_whole = re.compile(f"({'|'.join(sorted(whole, key=len, reverse=True)) or '(?!)'})")
+    if _splits_as_we_do(tokenizer):
 
-    @lru_cache(maxsize=1 << 18)
-    def pieces(word: str) -> list[int]:
-        return tokenizer.convert_tokens_to_ids(tokenizer.subword_tokenizer.tokenize(word))
+        @lru_cache(maxsize=1 << 18)
+        def pieces(word: str) -> list[int]:
+            return tokenizer.convert_tokens_to_ids(tokenizer.subword_tokenizer.tokenize(word))
+
+        return lambda text: [piece for word in surfaces(text) for piece in pieces(word)]
+
+    special, unknown = set(tokenizer.all_special_ids), tokenizer.unk_token_id
 
     def encode(text: str) -> list[int]:
-        parts = around_whole.split(text)
-        words = (word for part in parts for word in ([part] if part in whole else surfaces(part)))
-        return [piece for word in words for piece in pieces(word)]
+        read = tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        return [unknown if piece in special else piece for piece in read["input_ids"]]
 
     return encode
 
 
-def _wordpiece(texts: Sequence[str], size: int, folder: Path) -> Any:
+def _splits_as_we_do(tokenizer: Any) -> bool:
+    return (
+        isinstance(tokenizer, BertJapaneseTokenizer)
+        and (tokenizer.mecab_kwargs or {}).get("mecab_dic") == "ipadic"
+        and not tokenizer.do_lower_case
+        and tokenizer.get_added_vocab().keys() <= set(_SPECIAL.values())
+    )
+
+
+def lacks_byte_fallback(tokenizer: Any) -> bool:
+    """True for MeCab with WordPiece, as earlier releases trained it."""
+    return _splits_as_we_do(tokenizer) and tokenizer.subword_tokenizer_type == "wordpiece"
+
+
+def with_byte_fallback(tokenizer: Any) -> Any:
+    """Every piece keeps its id, and the new ones follow."""
+    return _mecab_tokenizer(tokenizer.convert_ids_to_tokens(list(range(len(tokenizer)))))
+
+
+def _wordpiece(texts: Sequence[str], size: int) -> Any:
     learned = _learn_pieces([" ".join(surfaces(text)) for text in texts], size)
-    vocabulary = list(dict.fromkeys([*_SPECIAL.values(), *_CONNECTIVES, *learned]))[:size]
-    (folder / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8", newline="\n")
-    tokenizer = BertJapaneseTokenizer(
-        str(folder / "vocab.txt"),
-        word_tokenizer_type="mecab",
-        mecab_kwargs={"mecab_dic": "ipadic"},
-        model_input_names=_INPUTS,
-        # Beside a ModernBERT, AutoTokenizer ignores the saved class unless this names one too.
-        auto_map={"AutoTokenizer": ["transformers.BertJapaneseTokenizer", None]},
-    )
-    # An added token is cut out wherever it occurs, so only those that ipadic would split are added.
-    tokenizer.add_tokens(
-        [
-            word
-            for word in _CONNECTIVES
-            if any(word not in surfaces(text) for text in (word, f"雨だ。{word}、晴れる。"))
-        ]
-    )
-    return tokenizer
+    vocabulary = list(dict.fromkeys([*_SPECIAL.values(), *_CONNECTIVES, *learned]))
+    return _mecab_tokenizer(vocabulary[:size])
+
+
+def _mecab_tokenizer(word_pieces: list[str]) -> Any:
+    """WordPiece can't fall back on bytes, so its pieces are handed to SentencePiece, which can.
+
+    That cuts a word into the fewest pieces, and among equals takes the longest first piece.
+    """
+    model, kinds = ModelProto(), ModelProto.SentencePiece
+    model.trainer_spec.byte_fallback = True
+    model.normalizer_spec.name = "identity"
+    for number, piece in enumerate(word_pieces):
+        if piece in _SPECIAL.values():
+            is_unknown = piece == _SPECIAL["unk_token"]
+            model.pieces.add(piece=piece, type=kinds.UNKNOWN if is_unknown else kinds.CONTROL)
+        elif not piece or _WORD_START in piece:
+            model.pieces.add(piece=f"[unused {number}]", type=kinds.CONTROL)
+        elif piece.startswith("##") and piece != "##":
+            model.pieces.add(piece=piece[2:], score=-1)
+        else:
+            model.pieces.add(piece=_WORD_START + piece, score=len(piece) / 100 - 1)
+    model.pieces.add(piece=_WORD_START, score=-1)
+    for byte in _BYTES:
+        model.pieces.add(piece=byte, type=kinds.BYTE)
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder) / "spiece.model").write_bytes(model.SerializeToString())
+        return BertJapaneseTokenizer(
+            None,
+            str(file),
+            word_tokenizer_type="mecab",
+            subword_tokenizer_type="sentencepiece",
+            mecab_kwargs={"mecab_dic": "ipadic"},
+            model_input_names=_INPUTS,
+            # Beside a ModernBERT, AutoTokenizer ignores the saved class unless this names one too.
+            auto_map={"AutoTokenizer": ["transformers.BertJapaneseTokenizer", None]},
+        )
 
 
 def _learn_pieces(spaced: list[str], size: int) -> list[str]:
@@ -127,9 +165,12 @@ def _unigram(texts: Sequence[str], size: int) -> Any:
     first = dict.fromkeys(_SPECIAL.values(), 0.0) | dict.fromkeys(_CONNECTIVES, 0.0)
     pieces = first | {"[": min(scores.values())} | scores | dict.fromkeys(cut, max(scores.values()))
 
-    backend = Tokenizer(models.Unigram(list(pieces.items())[:size], UNK))
+    in_bytes = [(byte, min(scores.values())) for byte in _BYTES]
+    backend = Tokenizer(models.Unigram([*list(pieces.items())[:size], *in_bytes], UNK, True))
     backend.normalizer = normalizers.NFKC()
     backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="never")
-    backend.decoder = decoders.Metaspace(prepend_scheme="never")
+    backend.decoder = decoders.Sequence(
+        [decoders.ByteFallback(), decoders.Metaspace(prepend_scheme="never")]
+    )
     backend.post_processor = processors.BertProcessing(("[SEP]", SEP), ("[CLS]", CLS))
     return PreTrainedTokenizerFast(tokenizer_object=backend, model_input_names=_INPUTS, **_SPECIAL)

@@ -39,6 +39,15 @@ class Task:
     def labels(self) -> list[str]:
         return sorted({example.label for example in self.train})
 
+    def sample(self, size: int, seed: int) -> "Task":
+        """With `size` training examples, drawn at random but with every label that fits."""
+        if size >= len(self.train):
+            return self
+        shuffled = random.Random(seed).sample(self.train, len(self.train))
+        one_of_each = list({example.label: example for example in shuffled}.values())
+        rest = [example for example in shuffled if example not in one_of_each]
+        return Task(self.name, [*one_of_each, *rest][:size], self.test)
+
     def validation(self) -> "Task":
         """The training examples alone, a fifth of them held out: for choosing settings."""
         shuffled = random.Random(0).sample(self.train, len(self.train))

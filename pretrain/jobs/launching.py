@@ -71,10 +71,15 @@ def retrain_if_due(database: Database, live: str, stand_in: bool = False) -> Non
                 start_retraining(database, live=live, stand_in=stand_in)
 
 
-def start_pretraining(database: Database, run: str) -> int:
-    """From the run's last checkpoint, if it has one."""
+def start_pretraining(database: Database, run: str, live: str | None = None) -> int:
+    """From the run's last checkpoint, if it has one. It is then taught the connectives.
+
+    `live` is the model to compare it with, where that isn't the registry's: a server's --model.
+    """
     Runs(database.settings).record(run)
-    return _start(database, PRETRAIN, {"run": run})
+    registry = Registry(database.settings)
+    served = None if live in (None, registry.live()) else registry.full_name(str(live))
+    return _start(database, PRETRAIN, {"run": run, "served": served})
 
 
 def start_fine_tuning(database: Database, run: str, live: str | None = None) -> int:
@@ -87,8 +92,8 @@ def start_fine_tuning(database: Database, run: str, live: str | None = None) -> 
 
 def cancel_job(database: Database) -> None:
     """Stop a Retrain or a fine-tuning. A pretraining is left alone."""
-    if job_id := JobStore(database).cancel():
-        resume_after(database, job_id)
+    if JobStore(database).cancel():
+        resume_waiting(database)
 
 
 def discard_run(database: Database, run: str) -> None:
@@ -100,11 +105,12 @@ def discard_run(database: Database, run: str) -> None:
     Runs(database.settings).delete(run)
 
 
-def resume_after(database: Database, job_id: int) -> None:
-    """Go on with the pretraining that gave way to this job, if one did."""
-    if run := JobStore(database).get(job_id).options["displaced"]:
-        with suppress(TsunagiError):  # it has been deleted, or another job has begun
-            start_pretraining(database, run)
+def resume_waiting(database: Database) -> None:
+    """Go on with a pretraining that gave way, however the job that it gave way to has ended."""
+    with suppress(TsunagiError):  # it has been deleted, or another job is running
+        jobs = JobStore(database)
+        if (paused := jobs.waiting()) and jobs.recent(1)[0].state != RUNNING:
+            start_pretraining(database, paused.options["run"], paused.options.get("served"))
 
 
 def _start(database: Database, kind: str, options: dict[str, Any]) -> int:
@@ -124,8 +130,15 @@ def _start(database: Database, kind: str, options: dict[str, Any]) -> int:
     with suppress(JobEnded, psutil.NoSuchProcess):
         jobs.hand_over(job_id, worker.pid)
         psutil.Process(worker.pid).nice(max(_LOW_PRIORITY, psutil.Process().nice()))
-    threading.Thread(target=worker.wait, daemon=True).start()
+    threading.Thread(target=_watch, args=(database, worker), daemon=True).start()
     return job_id
+
+
+def _watch(database: Database, worker: subprocess.Popen[bytes]) -> None:
+    """A worker that is killed can't hand the slot back itself."""
+    if worker.wait():
+        # Not a daemon, or a command that has just seen its job die would exit first.
+        threading.Thread(target=resume_waiting, args=(database,), daemon=False).start()
 
 
 def log_file(settings: Settings, job_id: int) -> Path:

@@ -8,19 +8,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from connective.errors import Message, TsunagiError, joined
+from connective.errors import BusyError, DownloadError, Message, TsunagiError, joined
 from connective.inference.versions.registry import COMPACT, DEFAULT, Registry
 from connective.settings import Settings
 from db.database import Database
-from db.jobs import PRETRAIN, JobEnded, JobStore, finish
+from db.jobs import HOPELESS, PRETRAIN, JobEnded, JobStore, finish
 from db.labels.store import LabelStore
 from db.schema import JobRow
-from pretrain.jobs.launching import move_off_stand_in, resume_after
+from pretrain.jobs.launching import move_off_stand_in, resume_waiting, start_fine_tuning
 from pretrain.jobs.runs import Runs
 from pretrain.retrain.training_labels import training_events
 from pretrain.retrain.verdict import (
     on_corrections,
-    on_held_out,
     on_other_answers,
     refusal,
     went_live,
@@ -118,27 +117,31 @@ def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
     )
     with jobs.changing(job.id) as row:
         finish(row, "finished", Message("Pretrained.", "事前学習が終わりました。"))
+    with suppress(BusyError):  # then the page offers it
+        start_fine_tuning(jobs.database, name, job.options.get("served"))
 
 
 def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
-    from pretrain.retrain.fine_tune import fine_tune
+    from pretrain.retrain.fine_tune import fine_tune, on_gain
 
     settings, name = jobs.database.settings, job.options["run"]
     runs, stamp = Runs(settings), Registry(settings).stamp()
     record, live = runs.record(name), _load(job.options["live"], settings, named=False)
     version, verdict = fine_tune(
-        record.folder,
+        record,
         runs.text(name),
+        runs.unread(name),
         live,
         training_events(LabelStore(jobs.database)),
-        record.work / "fine-tuning",
         reporter.on_stage,
     )
     version.notes["parent"] = name
     not_compared = _not_compared(Registry(settings), live.name, job.options["live"])
     objections = [*verdict.objections, *not_compared]
-    _conclude(jobs, job, version, stamp, objections, on_held_out(verdict.scores))
-    shutil.rmtree(record.work / "fine-tuning")
+    gain = on_gain(verdict.scores)
+    objections = [*objections, gain] if objections else []
+    _conclude(jobs, job, version, stamp, objections, gain)
+    shutil.rmtree(record.work)
 
 
 def _load(name: str, settings: Settings, *, named: bool) -> "Predictor":
@@ -197,7 +200,9 @@ def main(job_id: int) -> None:
     except JobEnded:
         return
     except TsunagiError as error:
-        _fail(database, job_id, error.message)
+        would_recur = JobStore(database).get(job_id).kind == PRETRAIN
+        would_recur = would_recur and not isinstance(error, DownloadError)
+        _fail(database, job_id, error.message, HOPELESS if would_recur else "failed")
     except Exception as error:  # whatever it was, the job must not seem to be running
         _log.exception("The job failed.")
         cause = f"{type(error).__name__}: {error}".partition("\n")[0]
@@ -210,13 +215,13 @@ def main(job_id: int) -> None:
     registry, version = Registry(database.settings), JobStore(database).get(job_id).version
     if version == registry.live():
         move_off_stand_in(database)
-    resume_after(database, job_id)
+    resume_waiting(database)
 
 
-def _fail(database: Database, job_id: int, outcome: Message) -> None:
+def _fail(database: Database, job_id: int, outcome: Message, state: str = "failed") -> None:
     _log.info(outcome.en)
     with suppress(JobEnded), JobStore(database).changing(job_id) as job:
-        finish(job, "failed", outcome)
+        finish(job, state, outcome)
 
 
 if __name__ == "__main__":

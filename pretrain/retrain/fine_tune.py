@@ -6,42 +6,58 @@ from pathlib import Path
 
 import torch
 
-from connective.errors import TsunagiError
-from connective.inference.encoders.transformers_encoder import TransformersEncoder
+from connective.errors import Message, TsunagiError
+from connective.inference.encoders.loading import load_encoder
 from connective.inference.predictor import Predictor
+from connective.inference.versions.manifest import MANIFEST
 from connective.inference.versions.version import Version
+from connective.inventory import Inventory
 from connective.pairs import Pair
 from db.labels.history import LabelEvent
 from db.labels.label import Label, votes_of
 from db.schema import timestamp
 from pretrain.build.builder import Builder
+from pretrain.build.selection import in_hash_order
 from pretrain.build.training_data import from_own_text
+from pretrain.electra.own_text import pairs_in
+from pretrain.electra.record import Record
+from pretrain.electra.start import load_start
 from pretrain.retrain.encoded_labels import EncodedLabels
-from pretrain.retrain.gate import judge_newcomer
+from pretrain.retrain.gate import fit_among, judge_newcomer
 from pretrain.retrain.remembering import with_memory
 from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_TRAIN, labels_digest
 from pretrain.retrain.verdict import Verdict
 from pretrain.training.stages import OnStage, Stage
 from pretrain.training.targets import targets_of
 
-_EXAMPLES_SEEN = 8000  # a few labels are gone through more often
+_EXAMPLES_SEEN = 8000  # from scratch, a few labels are gone through more often
 _EPOCHS = 3, 20
+_EPOCHS_GOING_ON = 2
+_ORIGINS_SHARE = 0.5
 _MOST_HELD_OUT = 500
+
+_ALL_READ = Message(
+    "There is no text that it hasn't read, and too few labels, to compare it on fairly.",
+    "未読のテキストも十分なラベルもないため、公平に比べられません。",
+)
 
 
 def fine_tune(
-    model: Path,
+    record: Record,
     text: Path,
+    unread: Path | None,
     live: Predictor,
     events: Sequence[LabelEvent],
-    work: Path,
     on_stage: OnStage,
 ) -> tuple[Version, Verdict]:
-    """The gate uses the held-out labels or, where there are too few, held-out mined pairs."""
-    words, inventory = live.scorer().head.words, live.scorer().inventory
+    """The gate uses the held-out labels, and the pairs of the text that was kept `unread`."""
+    has_origin = (record.origin / MANIFEST).exists()
+    origin = Predictor.load(record.origin, settings=live.settings) if has_origin else None
+    scorer = (origin or live).scorer()
+    words, inventory = scorer.head.words, scorer.inventory
     usable = [(e, e.label) for e in events if e.label and e.label.connective in words]
     training = [
-        _as_pair(vote)
+        replace(vote.pair, connective=vote.connective)
         for event, label in usable
         if event.split == "train"
         for vote in votes_of(label)
@@ -49,24 +65,23 @@ def fine_tune(
     ]
     held = [label for event, label in usable if event.split != "train"]
     on_stage(Stage.MINING, 0, 1)
-    data = from_own_text([text], training, {label.pair.key for label in held}, inventory, words)
-    if len(held) < MIN_HELD_OUT:
-        held = [Label(replace(p, connective=None), str(p.connective)) for p in data.even]
-    if len(data.train) < MIN_TRAIN or len(held) < MIN_HELD_OUT:
+    known = dict(zip(words, scorer.head.frequency.tolist(), strict=True))
+    data = from_own_text([text], training, {label.pair.key for label in held}, inventory, known)
+    if len(data.train) < MIN_TRAIN:
         raise TsunagiError(
-            f"The text and the labels give {len(data.train)} pairs to train on and {len(held)} to "
-            f"check; {MIN_TRAIN} and {MIN_HELD_OUT} are needed. Add labels.",
-            f"テキストとラベルから得られた文の組は、学習用が{len(data.train)}件、検証用が{len(held)}件です。"
-            f"それぞれ{MIN_TRAIN}件と{MIN_HELD_OUT}件必要です。ラベルを増やしてください。",
+            f"The text and the labels give {len(data.train)} pairs to train on; "
+            f"{MIN_TRAIN} are needed. Add labels.",
+            f"テキストとラベルから得られた文の組は{len(data.train)}件です。"
+            f"{MIN_TRAIN}件必要です。ラベルを増やしてください。",
         )
-    epochs = min(max(_EXAMPLES_SEEN // len(data.train), _EPOCHS[0]), _EPOCHS[1])
-    version = Builder(data, work, on_stage, live.settings.device).whole(str(model), epochs)
+    builder = Builder(data, record.work / "fine-tuning", on_stage, live.settings.device)
+    version = teach(builder, load_start(str(record.folder)), origin, record.recipe.adapters)
 
     on_stage(Stage.COMPARING, 0, 1)
-    held = held[-_MOST_HELD_OUT:]
-    candidate = Predictor("", version, TransformersEncoder(version.spec), live.settings)
-    pairs, targets = [label.pair for label in held], targets_of(held, words)
-    verdict = judge_newcomer(candidate, live, pairs, targets, training=len(data.train))
+    encoder = load_encoder(version.spec, "auto", version.adapter, live.settings.device)
+    candidate = Predictor("", version, encoder, live.settings)
+    held = _unread_labels(held, text, unread, inventory, {pair.key for pair in training})
+    verdict = _judged(candidate, live, origin, held, len(data.train))
     notes = {"created_at": timestamp(), "passed": verdict.passed, "scores": verdict.scores}
     if labels := [label for _, label in usable]:
         vectors = candidate.vectors.of([label.pair for label in labels])
@@ -78,5 +93,61 @@ def fine_tune(
     return replace(version, notes=version.notes | notes), verdict
 
 
-def _as_pair(label: Label) -> Pair:
-    return replace(label.pair, connective=label.connective)
+def teach(builder: Builder, start: Version, origin: Predictor | None, adapters: bool) -> Version:
+    """Pretraining wears away what a tuned `origin` knew, and a user's few pairs can't replace it.
+
+    So the origin answers them too, and the joints without a connective, which are many more.
+    """
+    tune, data = builder.adapted if adapters else builder.whole, builder.data
+    if origin is None:
+        epochs = min(max(_EXAMPLES_SEEN // len(data.train), _EPOCHS[0]), _EPOCHS[1])
+        return tune(start, builder.labelled(), epochs)
+    examples = builder.ask(origin, data.train, _ORIGINS_SHARE)
+    if data.spare:
+        examples += builder.ask(origin, data.spare, 1)
+    return tune(replace(start, head=origin.scorer().head), examples, _EPOCHS_GOING_ON)
+
+
+def _unread_labels(
+    held: list[Label], text: Path, unread: Path | None, inventory: Inventory, trained: set[str]
+) -> list[Label]:
+    """A pair that is in the text that was read as well, as a repeated passage is, doesn't count."""
+    mined: list[Pair] = in_hash_order(pairs_in([unread], inventory)) if unread else []
+    labels = [Label(replace(pair, connective=None), str(pair.connective)) for pair in mined]
+    by_key = {label.pair.key: label for label in (*labels, *held)}
+    for key in trained | {pair.key for pair in pairs_in([text], inventory)}:
+        by_key.pop(key, None)
+    return list(by_key.values())
+
+
+def _judged(
+    candidate: Predictor, live: Predictor, origin: Predictor | None, held: list[Label], trained: int
+) -> Verdict:
+    words = candidate.scorer().head.words
+    shared = [word for word in words if word in live.scorer().head.words]
+    held = [label for label in held if label.connective in shared][-_MOST_HELD_OUT:]
+    if len(held) < MIN_HELD_OUT:
+        return Verdict({"labels": float(trained)}, [_ALL_READ])
+    pairs = [label.pair for label in held]
+    verdict = judge_newcomer(candidate, live, pairs, targets_of(held, words), trained)
+    if origin:
+        verdict.scores.update(fit_among(origin, shared, pairs, targets_of(held, shared), "origin_"))
+    return verdict
+
+
+def on_gain(scores: dict[str, float]) -> Message:
+    """In counts: a percentage of a few pairs would claim too much."""
+    if "held_out" not in scores:
+        return Message("", "")
+    count = round(scores["held_out"])
+    new, live, before = (
+        round(scores.get(f"{whose}accuracy", 0) * count) for whose in ("", "live_", "origin_")
+    )
+    en = f"Of {count:,} pairs that it hasn't read, it gets {new:,} right"
+    ja = f"未読の{count:,}組のうち、正解は{new:,}件です"
+    if "origin_accuracy" in scores:
+        en, ja = f"{en} ({before:,} before your text)", f"{ja}（テキストを学ぶ前は{before:,}件）"
+    return Message(
+        f"{en}; the model that was live gets {live:,}.",
+        f"{ja}。比べた使用中のモデルは{live:,}件です。",
+    )

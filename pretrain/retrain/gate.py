@@ -94,15 +94,29 @@ def changed_answers(before: Scorer, after: Scorer, probes: Tensor) -> dict[str, 
 def judge_newcomer(
     candidate: Predictor, live: Predictor, held_out: Sequence[Pair], targets: Tensor, training: int
 ) -> Verdict:
-    """For a candidate on another encoder, which has no earlier self to be measured against."""
+    """For a candidate on another encoder, which has no earlier self to be measured against.
+
+    `targets` are over the candidate's words, and use only those that the live model has too.
+    """
     scores = {"labels": float(training), "held_out": float(len(held_out))}
-    scope = scope_of(targets, live.scorer())
+    words = candidate.scorer().head.words
+    shared = [word for word in words if word in live.scorer().head.words]
+    targets = targets[:, candidate.scorer().head.indices(shared)]
     for model, prefix, probes in (candidate, "", "probes"), (live, "live_", "root_probes"):
-        scores |= _fit(
-            model.scorer(), EncodedLabels(model.vectors.of(held_out), targets), scope, prefix
-        )
+        scores |= fit_among(model, shared, held_out, targets, prefix)
         scores[probes] = _probe_accuracy(model.scorer(), model.probe_vectors)
     return Verdict(scores, _worse_than_live(scores))
+
+
+def fit_among(
+    model: Predictor, words: list[str], pairs: Sequence[Pair], targets: Tensor, prefix: str
+) -> dict[str, float]:
+    """`model`'s loss and accuracy among `words`, which are the columns of `targets`."""
+    own = model.scorer().head
+    moved = torch.zeros(len(targets), len(own.words))
+    moved[:, own.indices(words)] = targets
+    scope = scope_of(moved, model.scorer()) & torch.tensor([word in words for word in own.words])
+    return _fit(model.scorer(), EncodedLabels(model.vectors.of(pairs), moved), scope, prefix)
 
 
 def _fit(

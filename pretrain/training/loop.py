@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from connective.formats.files import replacing
+from pretrain.training.muon import Muon
 
 if TYPE_CHECKING:
     from accelerate import Accelerator
@@ -31,17 +32,18 @@ def train(
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     accelerator: "Accelerator | None" = None,
 ) -> None:
-    """Minimise `loss_at(step)` with AdamW. A group decays only if it asks to.
+    """Minimise `loss_at(step)` with AdamW. A group may ask for `weight_decay`, and for `muon`.
 
     The batch is a function of the step alone, which is what lets a checkpoint resume a run.
     """
-    optimiser = torch.optim.AdamW(parameter_groups, weight_decay=0.0, fused=True)
-    parameters = [p for group in optimiser.param_groups for p in group["params"]]
-    peak_rates = [group["lr"] for group in optimiser.param_groups]
+    optimisers = _optimisers(parameter_groups)
+    parameters = [p for group in _groups(optimisers) for p in group["params"]]
+    peak_rates = [group["lr"] for group in _groups(optimisers)]
     done = 0
     if checkpoint and checkpoint.exists():
-        done, values, state = torch.load(checkpoint, map_location="cpu")
-        optimiser.load_state_dict(state)
+        done, values, *states = torch.load(checkpoint, map_location="cpu")
+        for optimiser, state in zip(optimisers, states, strict=True):
+            optimiser.load_state_dict(state)
         for parameter, value in zip(parameters, values, strict=True):
             parameter.data.copy_(value)
 
@@ -51,17 +53,32 @@ def train(
         share = min(
             (step + 1) / max(1.0, warm_up or _WARM_UP * steps), 1 - step / steps if anneal else 1.0
         )
-        for group, peak in zip(optimiser.param_groups, peak_rates, strict=True):
+        for group, peak in zip(_groups(optimisers), peak_rates, strict=True):
             group["lr"] = peak * share
         loss = loss_at(step)
-        optimiser.zero_grad()
+        for optimiser in optimisers:
+            optimiser.zero_grad()
         (accelerator.backward if accelerator else Tensor.backward)(loss)
         torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step()
 
         if on_step:
             on_step(step + 1, steps, loss.item())
         if saves_to and (time.monotonic() - saved_at >= checkpoint_seconds or step + 1 == steps):
             with replacing(saves_to) as draft:
-                torch.save((step + 1, [p.data for p in parameters], optimiser.state_dict()), draft)
+                states = [optimiser.state_dict() for optimiser in optimisers]
+                torch.save((step + 1, [p.data for p in parameters], *states), draft)
             saved_at = time.monotonic()
+
+
+def _optimisers(groups: list[dict[str, Any]]) -> list[torch.optim.Optimizer]:
+    for_muon = [group for group in groups if group.get("muon")]
+    others = [group for group in groups if not group.get("muon")]
+    adamw = torch.optim.AdamW(others, weight_decay=0.0, fused=True)
+    return [adamw, Muon(for_muon)] if for_muon else [adamw]
+
+
+def _groups(optimisers: list[torch.optim.Optimizer]) -> list[dict[str, Any]]:
+    """Asked for anew each time, since loading a checkpoint replaces them."""
+    return [group for optimiser in optimisers for group in optimiser.param_groups]

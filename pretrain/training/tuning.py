@@ -1,5 +1,6 @@
 """Train an encoder's unfrozen weights together with its head."""
 
+import hashlib
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +10,10 @@ import torch
 from peft.helpers import disable_input_dtype_casting
 from torch import Tensor
 
-from connective.inference.encoders.base import batches_by_length, fastest_dtype
+from connective.inference.encoders.base import batches_by_length
 from connective.inference.encoders.templates import ModelInput
 from connective.inference.encoders.transformers_encoder import TransformersEncoder
-from connective.pairs import digest
-from pretrain.training.attention import use_quickest_attention
+from pretrain.training.attention import has_bf16, use_quickest_attention
 from pretrain.training.head_fitting import (
     HeadChange,
     cross_entropy,
@@ -24,7 +24,6 @@ from pretrain.training.loop import OnStep, train
 
 _BATCH_TOKENS = 1536
 _MOST_STEPS_PER_EPOCH = 1200  # beyond it, more pairs make the batches larger
-_HEAD_RATE = 5e-3
 _HEAD_PRIOR_STD = 1.0
 
 
@@ -36,12 +35,14 @@ class TuningPlan:
     rate: float
     epochs: int = 1
     group_weight: float = 0.0
+    head_rate: float = 5e-3
 
 
 def tune(
     encoder: TransformersEncoder, change: HeadChange, plan: TuningPlan, work: Path, on_step: OnStep
 ) -> None:
-    use_quickest_attention(encoder.model, encoder.model.device)
+    device = encoder.model.device
+    use_quickest_attention(encoder.model, device)
     tokens = sum(len(item.ids) for item in plan.inputs)
     batch_tokens = max(_BATCH_TOKENS, tokens // _MOST_STEPS_PER_EPOCH)
     batches = shuffled_batches(plan.inputs, batch_tokens, plan.epochs)
@@ -50,7 +51,7 @@ def tune(
     def loss_at(step: int) -> Tensor:
         batch = batches[step]
         with (
-            torch.autocast("cpu", torch.bfloat16, enabled=fastest_dtype() == torch.bfloat16),
+            torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)),
             disable_input_dtype_casting(encoder.model),
         ):
             vectors = encoder.forward([plan.inputs[i] for i in batch])
@@ -63,12 +64,20 @@ def tune(
 
     groups = [
         {"params": [p for p in encoder.model.parameters() if p.requires_grad], "lr": plan.rate},
-        {"params": change.parameters(), "lr": _HEAD_RATE},
+        {"params": change.parameters(), "lr": plan.head_rate},
     ]
-    # Named after all that shapes the run, so that only the same run resumes from it.
-    run = encoder.spec, plan, plan.targets.sum(0).tolist(), change.start.head.bias.tolist()
-    checkpoint = work / f"tuning-{digest(str(run)):016x}.pt"
+    checkpoint = work / f"tuning-{_fingerprint(encoder, change, plan)}.pt"
     train(groups, loss_at, len(batches), on_step, checkpoint=checkpoint)
+
+
+def _fingerprint(encoder: TransformersEncoder, change: HeadChange, plan: TuningPlan) -> str:
+    """Of all that shapes a run, so that only the same run resumes from its checkpoint."""
+    is_copy = encoder.spec.bundled  # made anew at each start, so its files' times say nothing
+    whole = hashlib.sha256(f"{encoder.spec} {is_copy or encoder.identity} {plan}".encode())
+    weights = (p for p in encoder.model.parameters() if is_copy or p.requires_grad)
+    for tensor in *weights, *change.start.head.tensors().values(), plan.targets, plan.log_prior:
+        whole.update(tensor.detach().float().cpu().contiguous().numpy().data)
+    return whole.hexdigest()[:16]
 
 
 def shuffled_batches(

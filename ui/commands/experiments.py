@@ -24,14 +24,19 @@ def build(
     pairs: Annotated[list[Path], Argument(help="Labelled pairs, as `tsunagi mine` writes them.")],
     *,
     out: Annotated[Path, Option(help="The folder to write. Use it as --model.")],
-    base: Annotated[str, Option(help="Any masked language model.")] = UNTUNED_BASE.name,
+    base: Annotated[
+        str, Option(help="Any masked language model, or a finished run.")
+    ] = UNTUNED_BASE.name,
     epochs: Annotated[int, Option(min=0, help="Over the labels; 0 fits a head alone.")] = 2,
     whole: Annotated[
         bool, Option("--whole", help="Tune every layer of a small base, and keep it in the model.")
     ] = False,
     teacher: Annotated[str | None, Option(help="A tuned model to learn from.")] = None,
     teacher_pairs: Annotated[
-        int, Option("--taught", min=1, help="Further pairs that the teacher answers.")
+        int,
+        Option(
+            "--taught", min=0, help="Further pairs for the teacher; with 0, the training pairs."
+        ),
     ] = 7000,
     corpus: Annotated[
         list[Path] | None, Option(help="Text to mine for rare words and なし.")
@@ -41,10 +46,13 @@ def build(
         float, Option(min=0.001, help="Multiplies the pairs for each connective.")
     ] = 1.0,
     start: Annotated[
-        Path | None, Option(help="A built model's folder, whose base and head to go on from.")
+        str | None, Option(help="A built model to go on from, with its encoder and its head.")
     ] = None,
     everyday: Annotated[
         Path | None, Option(help="Short pairs with also_fits, that say what should be on top.")
+    ] = None,
+    rate: Annotated[
+        float | None, Option(min=1e-9, max=1, help="The encoder's peak learning rate.")
     ] = None,
     device: options.Device = None,
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
@@ -65,6 +73,7 @@ def build(
         start,
         everyday,
         work,
+        rate,
     )
     with stages() as on_stage:
         count = build_model(open_bench(device), plan, out, on_stage)

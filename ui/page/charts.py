@@ -1,8 +1,7 @@
-"""Every chart, as a Plotly figure. static/charts.js draws them."""
+"""Charts of predictions and labels, as Plotly figures. static/charts.js draws them."""
 
 from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
@@ -15,10 +14,9 @@ from ui.page.phrases import colour_of
 if TYPE_CHECKING:
     from workbench.models.experiments import Results
 
-_GREY = "#8b939e"
+GREY = "#8b939e"
 _GRID = "rgba(139, 147, 158, 0.25)"
-_SERIES = ("#3b7dd8", "#e39a1f")
-_ARMS = (*_SERIES, "#d9534f", "#2e9e6b", "#9467bd", "#d668a8")
+SERIES = ("#3b7dd8", "#e39a1f")
 
 
 class Charts:
@@ -37,7 +35,7 @@ class Charts:
             textposition="outside",
             cliponaxis=False,
         )
-        return _figure(
+        return figure_of(
             [trace],
             None,
             margin={"l": 0, "r": 44, "t": 0, "b": 0},
@@ -58,7 +56,7 @@ class Charts:
             textposition="outside",
             cliponaxis=False,
         )
-        return _figure(
+        return figure_of(
             [trace],
             24 * len(counts) + 8,
             margin={"l": 8, "r": 48, "t": 4, "b": 4},
@@ -67,56 +65,12 @@ class Charts:
         )
 
     def losses(self, losses: Sequence[float]) -> go.Figure:
-        return _figure(
-            [_line(range(1, len(losses) + 1), losses, "", _SERIES[0])],
+        return figure_of(
+            [line_of(range(1, len(losses) + 1), losses, "", SERIES[0])],
             220,
             xaxis=self._axis("Step", "ステップ"),
             yaxis=self._axis("Loss", "損失"),
         )
-
-    def pretraining(self, history: Sequence[Mapping[str, float]]) -> dict[str, go.Figure]:
-        """By title: a chart for each scale."""
-        t, steps = self._t, [point["step"] for point in history]
-        charts = {
-            t("Masked-token loss", "マスクの損失"): {
-                "generator": "generator",
-                "mlm": "discriminator",
-                "unigram": t("frequencies alone", "頻度のみ"),
-            },
-            t("RTD loss", "RTD の損失"): {"rtd": "RTD"},
-            t("Replacements found", "置き換えの検出"): {
-                "precision": t("precision", "適合率"),
-                "recall": t("recall", "再現率"),
-            },
-        }
-        figures = {}
-        for title, names in charts.items():
-            traces = [
-                _line(steps, [point[key] for point in history], name, colour)
-                for (key, name), colour in zip(names.items(), (*_SERIES, _GREY), strict=False)
-                if key in history[0]
-            ]
-            if traces:
-                x, y = self._axis("Step", "ステップ"), {"showgrid": True}
-                figures[title] = _figure(traces, 240, xaxis=x, yaxis=y, showlegend=True)
-        return figures
-
-    def study_curves(self, study: Row) -> go.Figure:
-        control, *arms = study["arms"]
-        start, traces = control["accuracy"][study["tasks"][0]["name"]], []
-        for arm, colour in zip(arms, cycle(_ARMS)):
-            points = [start, *(point["accuracy"] for point in arm["curve"])]
-            steps = [0, *(point["step"] for point in arm["curve"])]
-            error = {
-                "array": [point["high"] - point["mean"] for point in points],
-                "arrayminus": [point["mean"] - point["low"] for point in points],
-                "thickness": 0.6,
-                "width": 0,
-            }
-            line = _line(steps, [point["mean"] for point in points], arm["name"], colour)
-            traces.append(line.update(mode="lines+markers", error_y=error))
-        x, y = self._axis("Step", "ステップ"), self._axis("Accuracy", "正解率")
-        return _figure(traces, 360, xaxis=x, yaxis=y)
 
     def confusion(self, result: Row, axis: Sequence[str], has_rest: bool) -> go.Figure:
         """Words that aren't on the `axis` share a last row and column, if it `has_rest`."""
@@ -145,7 +99,7 @@ class Charts:
         )
         ticks = {"type": "category", "dtick": 1, "showgrid": False, "tickfont": {"size": 11}}
         longest = max(sum(6 if c.isascii() else 11 for c in name) for name in names)  # pixels
-        return _figure(
+        return figure_of(
             [trace],
             60 + min(longest, 240) + max(20 * len(names), 160),
             xaxis=self._axis("Answer", "モデルの答え") | ticks | {"tickangle": -90},
@@ -153,15 +107,15 @@ class Charts:
         )
 
     def reliability(self, results: Sequence[Row]) -> go.Figure:
-        traces = [_line([0, 1], [0, 1], self._t("Ideal", "理想"), _GREY, dash="dot")]
-        for result, colour in zip(results, _SERIES, strict=False):
+        traces = [line_of([0, 1], [0, 1], self._t("Ideal", "理想"), GREY, dash="dot")]
+        for result, colour in zip(results, SERIES, strict=False):
             bins = result["reliability"]
             points = [b["confidence"] for b in bins], [b["accuracy"] for b in bins]
             sizes = [5 + 20 * (b["pairs"] / result["pairs"]) ** 0.5 for b in bins]
-            line = _line(*points, result["model"], colour)
+            line = line_of(*points, result["model"], colour)
             traces.append(line.update(mode="lines+markers", marker_size=sizes, cliponaxis=False))
         share = {"range": [0, 1.04], "tickformat": ".0%"}
-        return _figure(
+        return figure_of(
             traces,
             360,
             xaxis=self._axis("The top bar", "最上位の確率") | share,
@@ -171,18 +125,18 @@ class Charts:
     def epochs(self, results: "Results") -> go.Figure:
         arms = {"frozen": results.frozen, "fine-tuned": results.fine_tuned}
         traces = [
-            _line(range(1, len(curve) + 1), curve, name, colour)
-            for (name, curve), colour in zip(arms.items(), _SERIES, strict=True)
+            line_of(range(1, len(curve) + 1), curve, name, colour)
+            for (name, curve), colour in zip(arms.items(), SERIES, strict=True)
         ]
         return self._beside_no_labels(traces, results, self._axis("Epoch", "エポック"))
 
     def training_pairs(self, results: "Results") -> go.Figure:
         curves = {"[CLS]": results.curve_cls, "the mask": results.curve_mask}
         traces = [
-            _line(results.sizes, curve, f"linear layer on {name}", colour).update(
+            line_of(results.sizes, curve, f"linear layer on {name}", colour).update(
                 mode="lines+markers"
             )
-            for (name, curve), colour in zip(curves.items(), _SERIES, strict=True)
+            for (name, curve), colour in zip(curves.items(), SERIES, strict=True)
         ]
         ticks = {"type": "log", "tickvals": results.sizes}
         return self._beside_no_labels(
@@ -191,9 +145,9 @@ class Charts:
 
     def _beside_no_labels(self, traces: list[go.Scatter], results: "Results", x: Row) -> go.Figure:
         span = traces[0].x
-        level = _line(span, [results.unsupervised] * len(span), "no labels", _GREY, dash="dash")
+        level = line_of(span, [results.unsupervised] * len(span), "no labels", GREY, dash="dash")
         y = self._axis("Group accuracy", "グループの正解率")
-        return _figure([*traces, level], 360, xaxis=x, yaxis=y)
+        return figure_of([*traces, level], 360, xaxis=x, yaxis=y)
 
     def _axis(self, en: str, ja: str) -> Row:
         return {"title": {"text": self._t(en, ja), "standoff": 10}, "showgrid": True}
@@ -208,17 +162,17 @@ def _as_text(text: str) -> str:
 
 
 def _colour(word: str, inventory: Inventory) -> str:
-    return colour_of(inventory.group_of(word)) if word in inventory else _GREY
+    return colour_of(inventory.group_of(word)) if word in inventory else GREY
 
 
-def _line(
+def line_of(
     x: Sequence[float], y: Sequence[float], name: str, colour: str, dash: str = "solid"
 ) -> go.Scatter:
     line = {"color": colour, "dash": dash}
     return go.Scatter(x=list(x), y=list(y), name=_as_text(name), mode="lines", line=line)
 
 
-def _figure(traces: Sequence[Any], height: int | None, **layout: Any) -> go.Figure:
+def figure_of(traces: Sequence[Any], height: int | None, **layout: Any) -> go.Figure:
     axis = {"automargin": True, "fixedrange": True, "zeroline": False, "showgrid": False}
     axis_style = axis | {"gridcolor": _GRID}
     plain = {

@@ -11,6 +11,7 @@ from connective.errors import Message
 from connective.evaluation import FIGURE_NAMES
 from ui.page import phrases, reasons
 from ui.page.charts import Charts
+from ui.page.pretraining_charts import PretrainingCharts
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
@@ -50,7 +51,8 @@ def render(template: str, language: str, **values: Any) -> str:
     def t(en: str, ja: str) -> str:
         return Message(en, ja).in_language(language)
 
-    return _templates.get_template(f"{template}.html").render(values, t=t, charts=Charts(language))
+    charts = {"charts": Charts(language), "pretraining_charts": PretrainingCharts(language)}
+    return _templates.get_template(f"{template}.html").render(values, t=t, **charts)
 
 
 def render_document(template: str, **values: Any) -> str:

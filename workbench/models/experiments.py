@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from connective.errors import TsunagiError
-from connective.inference.versions.version import Version
 from connective.pairs import Pair
-from pretrain.build.builder import Builder, spec_for
+from pretrain.build.builder import Builder
 from pretrain.build.training_data import gather
-from pretrain.electra.recipe import Recipe
-from pretrain.electra.record import Figures
+from pretrain.electra.own_text import count_characters
+from pretrain.electra.recipe import PRESETS, Recipe
+from pretrain.electra.record import Figures, Record
 from pretrain.electra.run import pretrain
+from pretrain.electra.start import adaptation_of, load_start
 from pretrain.experiments.findings import write_findings
 from pretrain.experiments.study import Design, run_study
 from pretrain.experiments.supervised import Results, reproduce
 from pretrain.experiments.tasks import Task, read_task
+from pretrain.jobs.runs import locate_start
 from pretrain.training.stages import OnStage, Stage
 from workbench.bench import Workbench
 from workbench.models.predicting import load_predictor
@@ -38,42 +40,55 @@ class BuildPlan:
     corpus: Sequence[Path]
     dated: Sequence[str]
     scale: float
-    start: Path | None
+    start: str | None
     everyday: Path | None
     work: Path
+    rate: float | None = None
 
     def __post_init__(self) -> None:
-        if (self.teacher or self.whole) and not self.epochs:
-            raise TsunagiError("--teacher and --whole need --epochs 1 or more.")
-        if (self.start or self.everyday) and self.epochs:
-            raise TsunagiError("--start and --everyday need --epochs 0.")
+        if (self.teacher or self.whole or self.rate) and not self.epochs:
+            raise TsunagiError("--teacher, --whole and --rate need --epochs 1 or more.")
 
 
 @action(Role.OPERATOR)
 def build_model(bench: Workbench, plan: BuildPlan, out: Path, on_stage: OnStage) -> int:
     """Returns the number of pairs that it was trained on."""
-    base = bench.project.registry.full_name(plan.base)
-    earlier = Version.load(plan.start) if plan.start else None
-    if earlier and (earlier.adapter or earlier.spec.bundled):
-        raise TsunagiError(f"{plan.start} has a tuned encoder. --start takes a head alone.")
-    spec = (
-        earlier.spec if earlier else None if plan.whole else spec_for(base, frozen=not plan.epochs)
-    )
+    origin = load_start(locate_start(bench.project.settings, plan.start or plan.base))
+    if plan.start and origin.head is None:
+        raise TsunagiError(f"{plan.start} isn't a built model. Give a plain one as --base.")
     on_stage(Stage.MINING, 0, 1)
     data = gather(plan.pairs, plan.corpus, plan.dated, plan.scale, plan.everyday)
-    builder, soft_labels = Builder(data, plan.work, on_stage, bench.project.settings.device), None
+    builder = Builder(data, plan.work, on_stage, bench.project.settings.device)
+    examples, further, taught = builder.labelled(), None, 0
     if plan.teacher:
-        soft_labels = builder.ask(load_predictor(bench, plan.teacher), plan.teacher_pairs)
-    if spec is None:
-        version = builder.whole(base, plan.epochs, soft_labels)
-    elif soft_labels:
-        version = builder.distilled(builder.adapted(spec, plan.epochs), soft_labels)
+        asked = data.for_teacher(plan.teacher_pairs) if plan.teacher_pairs else data.train
+        answered, taught = builder.ask(load_predictor(bench, plan.teacher), asked), len(asked)
+        examples, further = (examples, answered) if plan.teacher_pairs else (answered, None)
+    if plan.whole:
+        examples = examples + further if further else examples
+        version = builder.whole(origin, examples, plan.epochs, plan.rate)
     elif plan.epochs:
-        version = builder.adapted(spec, plan.epochs)
+        version = builder.adapted(origin, examples, plan.epochs, plan.rate)
+        if further:
+            version = builder.adapted(version, further, 1, plan.rate)
     else:
-        version = builder.frozen(spec, earlier.head if earlier else None)
+        version = builder.frozen(origin)
+    version.notes.update({"epochs": plan.epochs, "distilled_pairs": taught} if plan.epochs else {})
     version.save(out)
     return len(data.train)
+
+
+@action(Role.OPERATOR)
+def recipe_from_scratch(_bench: Workbench, preset: str, out: Path, **changes: Any) -> Recipe:
+    return Record(out).as_begun(PRESETS[preset]).overridden(**changes)
+
+
+@action(Role.OPERATOR)
+def recipe_from(bench: Workbench, start: str, text: Sequence[Path], **changes: Any) -> Recipe:
+    """For going on from a model. Unless `changes` say, the text's length decides the steps."""
+    located = locate_start(bench.project.settings, start)
+    recipe = adaptation_of(located, changes.get("length")).overridden(**changes)
+    return recipe if changes.get("steps") else recipe.sized_for(count_characters(text))
 
 
 @action(Role.OPERATOR)

@@ -22,9 +22,9 @@ class Objective(nn.Module):
         self.networks, self.recipe = networks, recipe
         self._make_batch = import_module(f"{__package__}.{recipe.objective}").make_batch
 
-    def forward(self, original: Tensor) -> dict[str, Tensor]:
+    def forward(self, original: Tensor, progress: float = 1.0) -> dict[str, Tensor]:
         """`loss`, its unweighted parts, and how well the replacements were found."""
-        networks, recipe = self.networks, self.recipe
+        networks, recipe = self.networks, self.recipe.at(progress)
         batch = self._make_batch(networks, original, recipe)
         states = networks.read(batch.shown)
         figures, loss = {}, states.new_zeros((), dtype=torch.float)

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoTokenizer
 
 from connective import TsunagiError
 from connective.inference.probes import probe_pairs
@@ -11,7 +12,15 @@ from connective.inventory import shipped_inventory
 from connective.japanese.text import normalise
 from pretrain.electra.corpus import prepare
 from pretrain.electra.recipe import Recipe
-from pretrain.electra.tokenizer import CLS, FIRST_WORD, SEP, UNK, quick_encoder, train_tokenizer
+from pretrain.electra.tokenizer import (
+    CLS,
+    FIRST_WORD,
+    SEP,
+    UNK,
+    quick_encoder,
+    train_tokenizer,
+    with_byte_fallback,
+)
 from tests.toys import TOY_SIZES
 
 RECIPE = Recipe(**TOY_SIZES)
@@ -29,7 +38,21 @@ def corpus(request, text, tmp_path_factory):
 
 def test_each_of_the_21_is_one_token_even_if_the_corpus_lacks_it(corpus):
     for word in shipped_inventory().select("paper").words:
-        assert word in corpus.tokenizer.tokenize(f"傘は安い。{word}、本を買った。")
+        pieces = corpus.tokenizer.tokenize(f"傘は安い。{word}、本を買った。")
+        assert word in [piece.removeprefix("▁") for piece in pieces]
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=20))
+def test_no_character_is_unknown(corpus, text):
+    assert UNK not in quick_encoder(corpus.tokenizer)(normalise(text))
+
+
+def test_an_earlier_tokenizer_keeps_its_ids_when_it_gets_the_bytes(tiny):
+    earlier = AutoTokenizer.from_pretrained(tiny)
+    now, known = with_byte_fallback(earlier), "自転車が壊れた。だから、時計を買った。"
+    assert now(known)["input_ids"] == earlier(known)["input_ids"]
+    assert UNK in earlier("鰻")["input_ids"]
+    assert now.decode(now("鰻")["input_ids"], skip_special_tokens=True) == "鰻"
 
 
 def test_the_corpus_is_tokenized_as_the_saved_tokenizer_would(corpus):

@@ -103,6 +103,12 @@ def test_the_rates_are_shares_of_the_words():
     assert (task.shown == MASK).sum() / task.restore.sum() == pytest.approx(0.8, abs=0.03)
 
 
+def test_a_falling_rate_starts_high_and_ends_at_its_own():
+    recipe = replace(RECIPE, mask_rate=0.1, remask_rate=0.3, mask_fall=2)
+    rates = [(recipe.at(share).mask_rate, recipe.at(share).remask_rate) for share in (0, 1)]
+    assert rates == [(0.2, 0.5), (0.1, 0.3)]
+
+
 def test_samples_follow_the_softmax_of_the_logits():
     """Taking probabilities for logits would give these about 0.39, 0.21, 0.2 and 0.19."""
     shares = torch.tensor([0.75, 0.15, 0.1, 0.0])

@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from connective import Predictor
@@ -11,7 +12,6 @@ from pretrain.electra.recipe import Recipe
 from pretrain.jobs.launching import (
     cancel_job,
     discard_run,
-    start_fine_tuning,
     start_pretraining,
     start_retraining,
 )
@@ -48,6 +48,11 @@ def test_retrain_goes_first_and_the_pretraining_then_goes_on(
     start_retraining(store.database, live=tiny)
     cancel_job(store.database)
     assert [job.state for job in jobs.recent(3)] == ["running", "cancelled", "paused"]
+
+    killed = start_retraining(store.database, live=tiny)
+    psutil.Process(jobs.get(killed).pid).kill()
+    wait_until(lambda: jobs.recent(1)[0].id > killed)
+    assert [job.state for job in jobs.recent(2)] == ["running", "interrupted"]
     discard_run(store.database, "p1")
     assert (jobs.recent(1)[0].state, runs.names()) == ("paused", [])
 
@@ -56,10 +61,8 @@ def test_a_pretrained_model_becomes_a_version_that_stands_alone(
     store, jobs, settings, tiny, wait_until
 ):
     runs, registry = Runs(settings), Registry(settings)
-    job_id = start_pretraining(store.database, runs.from_store(store, RECIPE))
-    wait_until(lambda: jobs.get(job_id).state != "running")
-    job_id = start_fine_tuning(store.database, "p1", live=tiny)
-    wait_until(lambda: jobs.get(job_id).state != "running")
+    job_id = start_pretraining(store.database, runs.from_store(store, RECIPE), live=tiny) + 1
+    wait_until(lambda: (job := jobs.recent(1)[0]).id == job_id and job.state != "running")
 
     # It beats the live model on the labels, but knows only the toy language.
     scores = registry.notes("v1")["scores"]
@@ -77,6 +80,9 @@ def test_a_pretrained_model_becomes_a_version_that_stands_alone(
 
 def test_held_out_labels_stay_out_of_the_stored_corpus(store, jobs, settings):
     runs = Runs(settings)
-    text = (runs.text(runs.from_store(store, RECIPE)) / "stored.jsonl").read_text(encoding="utf-8")
+    text = (runs.text(runs.from_store(store, RECIPE)) / "excerpts.jsonl").read_text(
+        encoding="utf-8"
+    )
     for pair in toy_pairs(300, しかし="だが"):
         assert (f"{pair.first}{pair.connective}、{pair.second}" in text) == (pair.split == "train")
+    assert text.count("\n") == sum(pair.split == "train" for pair in toy_pairs(300))

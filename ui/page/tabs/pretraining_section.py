@@ -1,6 +1,5 @@
 """The Train tab's second half: pretrain a model, watch it, and teach it the connectives."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +9,20 @@ from connective.errors import Message
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from workbench.models import pretraining
-from workbench.models.recipes import NOT_YET_RUN, OBJECTIVES, PRESETS, Recipe
+from workbench.models.recipes import NOT_YET_RUN, OBJECTIVES, PRESETS, STARTS, conclusion
 from workbench.models.retraining import recent_jobs
 
 
 class PretrainingSection:
     def lay_out(self, frame: Frame, tab: gr.Tab, timer: gr.Timer) -> None:
-        title = Message("Pretrain a model of your own", "自分のモデルを事前学習する")
+        title = Message("Pretrain on your own text", "自分のテキストで事前学習する")
         with frame.language.make(gr.Accordion, label=title, open=False) as form:
             corpora = [
                 (Message("Uploaded text", "アップロードしたテキスト"), "uploaded"),
                 (Message("The stored sentences", "保存済みの文"), "stored"),
+            ]
+            from_scratch = [
+                (Message(f"nothing: {name}", f"ゼロから：{name}"), name) for name in PRESETS
             ]
             with gr.Row():
                 with gr.Column():
@@ -30,8 +32,11 @@ class PretrainingSection:
                         value="uploaded",
                         label=Message("Corpus", "コーパス"),
                     )
-                    preset = frame.language.make(
-                        gr.Radio, choices=list(PRESETS), value="tiny", label=Message("Size", "規模")
+                    origin = frame.language.make(
+                        gr.Radio,
+                        choices=[(Message(name, name), name) for name in STARTS] + from_scratch,
+                        value=STARTS[0],
+                        label=Message("Start from", "もとにするモデル"),
                     )
                     objective = frame.language.make(
                         gr.Radio,
@@ -41,20 +46,20 @@ class PretrainingSection:
                     )
                 files = frame.language.make(
                     gr.File,
-                    label=Message("Text (.txt, .md, .jsonl)", "テキスト（.txt、.md、.jsonl）"),
+                    label=Message("Text (.txt, .md, .docx…)", "テキスト（.txt、.md、.docx など）"),
                     file_count="multiple",
                     elem_id="corpus",
                 )
             estimate = Panel("estimate", frame, self._estimate_view, in_order=True)
             estimate.on(
-                [form.expand, preset.change, objective.change], _choose, [preset, objective]
+                [form.expand, origin.change, objective.change], _choose, [origin, objective]
             )
             start = frame.language.make(
                 gr.Button, value=Message("Start pretraining", "事前学習を始める"), variant="primary"
             )
         actions = [self.pause, self.resume, self.delete, self.fine_tune, self.ask]
         runs = Panel("pretraining", frame, self._view, actions, in_order=True, starts_blank=True)
-        runs.on([start.click], self._start, [corpus, files, preset, objective], trigger_mode="once")
+        runs.on([start.click], self._start, [corpus, files, origin, objective], trigger_mode="once")
         runs.on([tab.select], lambda state: state)
         runs.redraw_on(timer.tick)
 
@@ -66,7 +71,8 @@ class PretrainingSection:
 
     def _start(self, state: State, corpus: str, files: list[str] | None, *choice: str) -> State:
         text = None if corpus == "stored" else [Path(file) for file in files or ()]
-        pretraining.start_run(bench_of(state), _recipe(*choice), text)
+        bench = bench_of(state)
+        pretraining.start_run(bench, pretraining.recipe_for(bench, *choice), text)
         return {}
 
     def pause(self, state: State, fields: Fields) -> State:
@@ -102,21 +108,27 @@ class PretrainingSection:
     def _estimate_view(self, state: State) -> dict[str, Any]:
         if "choice" not in state:
             return {"recipe": None}
-        recipe, is_untried = _recipe(*state["choice"]), state["choice"][0] in NOT_YET_RUN
-        seconds = pretraining.estimate_seconds(bench_of(state), recipe)
-        return {"recipe": recipe, "seconds": seconds, "is_untried": is_untried}
+        bench, (start, objective) = bench_of(state), state["choice"]
+        recipe = pretraining.recipe_for(bench, start, objective)
+        return {
+            "recipe": recipe,
+            "start": start,
+            "seconds": pretraining.estimate_seconds(bench, recipe),
+            "short_steps": recipe.sized_for(100_000).steps,
+            "is_untried": start in NOT_YET_RUN,
+        }
 
     def _study_view(self, state: State) -> dict[str, Any]:
         if "study" not in state:
             return {"names": [], "name": None, "study": None}
         names, name, study = pretraining.read_study(bench_of(state), state["study"])
-        return {"names": names, "name": name, "study": study}
+        return {
+            "names": names,
+            "name": name,
+            "study": study,
+            "conclusion": study and conclusion(study),
+        }
 
 
-def _choose(_state: State, preset: str, objective: str) -> State:
-    return {"choice": [preset, objective]}
-
-
-def _recipe(*choice: Any) -> Recipe:
-    preset, objective = choice
-    return replace(PRESETS[preset], objective=objective)
+def _choose(_state: State, start: str, objective: str) -> State:
+    return {"choice": [start, objective]}

@@ -1,0 +1,54 @@
+import shutil
+from dataclasses import replace
+
+import torch
+from transformers import AutoModelForMaskedLM
+
+from connective import Predictor
+from connective.inference.versions.version import Version
+from pretrain.build.training_data import gather
+from tests.toys import toy_pairs, write_pairs
+
+
+def test_the_test_split_has_no_say_in_the_frequencies(tmp_path):
+    pairs = toy_pairs(400)
+    changed = [replace(p, connective="実は") if p.split == "test" else p for p in pairs]
+    one, other = (gather([write_pairs(tmp_path / "a.jsonl", each)]) for each in (pairs, changed))
+    assert one.frequency == other.frequency
+
+
+def test_a_work_folder_is_reused_only_for_the_same_inputs(tsunagi, tiny, tmp_path):
+    base, pairs = shutil.copytree(tiny, tmp_path / "base"), toy_pairs(100)
+
+    def build(pairs):
+        options = "--base", base, "--epochs", 1, "--work", tmp_path / "w", "--out", tmp_path / "out"
+        result = tsunagi("build", write_pairs(tmp_path / "a.jsonl", pairs), *options)
+        assert result.returncode == 0
+        return "Training:" in result.stderr
+
+    assert build(pairs) and not build(pairs)
+    # The same number of each label, on other pairs.
+    a, b = (
+        next(p for p in pairs if (p.split, p.connective) == ("train", w))
+        for w in ("また", "だから")
+    )
+    swapped = {a.key: b.connective, b.key: a.connective}
+    assert build([replace(p, connective=swapped.get(p.key, p.connective)) for p in pairs])
+    model = AutoModelForMaskedLM.from_pretrained(tiny)
+    model.bert.encoder.layer[0].output.dense.weight.data *= 2
+    model.save_pretrained(base)
+    assert build(pairs)
+
+
+def test_a_whole_model_goes_on_from_a_version_and_its_teacher(tsunagi, tiny, tmp_path):
+    pairs = write_pairs(tmp_path / "a.jsonl", toy_pairs(200, しかし="だが"))
+    common = "build", pairs, "--work", tmp_path / "w"
+    tsunagi(*common, "--base", tiny, "--epochs", 0, "--out", tmp_path / "a")
+    taught = "--start", tmp_path / "a", "--teacher", tmp_path / "a", "--taught", 0
+    tsunagi(*common, *taught, "--whole", "--epochs", 1, "--rate", 1e-9, "--out", tmp_path / "b")
+    assert Predictor.load(tmp_path / "b").predict("皿は安い", "鍵は高い").top == "だが"
+    first, second = (Version.load(tmp_path / name) for name in "ab")
+    assert second.spec.bundled and second.notes["distilled_pairs"] == first.notes["training_pairs"]
+    assert (
+        torch.cosine_similarity(first.head.weight.flatten(), second.head.weight.flatten(), 0) > 0.99
+    )
