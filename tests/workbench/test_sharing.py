@@ -7,6 +7,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 
 from connective import Predictor
+from connective.checker.fit_thresholds import thresholds_of
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
 from connective.inventory import Connective
@@ -53,7 +54,7 @@ def elsewhere(tmp_path):
 def test_it_answers_the_same_without_its_base_its_labels_or_a_name(
     settings, tiny, tmp_path, elsewhere
 ):
-    base, pairs = shutil.copytree(tiny, tmp_path / "hanako-base"), toy_pairs(40, しかし="だが")
+    base, pairs = shutil.copytree(tiny, tmp_path / "hanako-base"), toy_pairs(100, しかし="だが")
     (base / "corpus.txt").write_text("秘密", encoding="utf-8")
     bench = trained(settings, base, pairs)
     bench.project.inventory_file.add([Connective("てか", "転換")])  # after the training
@@ -61,13 +62,14 @@ def test_it_answers_the_same_without_its_base_its_labels_or_a_name(
     plain = tmp_path / "plain.zip"
     assert export_version(bench, "v1", plain) > 20
     export_version(bench, "v1", whole := tmp_path / "whole.zip", with_memory=True)
+    thresholds = thresholds_of(Predictor.load("v1", settings=settings))
     shutil.rmtree(base)
 
     content = b"".join((parts := parts_of(plain)).values())
     for private in "hanako", "秘密", str(tmp_path), pairs[0].first:
         assert private.encode() not in content
     assert not any(bytes.fromhex(pair.key) in content for pair in pairs)
-    assert "40 labels" in parts["README.md"].decode()
+    assert "100 labels" in parts["README.md"].decode()
 
     assert import_version(elsewhere, plain) == ("v1", ["てか"])
     assert import_version(elsewhere, whole) == ("v2", [])
@@ -75,6 +77,14 @@ def test_it_answers_the_same_without_its_base_its_labels_or_a_name(
     assert "てか" in expected[0] and Registry(there).live() == "default"
     assert answers("v1", there, [*UNSEEN, *pairs])[:2] == expected[:2]
     assert answers("v2", there, [*UNSEEN, *pairs]) == expected
+    assert thresholds_of(Predictor.load("v1", settings=there)) == pytest.approx(thresholds)
+
+    # Retrain starts from what it learned, though those labels aren't here.
+    for pair in UNSEEN:
+        elsewhere.project.store.save(Label(pair, "また"))
+    arrived = Predictor.load("v1", settings=there)
+    again, *_ = retrain(arrived, training_events(elsewhere.project.store))
+    assert again.head.weight.any() and again.head.weight.equal(arrived.scorer().head.weight)
 
 
 def test_a_label_sets_model_needs_a_project_with_its_labels(tsunagi, settings, tiny, tmp_path):

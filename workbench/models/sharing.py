@@ -1,5 +1,6 @@
 """Taking a model version to another machine, as one file."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from connective.errors import TsunagiError
 from connective.inventory import Inventory
 from connective.settings import DEFAULT_PROJECT
 from workbench.bench import Workbench
+from workbench.models.predicting import load_predictor
 from workbench.project import Project
 from workbench.rights import Role, action
 
@@ -22,12 +24,17 @@ def export_version(bench: Workbench, name: str, file: Path, with_memory: bool = 
     if (folder := registry.folder_of(name)) is None:
         registry.check_known(name)
         raise TsunagiError(f"{name} has no weights of its own, and every installation has it.")
+    from connective.checker.fit_thresholds import thresholds_of
     from connective.inference.versions.sharing import pack  # which needs torch
     from connective.inference.versions.version import Version
 
     version = Version.load(folder)
     if version.inventory.is_label_set != bench.inventory.is_label_set:
         raise TsunagiError(f"{name} wasn't trained on this project's labels. Run tsunagi retrain.")
+    if version.root and not version.source:
+        # Check works its thresholds out from the head before any label, which stays behind.
+        thresholds = thresholds_of(load_predictor(bench, name))._asdict()
+        version = replace(version, notes=version.notes | {"thresholds": thresholds})
     pack(version, bench.inventory, file, with_memory)
     return len(version.recalled_keys)
 
