@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,8 @@ from connective.formats.tables.rows import write_jsonl
 from connective.pairs import Pair
 
 APP = [sys.executable, str(Path(__file__).parents[1] / "app.py")]
-PORT = 7871
+with socket.create_server(("127.0.0.1", 0)) as _probe:
+    PORT = _probe.getsockname()[1]  # one that is free
 URL = f"http://127.0.0.1:{PORT}"
 
 

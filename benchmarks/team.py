@@ -134,7 +134,7 @@ def main() -> None:
                 sent += len(turns)
             print(f"the server's memory: {psutil.Process(server.pid).memory_info().rss >> 20} MB")
         tsunagi.run("export", votes := tsunagi.home / "votes.jsonl", "--votes")
-        stored = [pair.key for pair in read_pairs(votes)]
+        stored = [pair.key for pair in read_pairs(votes) if pair.extra["origin"] == "queue"]
         print(f"{sent:,} labels sent, {len(stored):,} stored, on {len(set(stored)):,} pairs")
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from connective.errors import FieldError, Message
 from connective.japanese.text import fold
@@ -13,6 +13,7 @@ from db.schema import OptionRow, ShortlistRow
 Strategy = Literal["informative", "random", "in_order"]
 
 MAX_LABELS_PER_PAIR = 9
+_STORED = select(OptionRow.value).where(OptionRow.name == "policy")  # each label reads it often
 
 
 def _as_typed(value: object) -> object:
@@ -68,8 +69,7 @@ _ALLOWED = {
 
 def read_policy(database: Database) -> Policy:
     with database.reading() as session:
-        row = session.get(OptionRow, "policy")
-        return Policy.parse(row.value if row else {})
+        return Policy.parse(session.connection().scalar(_STORED) or {})
 
 
 def set_policy(database: Database, policy: Policy) -> None:

@@ -22,9 +22,8 @@ from db.labels.store import IS_VOTE
 from db.schema import STANDS, HandoutRow, LabelEventRow, PairRow, QuestionRow, ShortlistRow
 
 HELD_SECONDS = 30 * 60
-_built_once = lru_cache(
-    512
-)  # for each person: building these queries takes longer than running them
+# Once for each person, as building these queries takes longer than running them.
+_built_once = lru_cache(256)
 _IS_QUESTION = PairRow.id.in_(select(QuestionRow.pair_id)) & exists().where(
     LabelEventRow.id == PairRow.current_id, LabelEventRow.adjudicated
 )
@@ -56,9 +55,8 @@ class Queue:
         """A check question that they haven't met. One is due after so many other labels."""
         event, every = LabelEventRow, read_policy(self._database).question_every
         theirs = (event.annotator == annotator) & IS_VOTE
-        unmet = select(PairRow.id).where(_IS_QUESTION, _is_new_to(annotator)).order_by(PairRow.key)
         with self._database.reading() as session:
-            pair_id = session.scalar(unmet.limit(1))
+            pair_id = session.scalar(_unmet_question(annotator))
             if pair_id is None or not if_due:
                 return pair_id
             on_questions = event.pair_id.in_(select(QuestionRow.pair_id))
@@ -99,18 +97,9 @@ class Queue:
             return bool(session.scalar(select(exists().where(ShortlistRow.pair_id == pair_id))))
 
     def progress(self, annotator: str) -> dict[str, int]:
-        level, needed = PairRow.queue_level, self._needed
-        conditions = {
-            "waiting": (PairRow, level < needed),
-            "done": (PairRow, level >= needed),
-            "yours": (LabelEventRow, (LabelEventRow.annotator == annotator) & IS_VOTE),
-            "skipped": (HandoutRow, _skipped_by(annotator)),
-        }
+        query = _progress(annotator, self._needed)
         with self._database.reading() as session:
-            return {
-                name: session.scalar(select(func.count()).select_from(table).where(condition)) or 0
-                for name, (table, condition) in conditions.items()
-            }
+            return session.execute(query).one()._asdict()
 
     def on_offer(self, annotator: str) -> int:
         query = select(func.count()).select_from(_on_offer(annotator, self._needed).subquery())
@@ -176,6 +165,23 @@ class Queue:
         theirs = update(HandoutRow).where(HandoutRow.annotator == annotator, which)
         with self._database.writing() as session:
             session.execute(theirs.values(held_until=held_until))
+
+
+@_built_once
+def _progress(annotator: str, needed: int) -> Any:
+    conditions = {
+        "waiting": PairRow.queue_level < needed,
+        "done": PairRow.queue_level >= needed,
+        "yours": (LabelEventRow.annotator == annotator) & IS_VOTE,
+        "skipped": _skipped_by(annotator),
+    }
+    return select(*(select(func.count()).where(c).label(name) for name, c in conditions.items()))
+
+
+@_built_once
+def _unmet_question(annotator: str) -> Any:
+    unmet = select(PairRow.id).where(_IS_QUESTION, _is_new_to(annotator))
+    return unmet.order_by(PairRow.key).limit(1)
 
 
 @_built_once

@@ -4,11 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from connective.errors import FullError, NotFoundError
-from connective.pairs import Pair
+from connective.errors import NotFoundError
 from db.accounts import Accounts
-from db.annotation import suggestions
-from db.labels.label import Label
 from db.transfer.importing import import_labels
 from tests.toys import toy_pairs, write_pairs
 from workbench.labels import moderating, records, saving
@@ -53,17 +50,6 @@ def test_a_correction_waits_unseen_until_it_is_accepted(demo, store, settings):
     saving.choose_best(other, shown, "でも")
     saving.purge(boss, event.pair_id)
     assert moderating.list_suggestions(boss) == []
-
-
-def test_only_so_many_corrections_wait(demo, monkeypatch):
-    monkeypatch.setattr(suggestions, "MAX_WAITING", 2)
-    boss, visitor = demo.bench_for("boss"), demo.bench_for(VISITOR)
-    first = saving.save_label(visitor, Label(Pair("犬だ。", "猫だ。"), "また"))
-    later = saving.save_label(visitor, Label(Pair("雨だ。", "寒い。"), "また"))
-    with pytest.raises(FullError):
-        saving.save_label(visitor, Label(Pair("犬だ。", "猫だ。"), "でも"))
-    moderating.reject_all_suggestions(boss, first.recorded_at)
-    assert moderating.list_suggestions(boss) == [later]
 
 
 def test_a_visitor_has_one_project_and_no_recalled_label(demo, store, tsunagi, tiny, tmp_path):

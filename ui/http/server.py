@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import quote
@@ -47,6 +48,8 @@ def serve_page(
             "(tsunagi user add NAME --admin), or pass --demo or --no-login."
         )
     _check_free(host, port)
+    # A request gives up the interpreter at each of its queries, and may wait 5 ms to have it back.
+    sys.setswitchinterval(0.001)
     page, logins = build_page(service), LoginRoutes(service, port, root_path)
     routes = own_routes(service, logins)
     middleware = [Middleware(HostGuard, host, settings.allowed_hosts, may_be_framed=server.demo)]
