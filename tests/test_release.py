@@ -3,6 +3,7 @@
 import json
 import shutil
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,17 @@ def test_its_labels_retrain_where_they_are_and_can_move_to_the_default(tsunagi, 
     registry = Registry(settings)
     assert registry.base_of("v2") == registry.base_of("v1") != registry.base_of("v3")
     assert "--model default" not in tsunagi("retrain").stdout
+
+
+def test_a_version_made_from_compact_outlives_a_new_compact(predictor, settings, tmp_path):
+    """The tiny model stands for the release's compact: its tokenizer has no bytes either."""
+    spec = replace(predictor.version.spec, bundled=True)
+    replace(predictor.version, spec=spec, head=predictor.scorer().head).save(tmp_path / "then")
+    Predictor.load(tmp_path / "then").version.save(Registry(settings).next_folder())
+    before = Predictor.load(tmp_path / "then").predict("鰻は高い", "畢竟、傘は安い").probabilities
+    shutil.rmtree(tmp_path / "then")
+    after = Predictor.load("v1", reuse=Predictor.load("compact"))
+    assert after.predict("鰻は高い", "畢竟、傘は安い").probabilities == pytest.approx(before)
 
 
 def test_its_pretraining_run_goes_on_from_its_checkpoint(release, tmp_path):

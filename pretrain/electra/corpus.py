@@ -96,7 +96,7 @@ def prepare(
             raise TsunagiError(f"{folder} was made from other text. Choose another --out.")
         return Corpus(folder)
 
-    on_stage(Stage.TOKENIZING, 0, 1)
+    on_stage(Stage.TOKENIZING if tokenizer is None else Stage.PACKING, 0, 1)
     sample, passages = _sample(sources)
     folder.mkdir(parents=True, exist_ok=True)
     pieces: list[int] = []

@@ -16,7 +16,10 @@ from pretrain.jobs.launching import (
     start_retraining,
 )
 from pretrain.jobs.runs import Runs
-from tests.toys import TOY_SIZES, toy_pairs, write_pairs
+from tests.toys import TOY_OPTIONS, TOY_SIZES, toy_pairs, write_pairs
+from ui.page.rendering import render
+from workbench.models.pretraining import RunStatus
+from workbench.models.retraining import Job
 
 RECIPE = Recipe(**TOY_SIZES, steps=30)
 
@@ -58,24 +61,33 @@ def test_retrain_goes_first_and_the_pretraining_then_goes_on(
 
 
 def test_a_pretrained_model_becomes_a_version_that_stands_alone(
-    store, jobs, settings, tiny, wait_until
+    store, jobs, settings, tsunagi, predictor, text
 ):
-    runs, registry = Runs(settings), Registry(settings)
-    job_id = start_pretraining(store.database, runs.from_store(store, RECIPE), live=tiny) + 1
-    wait_until(lambda: (job := jobs.recent(1)[0]).id == job_id and job.state != "running")
+    registry = Registry(settings)
+    replace(predictor.version, head=predictor.scorer().head).save(registry.next_folder())
+    registry.activate("v1")
+    said = tsunagi("pretrain", text, *TOY_OPTIONS, "--steps", 30, "--teach").stdout
 
     # It beats the live model on the labels, but knows only the toy language.
-    scores = registry.notes("v1")["scores"]
-    assert scores["accuracy"] > 0.6  # chance is 0.25
-    assert (
-        jobs.get(job_id).state == "rejected"
-        and "worse at telling the groups apart" in jobs.get(job_id).outcome_en
-    )
+    assert registry.notes("v2")["scores"]["accuracy"] > 0.6  # chance is 0.25
+    assert said.startswith("v2 did not go live") and "worse at telling the groups apart" in said
 
     discard_run(store.database, "p1")
-    Predictor.load("v1").version.save(registry.next_folder())
-    shutil.rmtree(settings.models / "v1")
-    assert Predictor.load("v2").predict("皿は安い", "鍵は高い").top == "だが"
+    Predictor.load("v2").version.save(registry.next_folder())
+    shutil.rmtree(settings.models / "v2")
+    assert Predictor.load("v3").predict("皿は安い", "鍵は高い").top == "だが"
+
+
+def test_a_run_that_would_fail_again_offers_no_resume(store, jobs, settings, wait_until):
+    """As an earlier release left one, having checked nothing before it began."""
+    runs = Runs(settings)
+    name = runs.from_store(store, RECIPE)
+    (runs.text(name) / "excerpts.jsonl").write_text('{"text": "雨だ。"}', encoding="utf-8")
+    job_id = start_pretraining(store.database, name)
+    wait_until(lambda: jobs.get(job_id).state != "running")
+    status = RunStatus(name, RECIPE, False, Job.of(jobs.get(job_id)), [])
+    shown = render("pretraining", "en", state={}, runs=[status], latest=None)
+    assert "has 3 characters" in shown and "Delete" in shown and "Resume" not in shown
 
 
 def test_held_out_labels_stay_out_of_the_stored_corpus(store, jobs, settings):
