@@ -64,3 +64,15 @@ def test_a_visitor_has_one_project_and_no_recalled_label(demo, store, tsunagi, t
     assert (known.model, known.top, known.recalled) == ("v1", "ゆえに", True)
     assert (plain.model, plain.recalled) == ("v1", False)
     assert plain.probabilities["ゆえに"] < known.probabilities["ゆえに"]
+
+
+def test_a_demo_of_a_project_with_its_own_labels(tsunagi, settings, store, tiny):
+    tsunagi("project", "add", "senses", "--labels", "pdtb-top")
+    Accounts(store.database).add("boss", "long enough", is_admin=True)
+    demo = Service(settings.of_project("senses"), tiny, demo=True)
+    assert demo.bench_for(VISITOR, "default").user.role == Role.NOBODY
+    visitor, boss = demo.bench_for(VISITOR), demo.bench_for("boss", "senses")
+    sense = predict(visitor, "犬だ。", "しかし、猫だ。").top
+    assert records.save_record(visitor, "犬だ。", "しかし、猫だ。", sense)["label"] == sense
+    moderating.accept_suggestion(boss, moderating.list_suggestions(boss)[0].id)
+    assert (boss.project.store.counts(), store.counts()) == ({sense: 1}, {})
