@@ -26,6 +26,8 @@ from workbench.service import Service
 
 MAX_UPLOAD = "200mb"
 _WAITING_IN_A_DEMO = 200  # requests in Gradio's queue
+# Longer than clients and proxies keep theirs, or a request may meet a connection as it closes.
+_KEEP_ALIVE_SECONDS = 75
 _FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "sans-serif"]
 
 
@@ -84,6 +86,7 @@ def serve_page(
             quiet=True,
             prevent_thread_lock=True,
         )
+    page.server.config.timeout_keep_alive = _KEEP_ALIVE_SECONDS
     url = url.rstrip("/") + f"{root_path}/"
     url += "" if settings.is_default_project else f"?project={quote(settings.project)}"
     print(f"Tsunagi is at {url} and keeps its data in {settings.home}", flush=True)
