@@ -60,6 +60,7 @@ def check(
     model: options.Model = None,
     precision: options.Precision = "auto",
     device: options.Device = None,
+    project: options.Project = None,
 ) -> None:
     """Find connectives that misfit, are missing, repeat or break a house style.
 
@@ -72,7 +73,9 @@ def check(
     task: Task = "baseline" if update_baseline else "diff" if diff else "fix" if fix else "check"
     try:
         choices = Choices(_names(select), _names(ignore), no_model, config, baseline)
-        judges = _judges(open_bench(device), model, precision, not no_cache and (cache_dir or True))
+        judges = _judges(
+            open_bench(device, project), model, precision, not no_cache and (cache_dir or True)
+        )
         outcomes = Linter(choices, judges).run(
             paths, task, stdin_filename, lambda file: partial(progress, f"Checking {file}")
         )
@@ -94,13 +97,14 @@ def lsp(
     model: options.Model = None,
     precision: options.Precision = "auto",
     device: options.Device = None,
+    project: options.Project = None,
     _stdio: Annotated[bool, Option("--stdio", hidden=True)] = True,  # which some editors add
 ) -> None:
     """Check texts in an editor as they are typed: a language server, on stdin and stdout."""
     from connective.checker.linter.linter import Choices
     from ui.lsp.server import serve
 
-    judges = _judges(open_bench(device), model, precision, cache=True)
+    judges = _judges(open_bench(device, project), model, precision, cache=True)
     serve(Choices(no_model=no_model, configuration=config), judges, _locale_language())
 
 

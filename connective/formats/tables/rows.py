@@ -16,6 +16,7 @@ from connective.formats.tables.json_rows import read_json
 from connective.japanese.text import fold
 
 Row = dict[str, Any]
+Cells = Iterator[tuple[int, list[str]]]  # each row's number, and its cells
 # Each column that a reader knows, with the other names that people give it.
 Columns = dict[str, tuple[str, ...]]
 
@@ -90,22 +91,30 @@ def read_rows(
         yield from _under_header(read_cells(path, headers), headers, required, path)
 
 
-def read_cells(path: Path, headers: Headers | None = None) -> Iterator[tuple[int, list[str]]]:
+def read_cells(path: Path, headers: Headers | None = None) -> Cells:
     """A table's lines as they stand. The likely `headers` help to find the delimiter."""
-    match format_of(path):
-        case ".csv" | ".tsv" | ".txt":
-            return read_delimited(path, lambda cell: bool(headers and headers.name_of(cell)))
-        case ".xlsx":
-            from connective.formats.tables.workbook_reading import (
-                read_workbook,
-            )  # openpyxl is slow to import
+    if (read := CELL_READERS.get(format_of(path))) is None:
+        known = [".jsonl", ".json", *(suffix for suffix in CELL_READERS if suffix != ".txt")]
+        raise TsunagiError(
+            f"Can't read {path.name}: use {', '.join(known[:-1])} or {known[-1]}.",
+            f"{path.name} は読めません。{'、'.join(known)} を使ってください。",
+        )
+    return read(path, lambda cell: bool(headers and headers.name_of(cell)))
 
-            return read_workbook(path)
-        case _:
-            raise TsunagiError(
-                f"Can't read {path.name}: use .jsonl, .json, .csv, .tsv or .xlsx.",
-                f"{path.name} は読めません。.jsonl、.json、.csv、.tsv、.xlsx を使ってください。",
-            )
+
+def _read_xlsx(path: Path, _is_header: object) -> Cells:
+    from connective.formats.tables.workbook_reading import read_workbook  # openpyxl loads slowly
+
+    return read_workbook(path)
+
+
+# Each is given the file, and a test of whether a cell is a known header.
+CELL_READERS: dict[str, Callable[[Path, Callable[[str], bool]], Cells]] = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".txt": read_delimited,
+    ".xlsx": _read_xlsx,
+}
 
 
 def likely_headers(path: Path) -> list[str]:
@@ -127,7 +136,7 @@ def is_json(path: Path) -> bool:
 
 
 def _under_header(
-    records: Iterator[tuple[int, list[str]]], headers: Headers, required: Sequence[str], path: Path
+    records: Cells, headers: Headers, required: Sequence[str], path: Path
 ) -> Iterator[tuple[int, Row | TsunagiError]]:
     header = _find_header(records, headers, required, path)
     for line, cells in records:
@@ -146,7 +155,7 @@ def _under_header(
 
 
 def _find_header(
-    records: Iterator[tuple[int, list[str]]], headers: Headers, required: Sequence[str], path: Path
+    records: Cells, headers: Headers, required: Sequence[str], path: Path
 ) -> list[str]:
     missing = list(required)
     for _, cells in islice(records, HEADER_WITHIN):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from connective.checker.checking import joints_of
+from connective.checker.joints import joints_of
 from connective.errors import TsunagiError
 from connective.formats.documents.manuscript import Manuscript
 from connective.formats.tables.rows import to_json
