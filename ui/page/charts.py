@@ -43,9 +43,6 @@ class Charts:
             yaxis={"visible": False, "type": "category", "range": [len(bars) - 0.5, -0.5]},
         )
 
-    def named_bars(self, bars: Mapping[str, float], inventory: Inventory) -> go.Figure:
-        return self.counts(bars, inventory).update_traces(texttemplate="%{x:.0%}")
-
     def counts(self, counts: Mapping[str, float], inventory: Inventory) -> go.Figure:
         trace = go.Bar(
             x=list(counts.values()),

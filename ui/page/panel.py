@@ -28,7 +28,7 @@ AT_ONCE = 8  # calls of one listener that may run together, and so share the mod
 # Scripts given here have loaded by the time panel.js runs.
 _HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
 # What one action had to say, which the next must not say again.
-_PASSING = ("error", "field", "busy", "notice", "download")
+_PASSING = ("error", "field", "busy", "notice")
 _QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 
 
@@ -125,7 +125,7 @@ class Panel:
         return gr.skip() if value["html"] is None else self._redraw(request, value, language)
 
     def _redraw(self, request: gr.Request, value: State, language: str) -> Any:
-        kept = value["state"] | {"download": None}
+        kept = value["state"]
         [drawn] = self._respond(request, lambda _: kept, value, language)
         return gr.skip() if drawn["html"] == value["html"] else drawn
 

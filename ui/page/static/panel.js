@@ -16,10 +16,8 @@ function paint() {
   const focused = root.contains(document.activeElement) && document.activeElement.id;
   const opened = [...root.querySelectorAll("details[open][id]")].map(({ id }) => id);
   const typed = [...root.querySelectorAll(props.value?.state?.error ? ":is(input, select, textarea)[id]" : "[data-keep]")];
-  const scrolled = root.querySelector(".manuscript")?.scrollTop;
   tsunagiCharts.releaseIn(root);
   root.innerHTML = html;
-  root.querySelector(".manuscript")?.scrollTo(0, scrolled);
   for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
   for (const { id, value } of typed) {
     const input = document.getElementById(id);
@@ -27,7 +25,6 @@ function paint() {
   }
   tsunagiCharts.drawIn(root);
   root.querySelector("a[data-follow]")?.click();
-  root.querySelector(".joint[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   const target = root.querySelector("[autofocus]") ?? (focused && document.getElementById(focused));
   if (target) target.focus({ preventScroll: !target.autofocus });
   root.querySelector("[data-reveal]")?.scrollIntoView({ block: "nearest" });
@@ -72,14 +69,6 @@ function send(source, form) {
   trigger("select", fields);
 }
 
-async function copyText(text) {
-  if (navigator.clipboard) return navigator.clipboard.writeText(text);
-  // A page that another machine serves over plain HTTP has no clipboard object.
-  const write = (event) => (event.clipboardData.setData("text/plain", text), event.preventDefault());
-  document.addEventListener("copy", write, { once: true });
-  document.execCommand("copy");
-}
-
 root.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-action]");
   if (!button || event.detail > 1) return; // the second half of a double click
@@ -87,13 +76,9 @@ root.addEventListener("click", (event) => {
   const form = button.closest("form");
   inTurn(() => send(alternative || button, form));
 });
-root.addEventListener("click", async ({ target }) => {
-  const { press, copy, copied } = target.dataset;
+root.addEventListener("click", ({ target }) => {
+  const { press } = target.dataset;
   if (press && (keepsEarlyInput || !isAwaited())) document.getElementById(press).click();
-  if (copy) {
-    await copyText(JSON.parse(copy));
-    target.textContent = copied;
-  }
 });
 root.addEventListener("submit", (event) => {
   event.preventDefault();
