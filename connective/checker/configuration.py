@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from connective.checker.findings import Language, Level
 from connective.checker.rules import RULES
@@ -15,11 +15,20 @@ from connective.errors import TsunagiError, first_problem
 class Configuration(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    rules: dict[str, Level | Literal["off"]] = {}  # one that isn't named is a warning
+    rules: dict[str, Literal["off", Level]] = {}  # one that isn't named is a warning
     style: Style = Style()
     language: Language | None = None
     exclude: list[str] = []
     fail_on: Level = "warning"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, settings: Any) -> Any:
+        for key in settings if isinstance(settings, Mapping) else ():
+            if key not in cls.model_fields:
+                known = ", ".join(cls.model_fields)
+                raise ValueError(f"there is no setting {str(key)[:40]!r}. There are: {known}")
+        return settings
 
     @field_validator("rules")
     @classmethod

@@ -18,7 +18,14 @@ class Directives:
         self._starts, self._off = [0], [frozenset[str]()]
         self._by_line: dict[int, set[str]] = {}
         self.mistakes: list[Message] = []
-        comments = {comment.start: comment for comment in manuscript.comments}
+        # Past any further comments that stand alone. From the last, so that each is passed once.
+        next_text: dict[int, int] = {}
+        passed: dict[int, int] = {}
+        for comment in reversed(manuscript.comments):
+            after = self._line_after(comment.end)
+            next_text[comment.start] = passed.get(after, after)
+            if not manuscript.text[comment.end : after].strip():
+                passed[comment.start] = next_text[comment.start]
         for comment in manuscript.comments:
             if not comment.text.startswith("tsunagi-"):
                 continue
@@ -30,10 +37,8 @@ class Directives:
                 continue
             rules = names or set(RULES)
             if found[1] == "disable-next-line":
-                at = self._line_after(comment.end)
-                while at in comments and self._is_alone(comments[at].end):
-                    at = self._line_after(comments[at].end)
-                self._by_line.setdefault(manuscript.place_of(at)[0], set()).update(rules)
+                line = manuscript.place_of(next_text[comment.start])[0]
+                self._by_line.setdefault(line, set()).update(rules)
             else:
                 off = self._off[-1]
                 self._starts.append(comment.end)
@@ -49,9 +54,6 @@ class Directives:
             offset -= 1
         found = _NEXT_LINE.match(text, offset)
         return found.end() if found else offset
-
-    def _is_alone(self, end: int) -> bool:
-        return not self._manuscript.text[end : self._line_after(end)].strip()
 
     def _note(self, offset: int, unknown: str) -> None:
         line, shown = self._manuscript.place_of(offset)[0], unknown[:40]

@@ -21,6 +21,12 @@ COMMAS = "、,，､"
 _SPACE_AND_COMMAS = COMMAS + " \u3000"
 _CLOSERS = dict(zip('「『“"`', '」』”"`', strict=True))
 _QUOTE = re.compile("[" + "".join([*_CLOSERS, *_CLOSERS.values()]) + "]")
+# An address, a path, a file's name, or the [[page]] of a wiki.
+_REST = r"[^\s、。，．（）「」<>]*+"
+_ADDRESS = re.compile(
+    rf"(?<![A-Za-z])(?:[A-Za-z]++://|[A-Za-z]:\\|www\.){_REST}|(?<![^\s、（(ぁ-ゖ])[~.]*+/[A-Za-z.]{_REST}"
+    r"|(?<![^\Wぁ-ゖ])[^\Wぁ-ゖ]++[.@][a-z]{2}[\w.-]*?(?![A-Za-z0-9.-])|\[\[[^\[\]]++\]\]"
+)
 
 
 class Opener(NamedTuple):
@@ -79,8 +85,9 @@ class Joint:
         return words
 
     def is_own(self, at: int) -> bool:
-        """Not in a quotation or in code, which are not the writer's to reword."""
-        return not any(start < at < end for start, end in self._quotations)
+        """Not in a quotation, in code or in an address, which aren't the writer's to reword."""
+        is_quoted = any(start < at < end for start, end in self._quotations)
+        return not (is_quoted or any(at in address for address in self._addresses))
 
     def replace(self, start: int, end: int, text: str) -> Edit | None:
         return self.manuscript.edit(self.sentence, start, end, text)
@@ -110,6 +117,10 @@ class Joint:
         start = rest - len(taken.lstrip(_SPACE_AND_COMMAS))
         end = at + len(taken.rstrip(_SPACE_AND_COMMAS))
         return Opener(self.inventory[opening.connective], start, end, rest, opening.has_comma)
+
+    @cached_property
+    def _addresses(self) -> list[range]:
+        return [range(*found.span()) for found in _ADDRESS.finditer(self.text)]
 
     @cached_property
     def _quotations(self) -> list[tuple[int, int]]:

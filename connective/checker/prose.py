@@ -12,7 +12,7 @@ from connective.checker.joints import COMMAS, Joint, Use
 from connective.checker.style import Style
 from connective.checker.wording import SPELLINGS, SYNONYMS, is_conjunction, stack_badly
 from connective.errors import Message
-from connective.formats.documents.blocks import Block, Edit
+from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
 from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.japanese.register import Tone, tone_of
@@ -145,12 +145,6 @@ class Prose:
     def _starts(self) -> list[int]:
         return list(accumulate((len(joint.text) + 1 for joint in self.joints), initial=0))
 
-    @cached_property
-    def _in_code(self) -> set[int]:
-        blocks = [part for part in self.manuscript.parts if isinstance(part, Block)]
-        spans = (range(p.start, p.end) for block in blocks for p in block.pieces if p.is_literal)
-        return {at for span in spans for at in span}
-
     def _occurrences(self, word: str) -> Iterator[Use]:
         for found in re.finditer(re.escape(word), self._whole) if word in self._whole else ():
             number = bisect_right(self._starts, found.start()) - 1
@@ -160,7 +154,7 @@ class Prose:
     def _counts(self, use: Use) -> bool:
         joint, start, end = use
         word = joint.text[start:end]
-        if not joint.is_own(start) or joint.sentence.starts[start] in self._in_code:
+        if not joint.is_own(start) or joint.sentence.starts[start] in self.manuscript.verbatim:
             return False
         if word not in SPELLINGS and word not in self.inventory:
             ends = (at + len(token.surface) for at, token in joint.words.items())

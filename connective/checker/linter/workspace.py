@@ -1,6 +1,7 @@
 """A project's files, and the tsunagi.toml and the baseline that hold for each."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -12,12 +13,17 @@ from pathspec import GitIgnoreSpec
 
 from connective.checker.configuration import Configuration
 from connective.checker.linter.baseline import BASELINE, Baseline
-from connective.errors import TsunagiError
+from connective.errors import Message, TsunagiError
 from connective.formats.documents.registry import SUFFIXES
 from connective.formats.files import TextFile
 
 CONFIGURATION = "tsunagi.toml"
 _NOT_THE_WRITERS = (".git", ".hg", ".svn", ".venv", "venv", "node_modules", "site-packages")
+_BARE_KEY = re.compile(r"^[ \t]*+[A-Za-z]*+[ぁ-鿿]", re.MULTILINE)
+_QUOTE_KEYS = Message(
+    ' A Japanese key needs quotation marks, as in "サーバ" = "サーバー".',
+    '。日本語のキーは "サーバ" = "サーバー" のように引用符で囲んでください。',
+)
 
 
 class _Patterns(NamedTuple):
@@ -107,15 +113,20 @@ def _read_configuration(file: Path) -> tuple[Configuration, _Patterns]:
     except TsunagiError as error:
         raise error.at(str(file)) from error
     except ValueError as error:  # of TOML, or of a pattern
+        en, ja = _QUOTE_KEYS if _BARE_KEY.search(text) else ("", "")
         raise TsunagiError(
-            f"Can't read {file}: {error}.", f"{file} を読めません: {error}"
+            f"Can't read {file}: {error}.{en}", f"{file} を読めません: {error}{ja}"
         ) from error
     return configuration, _Patterns(file.parent, spec)
 
 
 def _read_ignores(folder: Path) -> _Patterns:
     file, spec = folder / ".gitignore", GitIgnoreSpec.from_lines([])
-    for line in TextFile(file) if os.path.isfile(file) else ():  # noqa: PTH113 (it never raises)
+    try:
+        lines = list(TextFile(file)) if os.path.isfile(file) else []  # noqa: PTH113 (never raises)
+    except TsunagiError:  # git reads bytes, so a comment may be in any encoding
+        lines = file.read_bytes().decode(errors="replace").splitlines()
+    for line in lines:
         with suppress(ValueError):  # git passes over a broken pattern too
             spec += GitIgnoreSpec.from_lines([line.rstrip("\r\n")])
     return _Patterns(folder, spec)

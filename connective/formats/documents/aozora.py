@@ -106,7 +106,7 @@ class Notation:
 
 def _extend_last_character(pieces: list[Piece], end: int) -> None:
     """A reading or a note goes with its word, so that a fix leaves neither behind."""
-    text, start, stop, _ = pieces.pop()
+    text, start, stop, *_ = pieces.pop()
     if len(text) == stop - start > 1:
         pieces.append(Piece(text[:-1], start, stop - 1))
         text, start = text[-1], stop - 1

@@ -32,6 +32,7 @@ class Piece(NamedTuple):
     start: int
     end: int
     is_literal: bool = False  # code or a formula: no sentence ends inside it
+    is_name: bool = False  # it is also a key, as a link's label is, so rewording would break it
 
     @classmethod
     def at(cls, start: int, text: str) -> "Piece":
@@ -80,7 +81,7 @@ class Block(NamedTuple):
         starts: list[int] = []
         ends: list[int] = []
         openers: dict[int, int] = {}
-        for text, start, end, _ in self.pieces:
+        for text, start, end, *_ in self.pieces:
             if not text:
                 openers.setdefault(len(starts), start)
             elif len(text) == end - start:

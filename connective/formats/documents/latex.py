@@ -36,9 +36,10 @@ _KINDS = (
     ("styled", "{", "emph textbf textit textgt textmc textsf textrm underline uline mbox kenten"),
     ("raised", "{", "textsuperscript"),
     ("code", "{", "texttt"),
-    ("reference", "*{", "ref eqref pageref autoref cref Cref figref tabref secref"),
+    ("reference", "*{", "ref eqref pageref autoref nameref cref Cref figref tabref secref"),
     ("reference", "[[{", "citet textcite"),
     ("silent", "*[[{", "cite citep parencite autocite footcite nocite includegraphics"),
+    ("silent", "[{", "includepdf includesvg lstinputlisting verbatiminput"),
     ("silent", "*{", "label index vspace hspace color bibliographystyle pagestyle"),
     ("silent", "[", "footnotemark linebreak pagebreak"),
     ("silent", "", "noindent indent centering protect relax leavevmode"),
@@ -56,6 +57,7 @@ _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _BODY = re.compile(r"^[^%\n]*?(\\begin\{document\})", re.MULTILINE)
 _GROUPS = re.compile(r"\\.|[{}\[\]]|\n\s*\n", re.DOTALL)
 _PARTICLE = re.compile(r"(?:\{?\})?\s*[はがのをにでとも]")
+_HIRAGANA = re.compile("[ぁ-ゖ]")
 _TOO_DEEP = Message("LaTeX that is nested too deeply", "入れ子が深すぎる LaTeX")
 _IN_FORMULA = Message("a formula", "数式")
 
@@ -166,7 +168,10 @@ class _Reader:
             source = self._source[start:end]
             if isinstance(node, latexwalker.LatexGroupNode):
                 if has_japanese(source) or not is_argument:
+                    since = len(self.prose.pieces)
                     self._read_styled(node.nodelist, start)
+                    if is_argument and not _HIRAGANA.search(source):  # as in \gls{サーバ}
+                        self.prose.end_name(since)
                 continue
             if isinstance(node, latexwalker.LatexCharsNode):
                 if is_argument and re.fullmatch(r"\*?(?:\[[^\]]*\])?", source):

@@ -127,6 +127,12 @@ class Manuscript:
     def skipped(self) -> list[Skipped]:
         return sorted(part for part in self.parts if isinstance(part, Skipped))
 
+    @cached_property
+    def verbatim(self) -> set[int]:
+        """The offsets of code, formulas and names, which must stay as they are written."""
+        pieces = (p for part in self.parts if isinstance(part, Block) for p in part.pieces)
+        return {at for p in pieces if p.is_literal or p.is_name for at in range(p.start, p.end)}
+
     def place_of(self, offset: int) -> tuple[int, int]:
         """The line and the column, both from 1, in code points. A byte-order mark takes none."""
         line = bisect_right(self._line_starts, offset)
@@ -147,6 +153,8 @@ class Manuscript:
         if start == end:
             at = ends[start - 1] if start else sentence.start
             return Edit(at, at, text)
+        if not self.verbatim.isdisjoint(starts[start:end]):
+            return None
         if any(self.text[ends[i] : starts[j]].strip() for i, j in pairwise(range(start, end))):
             return None
         return Edit(*sentence.span_of(start, end), text)

@@ -154,11 +154,14 @@ def _inline(
 ) -> list[Part]:
     prose = HtmlProse()
     notes: list[Part] = []
-    is_image = False
+    is_image, link_from = False, 0
+    address: tuple[int, int] | None = None
     for token in _placed_tokens(parser, source, env):
         kind, (i, j) = token.type, token.meta["span"]
         start, end = at + i, at + j
-        if kind == "text" and token.content:
+        if kind == "text" and address:  # it is shown decoded, and without its < and >
+            prose.pieces.append(Piece.literal(token.content, *address))
+        elif kind == "text" and token.content:
             prose.add(start, token.content)
         elif kind == "text_special":
             prose.pieces.append(Piece(token.content, start, end))
@@ -181,8 +184,13 @@ def _inline(
         elif kind == "footnote_ref" and source[i] == "^":
             notes += [BREAK, *_inline(parser, source[i + 2 : j - 1], start + 2, env), BREAK]
         elif kind == "link_open":
+            address = (start, end) if token.markup == "autolink" else None
+            link_from = len(prose.pieces)
             prose.open("a", start)
         elif kind == "link_close":
+            if source[i:j] in ("]", "][]"):  # its text is also the label of its definition
+                prose.end_name(link_from)
+            address = None
             prose.close("a", end)
         elif kind.endswith("_open"):
             prose.open_markup(start - len(token.markup) + 1 if kind == "strong_open" else start)

@@ -37,6 +37,9 @@ class Prose:
         del self.pieces[since:]
         return text
 
+    def end_name(self, since: int) -> None:
+        self.pieces[since:] = [piece._replace(is_name=True) for piece in self.pieces[since:]]
+
     def end_superscript(self, since: int) -> None:
         """The 2 of m² stays. Any other superscript is a citation or a note's mark."""
         if not _EXPONENT.fullmatch(self._with_last_character(since)):
@@ -142,5 +145,5 @@ def _by_line(pieces: Iterable[Piece]) -> Iterator[Piece]:
         for line in lines_of(piece.text):
             words = line.strip(_SPACES)
             for part in filter(None, line.partition(words) if words else [line]):
-                yield Piece.at(at, part)
+                yield Piece(part, at, at + len(part), is_name=piece.is_name)
                 at += len(part)

@@ -39,6 +39,7 @@ _UNBROKEN = re.compile(r"(?<![^\s、。，．])(?![+=-]{3})[^\s、。，．]{100
 _WORD = re.compile(r"[^ \n]+")
 _ESCAPE = re.compile(r"\\(?:\s|(.))|[^\\]+", re.DOTALL)
 _ROLE = re.compile(r":(?P<name>[\w:.+-]+):`(?P<text>[^`<]*)[^`]*`")
+_NAMED_LINK = re.compile(r"_`[^`]+`|[^<]*[^_<]_")  # a target, or a link that finds one by its text
 _CODE_ROLES = ("code", "file", "samp", "command", "kbd", "math", "literal")
 
 
@@ -131,7 +132,10 @@ class _Reader:
             if own and (start := raw.find(own, at)) >= 0:
                 self._add_text(raw, offsets, at, start)
                 at = start + len(own)
+                since = len(self.prose.pieces)
                 self._add_inline(child, raw, offsets, start, at)
+                if _ROLE.fullmatch(own) or _NAMED_LINK.fullmatch(own):
+                    self.prose.end_name(since)
         self._add_text(raw, offsets, at, len(raw))
         first = len(self.prose.parts)
         self.prose.end_paragraph()

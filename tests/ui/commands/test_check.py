@@ -212,3 +212,44 @@ def test_a_cached_run_and_one_with_no_model_load_no_torch(tsunagi, tiny, write, 
     )
     assert again == first.stdout + "False\n"
     assert "repeated" in plain and plain.endswith("False\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.md", "https://example.com/サーバ と <https://example.com/サーバ/%E9%9B%A8> の⟦⟧です。"),
+        ("a.md", "[サーバ]と[サーバ][]と[⟦⟧][サーバ]と[⟦⟧](/サーバ)です。\n\n[サーバ]: /a"),
+        ("a.md", "[[サーバ]]に⟦⟧のことを書きます。"),
+        ("a.txt", "⟦⟧の設定はC:\\サーバ\\a と /etc/サーバ とサーバ.yamlにあります。端末/⟦⟧です。"),
+        (
+            "a.rst",
+            "`サーバ`_ と サーバ_ と :ref:`サーバ` と `⟦⟧ <a.html>`_ です。\n\n.. _サーバ: a",
+        ),
+        ("a.tex", "\\gls{サーバ}と\\nameref{サーバの節}と\\emph{⟦⟧}だ。\\memo{⟦⟧を見る。}"),
+    ],
+)
+def test_a_fix_breaks_no_address_link_or_key(lint, write, name, source):
+    write("tsunagi.toml", '[style.preferred]\n"サーバ" = "サーバー"')
+    file = write(name, source.replace("⟦⟧", "サーバ"))
+    assert lint("--fix", name).returncode == 0
+    assert file.read_text(encoding="utf-8") == source.replace("⟦⟧", "サーバー")
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ('[rule]\nmissing = "off"', "no setting 'rule'. There are: rules, style"),
+        ("[rules]\nmissing = false", "rules.missing: Input should be 'off', 'info'"),
+        ('[style.preferred]\nサーバ = "サーバー"', "needs quotation marks"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_told_with_its_remedy(lint, write, settings, said):
+    write("tsunagi.toml", settings)
+    result = lint(write("a.md", RUN))
+    assert result.returncode == 2 and said in result.stderr
+
+
+def test_a_gitignore_in_mixed_encodings_still_holds(lint, write):
+    Path(".gitignore").write_bytes("# 雨\n".encode() + b"# \x83\x65\x81\n" + b"b.md\n")
+    write("a.md", RUN), write("b.md", RUN)
+    assert places(lint(".")) == [("a.md:1:20", "repeated")]
