@@ -87,7 +87,7 @@ class Fitter:
         """Only the pairs that could end up under the threshold are read again."""
         final, is_read = lifts.copy(), np.zeros(len(pairs), bool)
         while fit and len(rows := np.flatnonzero((lifts < threshold * REACH) & ~is_read)):
-            final[rows] *= factors(fit, self._states([pairs[row] for row in rows]))
+            final[rows] *= factors(fit, self._states([pairs[row] for row in rows.tolist()]))
             is_read[rows] = True
             threshold = float(np.quantile(final, UNLIKELY_RATE))
         return threshold
