@@ -4,7 +4,8 @@ import pytest
 
 from connective import Predictor
 from connective.evaluation import evaluate
-from connective.inventory import Connective
+from connective.inference.versions.version import Version
+from connective.inventory import Connective, Inventory
 from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from db.labels.label import Label
@@ -90,6 +91,8 @@ def test_a_users_own_connective_is_learned(retrained, settings):
 
 def test_a_word_that_the_model_predates_is_learned(retrained):
     compact = Predictor.load("compact", precision="fp32")
+    earlier = Inventory(c for c in compact.version.inventory if c.word != "おまけに")
+    compact = compact.with_version("earlier", Version(compact.version.spec, earlier))
     assert "おまけに" not in compact.scorer().inventory
     candidate, _ = retrained(
         [Pair("この店の机は安い。", "あの店の本は高い。", "おまけに")], compact
