@@ -192,11 +192,22 @@ def what_was_not_checked(page, _store, _wait_until):
     expect(marks(page, "house-style")).to_have_text("および")
 
 
+def a_long_text(page, _store, _wait_until):
+    """A key would otherwise change a word that the writer can't see."""
+    box, text = check_tab(page), "第一章\n\n" * 60 + "安いです。だが、重いです。"
+    open_file(page, "a.txt", text.encode())
+    expect(page.locator("#manuscript [aria-current=true]")).to_be_in_viewport()
+    page.locator("#clear").click()
+    page.evaluate("text => navigator.clipboard.writeText(text)", text + "\n\n第二章" * 60)
+    box.press("Control+v")
+    expect(page.locator("#manuscript [aria-current=true]")).to_be_in_viewport()
+
+
 def test_the_tab_and_the_route(serve, visit, store, wait_until, subtests):
     """One server for all, since its start takes longer than any of them."""
     _, url = serve()
     scenes = files_and_decisions, word_files, keys_and_the_input_method, what_was_not_checked
-    for scene in *scenes, saving_labels:
+    for scene in *scenes, a_long_text, saving_labels:
         page = visit(url, permissions=["clipboard-read", "clipboard-write"])
         with subtests.test(scene.__name__), page:
             scene(page, store, wait_until)

@@ -178,9 +178,10 @@ class Manuscript:
         try:
             return text.encode(self.encoding)
         except UnicodeEncodeError as error:
+            lacking = text[error.start]
             raise TsunagiError(
-                f"{self.name} is in {self.encoding}, which can't hold {text}.",
-                f"{self.name} の文字コード {self.encoding} では「{text}」を書けません。",
+                f"{self.name} is in {self.encoding}, which can't hold {lacking}.",
+                f"{self.name} の文字コード {self.encoding} では「{lacking}」を書けません。",
             ) from error
 
 

@@ -253,3 +253,10 @@ def test_a_gitignore_in_mixed_encodings_still_holds(lint, write):
     Path(".gitignore").write_bytes("# 雨\n".encode() + b"# \x83\x65\x81\n" + b"b.md\n")
     write("a.md", RUN), write("b.md", RUN)
     assert places(lint(".")) == [("a.md:1:20", "repeated")]
+
+
+def test_a_fix_that_the_encoding_cannot_hold_names_the_character(lint, write):
+    write("tsunagi.toml", '[style.preferred]\n"吉田" = "𠮷田"')
+    file = write("a.txt", "吉田です。", "cp932")
+    assert "can't hold 𠮷." in lint("--fix", file).stderr
+    assert file.read_text(encoding="cp932") == "吉田です。"

@@ -20,6 +20,7 @@ let isOffering = false;
 let turn = 0; // counts the changes that make an answer out of date
 let checked = -1; // the turn that `answer` is for
 let editedAt = 0; // where the writer is, whose joints are judged first
+let isUnread = false; // a whole text has just come, so it may be scrolled to its first mark
 let timer;
 
 const said = (message) => message[root.querySelector("[data-language=ja]") ? 1 : 0];
@@ -90,6 +91,7 @@ const check = looping(async () => {
     current = same ?? markAfter(editedAt - 1);
   }
   keep();
+  if (isUnread && current) (isUnread = false), editor.reveal();
   return true;
 });
 
@@ -248,6 +250,7 @@ function onInput(event) {
   // Ctrl+Z on an accepted fix takes its label back, as Undo does.
   const restored = ({ start, end, was }) => change.by === was.length - (end - start) && change.start <= start + was.length && change.end >= start && box.value.startsWith(was, start);
   const undone = event.inputType === "historyUndo" && intact.findLast(restored);
+  isUnread = change.end - change.start === draft.text.length && event.inputType === "insertFromPaste";
   followEdit(draft, change);
   Object.assign(draft, { text: box.value, isEdited: true });
   editedAt = change.start;
@@ -262,7 +265,7 @@ async function start(fresh, content = null) {
   const { isKoyobun, isSaving, unsaving } = draft;
   draft = { ...newDraft(), isKoyobun, isSaving, unsaving, ...fresh };
   [file, answer, current, trouble, editedAt, box.value] = [content, null, null, {}, 0, draft.text];
-  editor.frame.scrollTop = 0;
+  [editor.frame.scrollTop, isUnread] = [0, true];
   checkSoon();
   keep();
   await keepFile(content);
@@ -353,6 +356,7 @@ box.addEventListener("drop", (event) => {
   if (event.dataTransfer.files.length) event.preventDefault(), openFile(event.dataTransfer.files[0]);
 });
 box.addEventListener("input", onInput);
+for (const type of ["wheel", "pointerdown"]) editor.frame.addEventListener(type, () => (isUnread = false), { passive: true });
 box.addEventListener("compositionstart", () => (isComposing = true));
 box.addEventListener("compositionend", () => ((isComposing = false), checkSoon()));
 box.addEventListener("click", () => {
