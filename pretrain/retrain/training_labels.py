@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from connective.errors import TsunagiError
 from connective.inventory import SOMETHING_ELSE
+from db.annotation.questions import question_ids
 from db.labels.history import LabelEvent
 from db.labels.label import TiedLabel, votes_of
 from db.labels.store import LabelStore
@@ -26,7 +27,10 @@ def training_events(store: LabelStore) -> list[LabelEvent]:
     untrainable = {SOMETHING_ELSE}.intersection(store.inventory_file.current().special_labels)
     events = store.newest(MAX_LABELS)
     ties = store.tied_votes([event.pair_id for event in events])
+    questions = question_ids(store.database)
     for event in events:
+        if event.pair_id in questions:  # a version that had learned it would give its answer away
+            event.split = "test"
         votes = [v for v in ties.get(event.pair_id, []) if v.connective not in untrainable]
         if votes:
             event.label = TiedLabel(votes[-1].pair, votes[-1].connective, votes=votes)

@@ -56,8 +56,9 @@ def why_not_tests(count: int) -> tuple[str, str]:
     if not count:
         return "", ""
     return (
-        f"One pair in ten is kept for measuring and is never learned: {count:,} of yours.",
-        f"10組に1組は測定用に取っておき、学習しません（該当 {count:,} 件）。",
+        "One pair in ten is kept for measuring and is never learned, nor is a check question: "
+        f"{count:,} of yours.",
+        f"10組に1組と確認問題は測定用に取っておき、学習しません（該当 {count:,} 件）。",
     )
 
 
