@@ -138,8 +138,24 @@ class Evaluation:
 
     @cached_property
     def intervals(self) -> dict[str, list[float]]:
-        """95% percentile intervals."""
-        return {name: np.percentile(v, [2.5, 97.5]).tolist() for name, v in self.resampled.items()}
+        """95% percentile intervals, or the exact binomial one where all pairs are hits or none is.
+
+        There every sample is alike, and four pairs would prove an accuracy of 1.
+        """
+        found = {name: np.percentile(v, [2.5, 97.5]).tolist() for name, v in self.resampled.items()}
+        bound = 0.025 ** (1 / len(self.pairs))
+        for name, hits in (self._per_pair | {"macro_accuracy": self._per_pair["accuracy"]}).items():
+            if name not in self.trivial and hits.all() == hits.any():
+                found[name] = [bound, 1.0] if hits.all() else [0.0, 1 - bound]
+        return found
+
+    @property
+    def trivial(self) -> list[str]:
+        """The figures that are 1 for any model, since there is too little to choose among."""
+        groups, words = len(self.inventory.groups), len(self.inventory)
+        is_trivial = {"top3": words <= 3, "top5": words <= 5}
+        is_trivial |= dict.fromkeys(["group_accuracy", "top_word_group_accuracy"], groups == 1)
+        return list(compress(is_trivial, is_trivial.values()))
 
     @property
     def majority_group_accuracy(self) -> float:
@@ -195,6 +211,7 @@ class Evaluation:
             **self.figures(),
             "majority_group_accuracy": self.majority_group_accuracy,
             "intervals": self.intervals,
+            "trivial": self.trivial,
             "connectives": [tally._asdict() for tally in self.by_connective()],
             "groups": [tally._asdict() for tally in self.by_group()],
             "sources": self.by_source(),

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from connective.evaluation import Evaluation, evaluate
 from connective.evaluation.comparison import on_shared_pairs, report_of
 from connective.inference.result import Prediction
-from connective.inventory import shipped_inventory
+from connective.inventory import Inventory, shipped_inventory
 from connective.pairs import Pair
 from tests.toys import toy_pairs
 from ui.page.charts import Charts
@@ -131,3 +131,13 @@ def test_a_word_that_also_fits_is_counted_and_is_no_mistake(predictor):
     result = evaluate(predictor, pairs)
     assert (result.figures()["accuracy"], result.figures()["lenient_accuracy"]) == (1 / 4, 3 / 4)
     assert [row["first"] for row in result.worst_mistakes()] == [third.first]
+
+
+def test_a_few_pairs_prove_no_perfect_score():
+    right, wrong = (evaluation_of(*[("また", "", {word: 1.0})] * 4) for word in ("また", "しかし"))
+    assert right.intervals["accuracy"] == pytest.approx([0.398, 1], abs=0.001)
+    assert wrong.intervals["macro_accuracy"] == pytest.approx([0, 0.602], abs=0.001)
+    few = Inventory(list(PAPER)[:4])
+    among_four = Evaluation("m", "natural", few, [Pair("", "", few.words[0])], np.eye(1, 4), {})
+    assert "top5" in among_four.trivial and "top3" not in among_four.trivial
+    assert among_four.intervals["top5"] == [1, 1]
