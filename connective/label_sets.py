@@ -1,5 +1,6 @@
 """A project's own labels, such as a treebank's discourse relations, in place of connectives."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ class LabelSet(Inventory):
         self.classes = list(classes)
         super().__init__(self.classes, "labels")
         self.longest_first = ()  # no label is taken off the start of a sentence
-        self._by_folded = {word.casefold(): word for word in self.words}
+        self._by_folded = {_folded(word): word for word in self.words}
 
     @property
     def keys(self) -> dict[str, str]:
@@ -59,8 +60,8 @@ class LabelSet(Inventory):
         return self
 
     def label_for(self, written: object) -> str:
-        if (word := fold(str(written)).strip("、。")).casefold() in self._by_folded:
-            return self._by_folded[word.casefold()]
+        if label := self._by_folded.get(_folded(word := _tidied(written))):
+            return label
         listed = ", ".join(self.words[:20]) + ", …" * (len(self) > 20)
         raise TsunagiError(
             f"{word[:60]!r} isn't one of this project's labels: {listed}.",
@@ -75,7 +76,19 @@ class LabelSet(Inventory):
         write_csv(path, [list(_COLUMNS), *rows])
 
 
-_Name = Annotated[str, Field(max_length=60), BeforeValidator(lambda v: fold(str(v)).strip("、。"))]
+def _tidied(written: object) -> str:
+    """Folded word by word, since the spaces in Cause à effet are part of the name."""
+    words = unicodedata.normalize("NFKC", str(written)).split()
+    return " ".join(filter(None, map(fold, words))).strip("、。 ")
+
+
+def _folded(name: str) -> str:
+    """What two spellings of one name share. A cell that lists labels loses their outer marks."""
+    word = fold(name).strip("、。").casefold()
+    return word.strip(" []'\"") or word
+
+
+_Name = Annotated[str, Field(max_length=60), BeforeValidator(_tidied)]
 _Gloss = Annotated[str, Field(max_length=300), BeforeValidator(lambda v: str(v).strip())]
 
 
@@ -119,7 +132,7 @@ def _parse(row: Row | TsunagiError, earlier: list[LabelClass]) -> LabelClass:
             f'"{column}" must be {en}.', f'"{column}" は{ja}にしてください。'
         ) from error
     for other in earlier:
-        if other.word.casefold() == cells.label.casefold():
+        if _folded(other.word) == _folded(cells.label):
             raise TsunagiError(
                 f"{cells.label} is listed twice.", f"「{cells.label}」が二度あります。"
             )
@@ -128,9 +141,10 @@ def _parse(row: Row | TsunagiError, earlier: list[LabelClass]) -> LabelClass:
                 f"{other.word} has the key {cells.key} already.",
                 f"キー {cells.key} は「{other.word}」が使っています。",
             )
+    group = cells.group or cells.label
     return LabelClass(
         cells.label,
-        cells.group or cells.label,
+        next((c.relation for c in earlier if _folded(c.relation) == _folded(group)), group),
         gloss_ja=cells.gloss_ja,
         gloss_en=cells.gloss,
         key=cells.key,

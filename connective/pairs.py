@@ -26,6 +26,7 @@ PAIR_COLUMNS: Columns = {
 }
 _LABEL = Message("The label", "ラベル")
 _LISTED_WORD = re.compile(r"""[^\s、,，;；|\[\]'"]+""")
+_BETWEEN_ITEMS = re.compile(r"""[、,，;；|]|(?<=['"])\s+(?=['"])""")  # numpy writes no commas
 _REFUSALS = {
     "answer": ("reject", "ignore"),
     "status": ("rejected", "discarded"),
@@ -108,7 +109,7 @@ def listed_words(value: object, inventory: Inventory | None = None) -> list[str]
     """A list's words, or a cell's: だが、でも, or ['だが', 'でも'] as pandas writes a list."""
     if isinstance(value, str) and inventory and inventory.is_label_set:  # which may hold spaces
         parts = (
-            re.split("[,;|]", p) if fold(p) not in inventory else [p] for p in value.split("、")
+            [p] if p.strip() in inventory else _BETWEEN_ITEMS.split(p) for p in value.split("、")
         )
         value = [word.strip(" []'\"") for words in parts for word in words]
     listed = value if isinstance(value, list) else _LISTED_WORD.findall(str(value or ""))
@@ -120,7 +121,7 @@ def label_words(value: object) -> list[str]:
     if isinstance(value, dict) and "choices" in value:  # Label Studio
         value = value["choices"]
     if isinstance(value, str) and value.lstrip().startswith("["):
-        value = listed_words(value)
+        value = [word.strip(" []'\"") for word in _BETWEEN_ITEMS.split(value)]
     words = []
     for word in value if isinstance(value, list) else [value]:
         if isinstance(word, list | dict):

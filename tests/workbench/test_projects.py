@@ -4,6 +4,7 @@ import pytest
 
 from connective import Predictor
 from connective.errors import NoSuchProjectError, TsunagiError
+from connective.formats.tables.rows import write_csv
 from connective.inventory import shipped_inventory
 from connective.label_sets import PRESETS, read_label_set
 from connective.pairs import Pair
@@ -12,6 +13,7 @@ from db.annotation.policy import Policy, set_policy
 from db.labels.history import LabelEvent
 from db.labels.label import Label
 from pretrain.retrain.learning import retrain
+from pretrain.retrain.training_labels import training_events
 from tests.toys import toy_pairs, write_pairs
 from workbench.labels import annotating, records, supervising
 from workbench.models.predicting import predict
@@ -200,3 +202,47 @@ def test_everyone_meets_the_check_questions_among_the_pairs(service, tsunagi, st
     assert {name: sum(days.values()) for name, days in team.by_day.items()} == {"hana": 9, "ken": 3}
     assert "3 of 3" in tsunagi("project", "progress").stdout
     assert {store.find(pair).label.connective for pair in known} == set(answers.values())
+
+
+def test_no_version_learns_a_check_question(tsunagi, store, predictor, tmp_path):
+    pairs = [pair for pair in toy_pairs(9) if pair.split == "train"]
+    tsunagi("import", write_pairs(tmp_path / "a.jsonl", pairs[:3]))
+    tsunagi("project", "questions", "default", write_pairs(tmp_path / "b.jsonl", pairs[2:4]))
+    version, *_ = retrain(predictor, training_events(store))
+    assert set(version.recalled_keys) == {pair.key for pair in pairs[:2]}
+
+
+def test_labels_keep_their_names_however_a_cell_lists_them(tsunagi, tmp_path):
+    names = ["Cause à effet", "[no rel]", 'So "called"', "原因 理由"]
+    write_csv(tmp_path / "set.csv", [["label"], *([name] for name in names)])
+    tsunagi("project", "add", "p", "--labels", tmp_path / "set.csv")
+    cells = [(name, names[at - 1]) for at, name in enumerate(names)]
+    cells += [(str(names[:2]), ""), ("['[no rel]' '原因理由']", "")]
+    rows = ([p.first, p.second, *c] for p, c in zip(toy_pairs(6), cells, strict=True))
+    write_csv(tmp_path / "a.csv", [["first", "second", "label", "also_fits"], *rows])
+    assert tsunagi("import", tmp_path / "a.csv", "--project", "p").stdout.startswith("6 added")
+    tsunagi("export", out := tmp_path / "out.jsonl", "--project", "p")
+    stored = map(json.loads, out.read_text(encoding="utf-8").splitlines())
+    expected = [*cells[:4], (names[0], names[1]), (names[1], names[3])]
+    assert [(row["label"], *row["also_fits"]) for row in stored] == expected
+
+
+def test_a_group_is_one_group_in_any_letter_case(tmp_path):
+    (tmp_path / "a.csv").write_text("label,group\na,Causal\nb,causal\nc,\n", encoding="utf-8")
+    assert read_label_set(tmp_path / "a.csv").groups == ["Causal", "c"]
+
+
+@pytest.mark.parametrize("command", [["predict", "犬だ。", "猫だ。"], ["evaluate", "a.csv"]])
+def test_a_label_set_refuses_candidates(tsunagi, command):
+    tsunagi("project", "add", "p", "--labels", "kwdlc")
+    assert "of its own" in tsunagi(*command, "--candidates", "対比,逆接", "--project", "p").stderr
+
+
+def test_progress_is_of_the_shells_project(tsunagi, tmp_path, monkeypatch):
+    tsunagi("project", "add", "p")
+    monkeypatch.setenv("TSUNAGI_PROJECT", "p")
+    (file := tmp_path / "a.csv").write_text(
+        "first,second,label,annotator\n犬だ。,猫だ。,また,hana\n", encoding="utf-8"
+    )
+    tsunagi("import", file)
+    assert "hana" in tsunagi("project", "progress").stdout

@@ -98,7 +98,7 @@ def questions(
 
 
 @commands.command()
-def progress(name: Name = DEFAULT_PROJECT) -> None:
+def progress(name: Annotated[str | None, Argument(help="The project.")] = None) -> None:
     """Show each person's labels by day, and their score on the check questions."""
     from workbench.labels.supervising import team_progress
 
