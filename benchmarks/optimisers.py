@@ -55,7 +55,7 @@ def main() -> None:
     given = parser.parse_args()
     plain = replace(PRESETS[given.preset], objective=given.objective)
     arms = [
-        replace(plain, optimiser=optimiser, rate=float(rate), mask_fall=float(fall))
+        plain.overridden(optimiser=optimiser, rate=float(rate), mask_fall=float(fall))
         for optimiser, rate, fall in (arm.split(",") for arm in given.arm or _ARMS)
     ]
     with tempfile.TemporaryDirectory() as folder:

@@ -25,6 +25,7 @@ _ROTARY_BASE = 10_000.0
 # every token, and spends its first million tokens at the unigram loss finding its neighbours.
 _LOCAL_WINDOW = 4  # in every other layer: two tokens to each side
 _INITIAL_GAIN = 0.7
+_LONGEST_EMBEDDING = 2.0
 
 
 class Pretrained(NamedTuple):
@@ -135,10 +136,14 @@ def _generator_for(start: Pretrained, recipe: Recipe, log_unigram: Tensor) -> An
     """Its own if it has one, or else one new layer that will share its embeddings."""
     if start.generator:
         return AutoModelForMaskedLM.from_pretrained(start.generator, dtype=torch.float32)
-    size, width = start.model.get_input_embeddings().weight.shape
+    embeddings = start.model.get_input_embeddings().weight.detach()
+    size, width = embeddings.shape
     generator = _masked_model(
         replace(recipe, encoder="modernbert"), 1, width, torch.zeros(FIRST_WORD)
     )
+    # XLM-R's embeddings are so long that the first guesses would be confident, and absurd.
+    length = float(embeddings[start.pieces].norm(dim=1).mean())
+    generator.head.norm.weight.data /= max(1.0, length / _LONGEST_EMBEDDING) ** 2
     bias = log_unigram.min().repeat(size).index_copy(0, start.pieces, log_unigram)
     generator.decoder.bias, generator.config.vocab_size = nn.Parameter(bias), size
     return generator

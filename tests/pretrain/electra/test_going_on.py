@@ -59,6 +59,15 @@ def test_a_large_model_gets_adapters_that_a_build_goes_on_from(tsunagi, xlm_r, t
     assert all(matrix.any() and matrix.equal(version.adapter[n]) for n, matrix in trained.items())
 
 
+def test_a_new_generator_starts_near_the_word_frequencies(xlm_r, text, tmp_path):
+    long = AutoModelForMaskedLM.from_pretrained(shutil.copytree(xlm_r, tmp_path / "long"))
+    long.get_input_embeddings().weight.data *= 10
+    long.save_pretrained(tmp_path / "long")
+    recipe = replace(adaptation_of(str(tmp_path / "long")), steps=1, **SHORT)
+    [first] = pretrain([text], recipe, tmp_path / "run", quietly).record.history()
+    assert first["generator"] < first["unigram"] + 2
+
+
 def test_the_size_decides_on_adapters(tmp_path, xlm_r):
     config = AutoModelForMaskedLM.from_pretrained(xlm_r).config
     config.update({"hidden_size": 768, "num_hidden_layers": 12})
