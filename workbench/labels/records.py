@@ -48,6 +48,8 @@ def list_records(
     bench: Workbench, page: int, page_size: int, text: str, word: str, origin: str
 ) -> Records:
     """What the Data tab lists: the newest pair first, with the labels that the user may see."""
+    if word and word not in bench.project.store.counts():  # one in use may be known no longer
+        word = bench.inventory.label_for(word)
     found = browse(bench, page, page_size, text=text, connective=word, origin=origin)
     events = [event for _, events in found.pairs for event in events if found.page == page]
     return Records([_as_record(bench, event) for event in events], found.total, page, found.pages)
