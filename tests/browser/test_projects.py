@@ -43,3 +43,9 @@ def test_a_member_lands_in_their_project_and_labels_with_its_own_keys(
         boss.get_by_role("link", name="JSONL").first.click()
     assert '"label": "<b>Turn"' in download.value.path().read_text(encoding="utf-8")
     assert store.counts() == {}
+
+    phone = visit(url, "ja-JP", ("hana", "long enough"), viewport={"width": 390, "height": 800})
+    menu = phone.locator("#project").bounding_box()
+    assert (
+        menu["x"] + menu["width"] <= phone.locator("label", has_text="日本語").bounding_box()["x"]
+    )

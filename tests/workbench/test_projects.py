@@ -15,6 +15,7 @@ from db.labels.label import Label
 from pretrain.retrain.learning import retrain
 from pretrain.retrain.training_labels import training_events
 from tests.toys import toy_pairs, write_pairs
+from ui.page.phrases import colour_of
 from workbench.labels import annotating, records, supervising
 from workbench.models.predicting import predict
 from workbench.rights import NotAllowedError, Role
@@ -179,6 +180,9 @@ def test_a_project_made_anew_is_empty_on_a_running_server(service, tsunagi):
         records.save_record(bench, "犬だ。", "猫だ。", "また")
     row = records.save_record(bench, "犬だ。", "しかし、猫だ。", "対比")
     assert (row["label"], row["second"]) == ("対比", "しかし、猫だ。")
+    assert records.list_records(bench, 1, 10, "", " 対比 ", "").pairs == 1
+    with pytest.raises(TsunagiError, match="isn't one of this project's labels"):
+        records.list_records(bench, 1, 10, "", "また", "")
 
 
 def test_everyone_meets_the_check_questions_among_the_pairs(service, tsunagi, store, tmp_path):
@@ -246,3 +250,9 @@ def test_progress_is_of_the_shells_project(tsunagi, tmp_path, monkeypatch):
     )
     tsunagi("import", file)
     assert "hana" in tsunagi("project", "progress").stdout
+
+
+def test_no_two_groups_share_a_colour_while_any_is_free(tmp_path):
+    write_csv(tmp_path / "a.csv", [["label"], ["Temporal"], *([name] for name in "abcdefghijk")])
+    labels = read_label_set(tmp_path / "a.csv")
+    assert len({colour_of(group, labels) for group in labels.groups}) == 12

@@ -159,7 +159,7 @@ def _as_text(text: str) -> str:
 
 
 def _colour(word: str, inventory: Inventory) -> str:
-    return colour_of(inventory.group_of(word)) if word in inventory else GREY
+    return colour_of(inventory.group_of(word), inventory) if word in inventory else GREY
 
 
 def line_of(

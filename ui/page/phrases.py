@@ -2,7 +2,7 @@
 
 from connective.errors import Message
 from connective.inference.result import Prediction
-from connective.inventory import GROUPS_IN_ENGLISH, Prior
+from connective.inventory import GROUPS_IN_ENGLISH, Inventory, Prior
 from connective.pairs import digest
 
 CUT = Message(
@@ -62,11 +62,18 @@ _COLOURS = {
     "#b5651d": ("条件",),
     "#7b8794": ("転換", "談話関係なし", "NoRel"),
 }
+_NAMED = {group: colour for colour, groups in reversed(_COLOURS.items()) for group in groups}
 
 
-def colour_of(group: str) -> str:
-    named = (colour for colour, groups in _COLOURS.items() if group in groups)
-    return next(named, list(_COLOURS)[digest(group) % len(_COLOURS)])
+def colour_of(group: str, inventory: Inventory | None = None) -> str:
+    """A label set's own groups take the colours that are free, so that no two look alike."""
+    if group in _NAMED:
+        return _NAMED[group]
+    if not (inventory and inventory.is_label_set and group in inventory.groups):
+        return list(_COLOURS)[digest(group) % len(_COLOURS)]
+    taken = {_NAMED.get(each) for each in inventory.groups}
+    free = [colour for colour in _COLOURS if colour not in taken] or list(_COLOURS)
+    return free[[each for each in inventory.groups if each not in _NAMED].index(group) % len(free)]
 
 
 def group_name(group: str) -> Message:
