@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from connective import Predictor
-from connective.checker.fit import could_take_one, judge_joints
-from connective.checker.fit_evidence import Evidence, Floats, is_in_doubt, second_look
-from connective.checker.fit_thresholds import thresholds_of
+from connective.checker.fit.evidence import Evidence, Floats, is_in_doubt, second_look
+from connective.checker.fit.judgement import could_take_one, judge_joints
+from connective.checker.fit.thresholds import thresholds_of
 from connective.formats.documents.reading import Document, read_documents
 from connective.inventory import Inventory
 from connective.japanese.opening import find_opening

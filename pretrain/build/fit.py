@@ -16,7 +16,7 @@ import torch
 from sklearn.linear_model import LogisticRegression, Ridge
 from torch import Tensor
 
-from connective.checker.fit_evidence import (
+from connective.checker.fit.evidence import (
     REACH,
     Evidence,
     Floats,
@@ -25,7 +25,7 @@ from connective.checker.fit_evidence import (
     is_in_doubt,
     states_at_word,
 )
-from connective.checker.fit_thresholds import MISSING_RATE, UNLIKELY_RATE, Thresholds
+from connective.checker.fit.thresholds import MISSING_RATE, UNLIKELY_RATE, Thresholds
 from connective.errors import TsunagiError
 from connective.inference.encoders.templates import ModelInput
 from connective.inference.predictor import Predictor

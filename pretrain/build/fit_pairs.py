@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from connective.checker.fit import could_take_one
+from connective.checker.fit.judgement import could_take_one
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import Document, read_documents
 from connective.inventory import NO_CONNECTIVE, Inventory, shipped_inventory

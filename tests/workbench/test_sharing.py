@@ -7,7 +7,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 
 from connective import Predictor
-from connective.checker.fit_thresholds import thresholds_of
+from connective.checker.fit.thresholds import thresholds_of
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
 from connective.inventory import Connective

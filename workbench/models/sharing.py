@@ -24,7 +24,7 @@ def export_version(bench: Workbench, name: str, file: Path, with_memory: bool = 
     if (folder := registry.folder_of(name)) is None:
         registry.check_known(name)
         raise TsunagiError(f"{name} has no weights of its own, and every installation has it.")
-    from connective.checker.fit_thresholds import thresholds_of
+    from connective.checker.fit.thresholds import thresholds_of
     from connective.inference.versions.sharing import pack  # which needs torch
     from connective.inference.versions.version import Version
 

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from connective.checker import fit
+from connective.checker.fit import judgement as fit
 from connective.checker.judging.verdicts import Verdict, VerdictCache, identity_of, key_of
 from connective.inference.versions.registry import Registry
 from connective.inventory import Inventory

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from connective import Predictor
-from connective.checker.fit import could_take_one, judge_joints
-from connective.checker.fit_evidence import REACH, Evidence, in_place, second_look
-from connective.checker.fit_thresholds import thresholds_of
+from connective.checker.fit.evidence import REACH, Evidence, in_place, second_look
+from connective.checker.fit.judgement import could_take_one, judge_joints
+from connective.checker.fit.thresholds import thresholds_of
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.registry import Registry
 from connective.inference.versions.version import Version

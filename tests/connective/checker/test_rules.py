@@ -4,7 +4,8 @@ import pkgutil
 
 import pytest
 
-from connective.checker import fit, rules
+from connective.checker import rules
+from connective.checker.fit import judgement as fit
 from connective.checker.rules import RULES
 from connective.checker.wording import SYNONYMS
 from connective.formats.documents.manuscript import Manuscript, revised

@@ -4,7 +4,7 @@ from dataclasses import replace
 import torch
 
 from connective import Predictor
-from connective.checker.fit import judge_joints
+from connective.checker.fit.judgement import judge_joints
 from connective.inference.probes import probe_pairs
 from connective.inference.versions.version import Version
 from connective.inventory import DATA

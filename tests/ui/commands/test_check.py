@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from connective.checker import fit
+from connective.checker.fit import judgement as fit
 
 MISFIT = "皿は安い。例えば、鍵は高い。"
 RUN = "電池で動く。また、軽い。また、丈夫だ。また、安い。"

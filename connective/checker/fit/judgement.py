@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from connective.checker.fit_evidence import Evidence, is_in_doubt, second_look
-from connective.checker.fit_openings import opens_with_a_link
-from connective.checker.fit_thresholds import thresholds_of
+from connective.checker.fit.evidence import Evidence, is_in_doubt, second_look
+from connective.checker.fit.openings import opens_with_a_link
+from connective.checker.fit.thresholds import thresholds_of
 from connective.inference.result import Prediction
 from connective.inventory import NO_CONNECTIVE, Inventory
 from connective.pairs import Pair

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from connective.checker.fit_evidence import Evidence
+from connective.checker.fit.evidence import Evidence
 from connective.inference.probes import probe_pairs
 
 if TYPE_CHECKING:
