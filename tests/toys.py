@@ -126,3 +126,11 @@ def write_corpus(folder):
     lines = (json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts)
     (folder / "toy.jsonl").write_text("".join(lines), encoding="utf-8")
     return folder
+
+
+def revised(text, edits):
+    kept, at = [], 0
+    for edit in sorted(edits):
+        kept += [text[at : edit.start], edit.text]
+        at = edit.end
+    return "".join([*kept, text[at:]])

@@ -35,7 +35,10 @@ _Rules = list[str] | None
 
 @commands.command()
 def check(
-    paths: Annotated[list[Path], typer.Argument(help="Files, folders, or - for standard input.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Files, folders, or - for standard input. Left out: this folder."),
+    ] = None,
     *,
     format: Annotated[Literal["text", "json", "sarif", "github"], Option()] = "text",
     as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
@@ -66,18 +69,26 @@ def check(
 
     Exits with 1 if there are any, and with 2 if a file or the settings can't be read.
     """
-    from connective.checker.linter.linter import Choices, Linter
+    from connective.checker.linter.linter import Choices
+    from workbench.texts.checking import lint_files
 
     if update_baseline and (fix or diff):
         fail("--update-baseline can't go with --fix or --diff.", 2)
+    paths = paths or [Path()]
     task: Task = "baseline" if update_baseline else "diff" if diff else "fix" if fix else "check"
     try:
         choices = Choices(_names(select), _names(ignore), no_model, config, baseline)
         judges = _judges(
             open_bench(device, project), model, precision, not no_cache and (cache_dir or True)
         )
-        outcomes = Linter(choices, judges).run(
-            paths, task, stdin_filename, lambda file: partial(progress, f"Checking {file}")
+        outcomes = lint_files(
+            bench,
+            choices,
+            judges,
+            paths,
+            task,
+            stdin_filename,
+            lambda file: partial(progress, f"Checking {file}"),
         )
         # A diff or a fixed text has stdout to itself.
         tell = note if diff or (fix and Path("-") in paths) else print

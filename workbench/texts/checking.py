@@ -1,6 +1,6 @@
 """Checking a writer's text, or a project's files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ from connective.checker.checking import Check, read_text
 from connective.checker.configuration import Configuration
 from connective.checker.judging.judge import Judge, Judges
 from connective.checker.judging.verdicts import VerdictCache
+from connective.checker.linter.linter import Choices, Linter, Outcome, Progress, Task
 from workbench.bench import Workbench
 from workbench.rights import Role, action
 
@@ -52,3 +53,17 @@ def open_judges(
     project = bench.project
     folder = project.settings.home / "check-cache" if cache is True else cache or None
     return Judges(model, load, project.registry, project.inventory_file, folder, precision)
+
+
+@action(Role.OPERATOR)
+def lint_files(
+    _bench: Workbench,
+    choices: Choices,
+    judges: Judges,
+    paths: Sequence[Path],
+    task: Task,
+    stdin_name: Path | None,
+    progress: Callable[[Path], Progress],
+) -> Iterator[Outcome]:
+    """Check the files or, as `task` says, fix them or write their baseline."""
+    return Linter(choices, judges).run(paths, task, stdin_name, progress)

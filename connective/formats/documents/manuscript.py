@@ -185,14 +185,6 @@ class Manuscript:
             ) from error
 
 
-def revised(text: str, edits: Iterable[Edit]) -> str:
-    kept, at = [], 0
-    for edit in sorted(edits):
-        kept += [text[at : edit.start], edit.text]
-        at = edit.end
-    return "".join([*kept, text[at:]])
-
-
 def _format_of(name: str) -> str:
     return SUFFIXES.get(Path(name).suffix.lower(), "plain")
 

@@ -33,7 +33,7 @@ class Version:
     root: Head | None = None
     notes: dict[str, Any] = field(default_factory=dict)
     memory: Memory | None = None
-    # The weights with which Check asks whether a written word fits: see checker/fit.py.
+    # The weights with which Check asks whether a written word fits: see checker/fit.
     fit: dict[str, Tensor] = field(default_factory=dict)
     # For a label set: the version for connectives, whose answers its labels start from.
     source: "Version | None" = None

@@ -12,11 +12,12 @@ from connective.checker.checking import Check
 from connective.checker.configuration import Configuration
 from connective.checker.joints import joints_of
 from connective.checker.judging.verdicts import Verdict
-from connective.formats.documents.manuscript import Manuscript, revised
+from connective.formats.documents.manuscript import Manuscript
 from connective.inventory import shipped_inventory
 from connective.japanese.register import tone_of
 from connective.pairs import Pair
 from tests.checks import findings_of
+from tests.toys import revised
 
 MISFIT = "皿は安い。例えば、鍵は高い。"
 

@@ -8,9 +8,10 @@ from connective.checker import rules
 from connective.checker.fit import judgement as fit
 from connective.checker.rules import RULES
 from connective.checker.wording import SYNONYMS
-from connective.formats.documents.manuscript import Manuscript, revised
+from connective.formats.documents.manuscript import Manuscript
 from connective.inventory import shipped_inventory
 from tests.checks import findings_of
+from tests.toys import revised
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
