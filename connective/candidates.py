@@ -46,6 +46,15 @@ def parse_candidates(given: object) -> tuple[str, ...]:
     return words
 
 
+def candidates_under(inventory: Inventory, given: object) -> tuple[str, ...]:
+    if given and inventory.is_label_set:
+        raise TsunagiError(
+            "Candidates choose among connectives, and this project has labels of its own.",
+            "候補で絞れるのは接続詞だけです。このプロジェクトは独自のラベルを使います。",
+        )
+    return parse_candidates(given)
+
+
 def inventory_of(words: Sequence[str], known: Inventory) -> Inventory:
     """Exactly `words`, each with a bar of its own. An unknown word's relation is その他."""
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from connective.candidates import Candidates, inventory_of, parse_candidates
+from connective.candidates import Candidates, candidates_under, inventory_of
 from connective.errors import DownloadError, TsunagiError
 from connective.exercise import asked_pair
 from connective.inference.encoders.base import Encoder, OnProgress, Precision
@@ -139,7 +139,8 @@ class Predictor:
         candidates: Candidates = None,
     ) -> Prediction:
         """`first` may be a whole exercise, with its blank and its options."""
-        return next(self.predict_many([asked_pair(first, second, candidates)], inventory, prior))
+        words = candidates_under(self.scorer().inventory, candidates)
+        return next(self.predict_many([asked_pair(first, second, words)], inventory, prior))
 
     def predict_many(
         self,
@@ -150,7 +151,8 @@ class Predictor:
         candidates: Candidates = None,
     ) -> Iterator[Prediction]:
         """Stream predictions in the order of `pairs`. A pair's own candidates come first."""
-        known, for_all = self.scorer().inventory, parse_candidates(candidates)
+        known = self.scorer().inventory
+        for_all = candidates_under(known, candidates)
         stream = (_without_opening(pair, known) for pair in pairs)
         while chunk := list(islice(stream, _SORTED_TOGETHER)):
             bare = [pair for pair, _ in chunk]

@@ -65,8 +65,8 @@ def why_not_tests(count: int) -> tuple[str, str]:
 def on_other_answers(verdict: Verdict) -> Message:
     moved, probes = round(verdict.scores["probes_changed"]), round(verdict.scores["probe_pairs"])
     sample = (
-        f"The top word changed on {moved} of {probes} sample pairs.",
-        f"確認用の{probes}組のうち{moved}組で1位の語が変わりました。",
+        f"The top answer changed on {moved} of {probes} sample pairs.",
+        f"確認用の{probes}組のうち{moved}組で1位の答えが変わりました。",
     )
     if verdict.passed:
         learned = (

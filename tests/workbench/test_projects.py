@@ -114,6 +114,8 @@ def test_a_written_connective_decides_the_first_bars_and_can_be_learned(
 ):
     tsunagi("project", "add", "listed", "--labels", senses)
     listed = Predictor.load(tiny, project="listed")
+    with pytest.raises(TsunagiError, match="labels of its own"):
+        listed.predict("机は安い。", "本は高い。", candidates=["Result"])
     for word, label in (SENSES | {"だが": SENSES["しかし"]}).items():
         assert listed.predict("机は安い。", f"{word}、本は高い。").top == label
 

@@ -78,9 +78,8 @@ def check(
     task: Task = "baseline" if update_baseline else "diff" if diff else "fix" if fix else "check"
     try:
         choices = Choices(_names(select), _names(ignore), no_model, config, baseline)
-        judges = _judges(
-            open_bench(device, project), model, precision, not no_cache and (cache_dir or True)
-        )
+        bench = open_bench(device, project)
+        judges = _judges(bench, model, precision, not no_cache and (cache_dir or True))
         outcomes = lint_files(
             bench,
             choices,

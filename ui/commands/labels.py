@@ -153,4 +153,4 @@ def restore(
         f"Restored {file}."
         + f" What was stored before is in {', '.join(map(str, kept))}" * bool(kept)
     )
-    note("A backup of the default project brings its accounts too: see tsunagi user list.")
+    note("If it held the default project, the accounts are now its own: see tsunagi user list.")

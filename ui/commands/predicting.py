@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from connective.candidates import parse_candidates
+from connective.candidates import candidates_under
 from connective.errors import TsunagiError
 from connective.exercise import asked_pair, read_exercise
 from connective.formats.files import replacing
@@ -14,7 +14,6 @@ from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.models import load_predictor
 from ui.commands.common.terminal import progress, show_json
-from workbench.bench import Workbench
 
 commands = typer.Typer()
 
@@ -39,7 +38,8 @@ def predict(
 ) -> None:
     """Show how likely each connective is between two sentences."""
     # Input is checked first, since loading a model takes seconds.
-    words = _candidates(bench := open_bench(device, project), candidates)
+    bench = open_bench(device, project)
+    words = candidates_under(bench.inventory, candidates)
     if file and first is None:
         total = sum(1 for _ in read_pairs(file, openings=bench.inventory))
     elif first is not None and not file and (second is not None or read_exercise(first)):
@@ -83,7 +83,8 @@ def evaluate(
     """Measure a model on labelled pairs."""
     if html and not html.parent.is_dir():
         raise TsunagiError(f"Can't write {html}: the folder {html.parent} doesn't exist.")
-    words = _candidates(bench := open_bench(device, project), candidates)
+    bench = open_bench(device, project)
+    words = candidates_under(bench.inventory, candidates)
     from connective.evaluation.comparison import report_of
     from ui.commands.common.reports import show_report
     from ui.page.rendering import render_document
@@ -101,11 +102,3 @@ def evaluate(
     if html:
         with replacing(html) as draft:
             draft.write_text(render_document("evaluation", report=report), encoding="utf-8")
-
-
-def _candidates(bench: Workbench, given: str | None) -> tuple[str, ...]:
-    if given and bench.inventory.is_label_set:
-        raise TsunagiError(
-            "--candidates chooses among connectives, and this project has labels of its own."
-        )
-    return parse_candidates(given)

@@ -66,7 +66,8 @@ def import_questions(bench: Workbench, file: Path, columns: str = "") -> int:
         labels[item.pair.key] = item.checked(bench.inventory)
         if len(labels) > MAX_QUESTIONS:
             break
-    _check_room(bench, len(labels))
+    asked = {history.key for history in questions.questions(bench.project.database)}
+    _check_room(bench, len(labels.keys() - asked))
     for label in labels.values():
         _ask(bench, label.pair, label)
     return len(labels)

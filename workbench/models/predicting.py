@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from connective.candidates import Candidates, parse_candidates
+from connective.candidates import Candidates, candidates_under
 from connective.errors import TsunagiError
 from connective.inference.encoders.templates import Template
 from connective.inference.explanation import Explanation, explain
@@ -49,7 +49,7 @@ def predict_batch(
         try:
             check_sentences(pair.first, pair.second, each_japanese=False)
             take_off_opening(pair.second, bench.inventory)
-            parse_candidates(pair.extra.get("candidates"))
+            candidates_under(bench.inventory, pair.extra.get("candidates"))
         except TsunagiError as error:
             en, ja = error.message
             raise TsunagiError(f"Pair {number}: {en}", f"{number}組目: {ja}") from error

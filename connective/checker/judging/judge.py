@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from connective.checker.fit import judgement as fit
+from connective.checker.fit import judgement
 from connective.checker.judging.verdicts import Verdict, VerdictCache, identity_of, key_of
 from connective.inference.versions.registry import Registry
 from connective.inventory import Inventory
@@ -48,7 +48,7 @@ class Judge:
         plain = {
             key: Verdict()
             for key, pair in new.items()
-            if not (pair.connective or fit.could_take_one(pair.second, self._inventory))
+            if not (pair.connective or judgement.could_take_one(pair.second, self._inventory))
         }
         self._cache.add(plain)
         if len(plain) < len(new) and self._predictor is None:
@@ -71,7 +71,9 @@ class Judge:
                 yield pair, Verdict(is_known=False)
             else:
                 askable.append(pair)
-        for pair, said in zip(askable, fit.judge_joints(self._predictor, askable), strict=True):
+        for pair, said in zip(
+            askable, judgement.judge_joints(self._predictor, askable), strict=True
+        ):
             if said.is_unlikely or said.is_missing:
                 bars = islice(said.prediction.bars.items(), _BARS_KEPT)
                 yield pair, Verdict(True, {word: round(share, 4) for word, share in bars})

@@ -124,7 +124,7 @@ def test_a_label_for_the_very_pair_settles_it(compact):
 def test_the_second_look_decides_only_joints_in_doubt(predictor, monkeypatch):
     lift, width = lift_of(predictor, CONTRAST, "例えば"), predictor.probe_vectors.shape[1]
     passes = Mock(wraps=second_look)
-    monkeypatch.setattr("connective.checker.fit.second_look", passes)
+    monkeypatch.setattr("connective.checker.fit.judgement.second_look", passes)
 
     def verdict(threshold, bias):
         fit = {"weight": torch.zeros(width), "bias": torch.tensor(bias)}
@@ -168,5 +168,5 @@ def test_the_default_stores_its_thresholds_and_a_second_look(settings):
 
 
 def test_importing_it_loads_no_torch():
-    code = "import sys, connective.checker.fit; sys.exit('torch' in sys.modules)"
+    code = "import sys, connective.checker.fit.judgement; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

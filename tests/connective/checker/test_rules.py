@@ -5,7 +5,7 @@ import pkgutil
 import pytest
 
 from connective.checker import rules
-from connective.checker.fit import judgement as fit
+from connective.checker.fit import judgement
 from connective.checker.rules import RULES
 from connective.checker.wording import SYNONYMS
 from connective.formats.documents.manuscript import Manuscript
@@ -16,7 +16,10 @@ from tests.toys import revised
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_a_rule_agrees_with_its_examples(rule, request, monkeypatch):
-    judge, predictor = fit.judge_joints, rule.asks_about and request.getfixturevalue("predictor")
+    judge, predictor = (
+        judgement.judge_joints,
+        rule.asks_about and request.getfixturevalue("predictor"),
+    )
 
     def wanting_a_word_everywhere(*arguments):  # which the tiny model never learned to do
         for said in judge(*arguments):
@@ -26,7 +29,7 @@ def test_a_rule_agrees_with_its_examples(rule, request, monkeypatch):
         found = findings_of(Manuscript.from_text(text, "a.txt"), predictor, style=rule.style)
         return [finding for finding in found if finding.kind == rule.name]
 
-    monkeypatch.setattr(fit, "judge_joints", wanting_a_word_everywhere)
+    monkeypatch.setattr(judgement, "judge_joints", wanting_a_word_everywhere)
     assert rule.valid and rule.invalid
     for text in rule.valid:
         assert found_in(text) == [], text

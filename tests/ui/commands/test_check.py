@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from connective.checker.fit import judgement as fit
+from connective.checker.fit import judgement
 
 MISFIT = "皿は安い。例えば、鍵は高い。"
 RUN = "電池で動く。また、軽い。また、丈夫だ。また、安い。"
@@ -176,9 +176,9 @@ def test_text_follows_the_locale_and_json_does_not(lint, write, monkeypatch):
 
 
 def test_only_new_joints_are_judged(tsunagi, tiny, write, settings, monkeypatch, tmp_path):
-    judge, asked = fit.judge_joints, []
+    judge, asked = judgement.judge_joints, []
     monkeypatch.setattr(
-        fit, "judge_joints", lambda p, pairs: asked.extend(pairs) or judge(p, pairs)
+        judgement, "judge_joints", lambda p, pairs: asked.extend(pairs) or judge(p, pairs)
     )
     model = shutil.copytree(tiny, tmp_path / "model")
 

@@ -38,7 +38,8 @@ def show_prediction(prediction: Prediction, prior: Prior) -> None:
 def show_report(report: Row) -> None:
     comparison = report.get("comparison")
     results = [report, report["against"]] if comparison else [report]
-    show(f"{report['pairs']:,} pairs, {report['inventory']} inventory, {report['prior']} prior")
+    choices = f", {report['inventory']} inventory, {report['prior']} prior"
+    show(f"{report['pairs']:,} pairs" + choices * (report["inventory"] != "labels"))
     if report["trained_on"]:
         show(phrases.left_out(report["trained_on"]).en)
     if report["skipped"]:
@@ -49,7 +50,9 @@ def show_report(report: Row) -> None:
     headers = [result["model"] for result in results] + ["Difference"] * bool(comparison)
     summary = table("(95% interval)", *headers)
     for figure, name in FIGURE_NAMES.items():
-        if figure == "lenient_accuracy" and not report["with_also_fits"]:
+        if figure in report["trivial"] or (
+            figure == "lenient_accuracy" and not report["with_also_fits"]
+        ):
             continue
         cells = [
             "{:.3f} ({:.3f}-{:.3f})".format(r[figure], *r["intervals"][figure]) for r in results
