@@ -70,7 +70,9 @@ def read_task(path: Path, test: Path | None = None, most: int = 4000) -> Task:
         train, held = ([e for e, trains in rows if trains == side] for side in (True, False))
     tested = {example[:2] for example in held}
     train = [example for example in train if example[:2] not in tested]
-    task = Task(path.name.partition(".")[0], _evenly(train, most), _in_hash_order(held)[:most])
+    # Evening out one side of a single file would test on another mix of labels than was learned.
+    train = _evenly(train, most) if test else _in_hash_order(train)[:most]
+    task = Task(path.name.partition(".")[0], train, _in_hash_order(held)[:most])
     if not task.test or not 2 <= len(task.labels) <= _MOST_LABELS:
         raise TsunagiError(
             f"{path.name} gives {len(task.train):,} examples of {len(task.labels):,} labels to "

@@ -149,6 +149,12 @@ def test_columns_that_could_each_be_the_label_need_a_header(tmp_path):
         read_task(tmp_path / "a.tsv")
 
 
+def test_a_cap_keeps_a_single_files_mix_of_labels(tmp_path):
+    pairs = toy_pairs(500, だから="しかし", また="しかし")
+    task = read_task(write_pairs(tmp_path / "a.jsonl", pairs), most=100)
+    assert 65 < sum(example.label == "しかし" for example in task.train) < 85
+
+
 def test_a_test_file_is_never_trained_on(tmp_path):
     pairs = toy_pairs(200)
     test = [pair for pair in pairs[:50] if pair.connective != "また"]
