@@ -17,7 +17,7 @@ from pretrain.electra.recipe import PRESETS, Recipe
 from pretrain.electra.record import Record
 from pretrain.electra.run import Run
 
-_ARMS = "adamw,3e-3,1", "adamw,6e-3,1", "muon,3e-3,1", "muon,9e-3,1", "muon,9e-3,2"
+_ARMS = "adamw,3e-3,1", "adamw,6e-3,1", "adamw,9e-3,1", "muon,3e-3,1", "muon,9e-3,1", "muon,9e-3,2"
 _TRIAL_STEPS = 20
 _HELD_OUT_BATCHES = 30
 

@@ -175,7 +175,16 @@ _BASE = Recipe(
     rate=2e-4,
 )
 PRESETS: dict[str, Recipe] = {
-    "tiny": Recipe(layers=2, width=128, length=64, batch=32, steps=1000, rate=3e-3),
+    "tiny": Recipe(
+        layers=2,
+        width=128,
+        length=64,
+        batch=32,
+        steps=1000,
+        rate=9e-3,
+        optimiser="muon",
+        mask_fall=2,
+    ),
     "small": Recipe(),
     "base": _BASE,
     "large": replace(_BASE, layers=24, width=1024, generator_divisor=4, mask_rate=0.25, batch=16),

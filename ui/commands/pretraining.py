@@ -171,6 +171,7 @@ def study(
     rate: Annotated[
         float | None, Option(help="For every objective. [default: each one's best of three]")
     ] = None,
+    optimiser: Annotated[Optimiser | None, Option()] = None,
     steps: Annotated[int | None, Option(help="The hybrid's. The others get equal compute.")] = None,
     grid_steps: Annotated[
         int | None,
@@ -207,6 +208,7 @@ def study(
         length=length,
         batch=batch,
         rate=rate,
+        optimiser=optimiser,
         steps=steps,
     )
     bench, grid = open_bench(device), None
