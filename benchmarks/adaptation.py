@@ -78,14 +78,14 @@ def main() -> None:
         f"before: word {scores['before'][0].mean():.3f}, relation {scores['before'][1].mean():.3f}"
     )
     for name, recipe in arms.items():
-        run, taught = given.work / name, given.work / f"{name}-taught"
-        if not (taught / MANIFEST).exists():
+        run, tuned = given.work / name, given.work / f"{name}-tuned"
+        if not (tuned / MANIFEST).exists():
             if recipe:
                 pretrain([text], recipe, run, lambda *_: None)
             builder = Builder(data, given.work / "tuning", lambda *_: None)
             model = load_start(str(run) if recipe else start)
-            teach(builder, model, origin, hybrid.adapters).save(taught)
-        scores[name] = hits(Predictor.load(taught), test)
+            teach(builder, model, origin, hybrid.adapters).save(tuned)
+        scores[name] = hits(Predictor.load(tuned), test)
         print(f"{name}, {recipe.steps if recipe else 0} steps of pretraining:")
         for row, measure in enumerate(("word", "relation")):
             gains = (

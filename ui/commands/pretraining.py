@@ -128,7 +128,7 @@ def pretrain(
     else:
         recipe = recipe_from_scratch(bench, preset or "tiny", out, **shape, **changes)
     if teach:
-        print(_taught(bench, recipe, text))
+        print(_adapt_and_fine_tune(bench, recipe, text))
         return
     points, has_warned = 0, False
 
@@ -252,7 +252,7 @@ def study(
     note(f"The tables and figures are in {out / 'report.html'}, and on the Train tab.")
 
 
-def _taught(bench: Workbench, recipe: Recipe, text: list[Path]) -> str:
+def _adapt_and_fine_tune(bench: Workbench, recipe: Recipe, text: list[Path]) -> str:
     """Start a run as the page does, and wait for the verdict on its version."""
     from workbench.models import pretraining
 

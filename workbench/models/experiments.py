@@ -59,10 +59,10 @@ def build_model(bench: Workbench, plan: BuildPlan, out: Path, on_stage: OnStage)
     on_stage(Stage.MINING, 0, 1)
     data = gather(plan.pairs, plan.corpus, plan.dated, plan.scale, plan.everyday)
     builder = Builder(data, plan.work, on_stage, bench.project.settings.device)
-    examples, further, taught = builder.labelled(), None, 0
+    examples, further, distilled = builder.labelled(), None, 0
     if plan.teacher:
         asked = data.for_teacher(plan.teacher_pairs) if plan.teacher_pairs else data.train
-        answered, taught = builder.ask(load_predictor(bench, plan.teacher), asked), len(asked)
+        answered, distilled = builder.ask(load_predictor(bench, plan.teacher), asked), len(asked)
         examples, further = (examples, answered) if plan.teacher_pairs else (answered, None)
     if plan.whole:
         examples = examples + further if further else examples
@@ -73,7 +73,9 @@ def build_model(bench: Workbench, plan: BuildPlan, out: Path, on_stage: OnStage)
             version = builder.adapted(version, further, 1, plan.rate)
     else:
         version = builder.frozen(origin)
-    version.notes.update({"epochs": plan.epochs, "distilled_pairs": taught} if plan.epochs else {})
+    version.notes.update(
+        {"epochs": plan.epochs, "distilled_pairs": distilled} if plan.epochs else {}
+    )
     version.save(out)
     return len(data.train)
 
