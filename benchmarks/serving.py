@@ -1,4 +1,4 @@
-"""How the running app feels: its start, its memory, typing alone and in a crowd, and Check.
+"""How the running app feels: its start, its memory, and typing alone and in a crowd.
 
 python -m benchmarks.serving PAIRS [SCENARIO...]
 """
@@ -113,24 +113,11 @@ def crowd(tsunagi: Installation, pairs: list[Pair]) -> None:
         print(f"resident: {psutil.Process(server.pid).memory_info().rss / 1e6:.0f} MB")
 
 
-def checking(_tsunagi: Installation, pairs: list[Pair]) -> None:
-    from connective import Predictor
-    from connective.checker.checking import check
-
-    predictor = Predictor.load("default")
-    paragraphs = (f"{pair.first}{pair.connective}、{pair.second}\n" for pair in pairs * 2)
-    text = "".join(paragraphs)
-    for size in 3_000, 30_000:
-        started = time.monotonic()
-        check(text[:size], "a.txt", predictor=predictor)
-        print(f"{size:,} characters: {time.monotonic() - started:.1f} s")
-
-
 if __name__ == "__main__":
     # The page shortens a long sentence, and the browser must see its end.
     every = [pair for pair in read_pairs(Path(sys.argv[1])) if len(pair.second) < 110]
     random.Random(0).shuffle(every)
-    scenarios = {f.__name__: f for f in (start, typing, tab_memory, crowd, checking)}
+    scenarios = {f.__name__: f for f in (start, typing, tab_memory, crowd)}
     for name in sys.argv[2:] or scenarios:
         print(f"\n{name}")
         with new_installation() as installation:

@@ -110,7 +110,7 @@ def test_a_purge_reaches_the_vectors_and_the_versions(live, store, settings, tsu
     assert PAIR.split == "train"
     store.save(Label(PAIR, "実は"))
     retrained()  # v1 only recalls it
-    for pair in toy_pairs(60, しかし="だが"):
+    for pair in toy_pairs(80, しかし="だが"):
         store.save(Label(pair, pair.connective))
     retrained()  # v2's head is trained on it
     Runs(settings).from_store(store, Recipe())

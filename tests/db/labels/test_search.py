@@ -93,7 +93,7 @@ def test_the_migration_makes_old_labels_searchable_as_new_ones_are(store, settin
             "ALTER TABLE pairs DROP COLUMN searched_labels",
             "ALTER TABLE label_events DROP COLUMN searched",
             "ALTER TABLE repeats RENAME COLUMN event_id TO step_id",
-            "DROP TABLE questions",
+            *(f"DROP TABLE {name}" for name in ("questions", "tokens", "suggestions")),
             "UPDATE alembic_version SET version_num = '0002'",
         ):
             session.connection().exec_driver_sql(statement)

@@ -96,7 +96,7 @@ def test_a_label_reported_as_saved_survives_a_kill(store, python):
 
 
 @given(st.lists(st.sampled_from(["しかし", "また", "でも", "undo", "undo"]), max_size=12))
-def test_undo_events_back_through_every_save(store, moves):
+def test_undo_steps_back_through_every_save(store, moves):
     pair, saves = Pair(f"{store.last_event()}番の文だ。", "次の文だ。"), []
     for move in moves:
         if move != "undo":
