@@ -15,6 +15,9 @@ from tests.toys import build_tiny_model
 
 # Two workers of one thread each get more done than one worker of two.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# As low as a job's priority, or the other worker would starve a job that a test is waiting for.
+if hasattr(os, "nice"):
+    os.nice(max(0, 10 - os.nice(0)))
 
 ROOT = Path(__file__).parents[1]
 

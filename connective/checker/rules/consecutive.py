@@ -19,8 +19,8 @@ def find(prose: Prose) -> Iterator[Finding]:
             lists_options = joint.connective.relation == "選択"  # あるいは…。あるいは…
             if joint.before is last and not lists_options:
                 why = Message(
-                    f"{joint.word} also opens the sentence before.",
-                    f"直前の文も「{joint.word}」で始まっています。",
+                    f"{last.word} also opens the sentence before.",
+                    f"直前の文も「{last.word}」で始まっています。",
                 )
                 yield prose.at_opening(joint, why, prose.synonyms(joint))
 
