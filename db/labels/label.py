@@ -1,6 +1,7 @@
 """A label: one person's judgement of one pair."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 
 from connective.errors import Message, TsunagiError
@@ -47,15 +48,14 @@ class Label:
         extra = dict(prediction.pair.extra)
         typed = extra.pop("typed", "")
         extra.pop("candidates", None)
-        said, probability = next(iter(prediction.bars.items()))
-        return cls(
-            replace(prediction.pair, extra=extra),
-            connective,
-            typed=typed,
-            model=prediction.model,
-            model_said=said,
-            model_probability=round(probability, 4),
-        )
+        label = cls(replace(prediction.pair, extra=extra), connective, typed=typed)
+        return label.with_model_answer(prediction.model, prediction.bars)
+
+    def with_model_answer(self, model: str, bars: Mapping[str, float]) -> "Label":
+        """Record the top bar that was on offer, if there was any."""
+        said, probability = next(iter(bars.items()), ("", None))
+        rounded = probability and round(probability, 4)
+        return replace(self, model=model, model_said=said, model_probability=rounded)
 
     @property
     def words(self) -> list[str]:

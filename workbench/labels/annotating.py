@@ -61,19 +61,15 @@ def answer(
     """None if the pair has been removed meanwhile."""
     if (assignment := _queue(bench).assignment(pair_id, bench.user.name)) is None:
         return None
-    said, probability = next(iter(assignment.bars.items()), ("", None))
     label = Label(
         assignment.pair,
         word,
         also_fits=[] if word == SOMETHING_ELSE and word not in bench.inventory else list(also_fits),
         note=note.strip(),
         origin="queue",
-        model=assignment.model,
-        model_said=said,
-        model_probability=probability and round(probability, 4),
         blind=assignment.is_blind,
-    )
-    return Answered(save_label(bench, label, pair_id), said, assignment.pair.connective)
+    ).with_model_answer(assignment.model, assignment.bars)
+    return Answered(save_label(bench, label, pair_id), label.model_said, assignment.pair.connective)
 
 
 @action(Role.ANNOTATOR)

@@ -83,14 +83,7 @@ def save_decision(
     bench: Workbench, pair: Pair, word: str, model: str, bars: Mapping[str, float]
 ) -> LabelEvent:
     """A writer's choice at a joint. It names only the best word, so the label's rest stays."""
-    said, probability = next(iter(bars.items()), ("", None))
-    label = Label(
-        pair,
-        word,
-        model=model,
-        model_said=said,
-        model_probability=probability and round(probability, 4),
-    )
+    label = Label(pair, word).with_model_answer(model, bars)
     if earlier := own_label(bench, pair):
         note = earlier.note if earlier.annotator == bench.user.name else ""
         label = replace(label, also_fits=earlier.also_fits, note=note)

@@ -38,11 +38,6 @@ def team_progress(bench: Workbench) -> TeamProgress:
 
 
 @action(Role.ADMIN)
-def question_numbers(bench: Workbench) -> set[int]:
-    return questions.question_ids(bench.project.database)
-
-
-@action(Role.ADMIN)
 def make_question(bench: Workbench, pair_id: int, shown: int) -> None:
     """The label of the event `shown` becomes the pair's ruling, and so the known answer."""
     _check_room(bench, 1)
@@ -87,7 +82,7 @@ def _ask(bench: Workbench, pair: int | Pair, answer: Label) -> None:
 
 
 def _check_room(bench: Workbench, more: int) -> None:
-    if len(question_numbers(bench)) + more > MAX_QUESTIONS:
+    if len(questions.question_ids(bench.project.database)) + more > MAX_QUESTIONS:
         raise TsunagiError(
             f"The limit is {MAX_QUESTIONS:,} check questions.",
             f"確認問題は{MAX_QUESTIONS:,}問までです。",
