@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import ref
 
@@ -27,6 +27,10 @@ Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
+# Held to load a model, or to import what needs torch. While one thread imports transformers,
+# another's import of it fails, and two projects might each load the same gigabyte.
+LOADING = threading.Lock()
+
 
 class PendingModel(NamedTuple):
     """A model that isn't ready yet, or that couldn't be had."""
@@ -41,7 +45,6 @@ class EncoderPool:
     """The live models of a server's projects, which lend each other their encoders."""
 
     def __init__(self) -> None:
-        self.loading = threading.Lock()  # or two might each load the same gigabyte
         self._predictors: list[ref[Predictor]] = []
 
     def add(self, predictor: "Predictor") -> None:
@@ -207,22 +210,27 @@ class LiveModel:
         self._pending = PendingModel(name)
 
     def _stand_in(self) -> None:
-        with self._lock:  # which also keeps two threads from importing torch at once
+        with self._lock:
             if self._predictor is None:
                 self._predictor, self._stands_in = self._load(COMPACT), True
         self._has_settled.set()
 
     def _load(self, name: str) -> "Predictor":
-        from connective.inference.predictor import Predictor
+        def load(lender: "Predictor | None") -> "Predictor":
+            from connective.inference.predictor import Predictor
 
-        load = partial(
-            Predictor.load, name, settings=self._settings, inventory_file=self._inventory_file
-        )
+            predictor = Predictor.load(
+                name, settings=self._settings, inventory_file=self._inventory_file, reuse=lender
+            )
+            self._pool.add(predictor)
+            return predictor
+
         if (own := self._predictor) and own.can_lend_encoder_to(name, self._settings):
-            self._pool.add(predictor := load(reuse=own))
+            predictor = load(own)
         else:
-            with self._pool.loading:
-                self._pool.add(predictor := load(reuse=self._pool.lender_for(name, self._settings)))
+            download(self._registry.base_of(name))  # which nobody else should wait for
+            with LOADING:
+                predictor = load(self._pool.lender_for(name, self._settings))
         predictor.predict("雨が降った。", "傘を差した。")  # the first answer is the slow one
         return predictor
 

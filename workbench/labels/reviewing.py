@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from connective.agreement import Agreement, agreement, agreement_with_others
 from connective.formats.tables.rows import Row
+from connective.inference.live import LOADING
 from db.annotation.review import disputes, labels_by_annotator, shared_votes
 from db.labels.history import History, LabelEvent
 from workbench.bench import Workbench
@@ -62,7 +63,8 @@ def adjudicate(bench: Workbench, pair_id: int, connective: str) -> LabelEvent:
 @action(Role.ADMIN)
 def find_issues(bench: Workbench, on_progress: Callable[[int, int], None]) -> tuple[int, list[Row]]:
     """How many labels were searched, and those that look wrong, the likeliest first."""
-    from pretrain.experiments.label_issues import find_label_issues  # which needs torch
+    with LOADING:
+        from pretrain.experiments.label_issues import find_label_issues
 
     events = bench.project.store.newest(LABELS_SEARCHED)
     issues = find_label_issues(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from connective.errors import Message, TsunagiError
+from connective.inference.live import LOADING
 from db.jobs import HOPELESS, PRETRAIN, JobStore
 from pretrain.electra.recipe import PRESETS, Recipe
 from pretrain.electra.record import Figures, stall
@@ -63,16 +64,19 @@ def recipe_for(bench: Workbench, start: str, objective: str) -> Recipe:
         return replace(PRESETS[start], objective=objective)
     if start not in STARTS:
         raise TsunagiError(f"A run can't start from {start}.", f"{start} からは始められません。")
-    from pretrain.electra.start import adaptation_of  # which needs torch
+    with LOADING:
+        from pretrain.electra.start import adaptation_of
 
-    return replace(adaptation_of(locate_start(bench.project.settings, start)), objective=objective)
+        recipe = adaptation_of(locate_start(bench.project.settings, start))
+    return replace(recipe, objective=objective)
 
 
 @action(Role.ADMIN)
 def estimate_seconds(bench: Workbench, recipe: Recipe) -> float:
-    from pretrain.electra.estimate import estimated_seconds  # which needs torch
+    with LOADING:
+        from pretrain.electra.estimate import estimated_seconds
 
-    return estimated_seconds(recipe, bench.project.settings.device)
+        return estimated_seconds(recipe, bench.project.settings.device)
 
 
 @action(Role.ADMIN)
