@@ -118,6 +118,10 @@ class Inventory:
         # The paper counts 例えば and たとえば as two connectives.
         return Inventory((replace(c, spelling_of="") for c in self if c.group), "paper")
 
+    def means_something_else(self, label: str) -> bool:
+        """Whether it is the その他 that names no answer. In a label set, that is like any label."""
+        return label == SOMETHING_ELSE and label in self.special_labels
+
     def label_for(self, written: object) -> str:
         """The label that `written` means, forgiving spaces and a trailing comma."""
         word = fold(str(written)).strip("、。")

@@ -23,7 +23,9 @@ def add_account(
     """The password is asked for only once the name is known to be good."""
     accounts = Accounts(bench.project.default.database)
     accounts.check_new(name, is_admin)
-    accounts.add(name, ask_password(), is_admin)
+    password = ask_password()
+    _leave_projects(bench, name)  # a restored project may list an earlier holder of the name
+    accounts.add(name, password, is_admin)
 
 
 @action(Role.OPERATOR)
@@ -33,8 +35,11 @@ def set_password(bench: Workbench, name: str, password: str) -> None:
 
 @action(Role.OPERATOR)
 def remove_account(bench: Workbench, name: str) -> None:
-    """It leaves every project too, or a later account of that name would inherit its places."""
     Accounts(bench.project.default.database).remove(name)
+    _leave_projects(bench, name)
+
+
+def _leave_projects(bench: Workbench, name: str) -> None:
     for project in bench.project.settings.project_names():
         with closing(Database(bench.project.settings.of_project(project))) as database:
             if name in (members_of(database) or ()):

@@ -68,7 +68,7 @@ class Label:
     def checked(self, inventory: Inventory) -> "Label":
         """The label in its stored form. Whatever passes here can be exported."""
         best, *others = dict.fromkeys(map(inventory.label_for, self.words))
-        if SOMETHING_ELSE in others and SOMETHING_ELSE in inventory.special_labels:
+        if any(map(inventory.means_something_else, others)):
             raise TsunagiError(
                 f"{SOMETHING_ELSE} can only be the best choice, not one that also fits.",
                 f"「{SOMETHING_ELSE}」は「これも可」にできません。",

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 
 from connective.errors import TsunagiError
-from connective.inventory import SOMETHING_ELSE
 from db.annotation.questions import question_ids
 from db.labels.history import LabelEvent
 from db.labels.label import TiedLabel, votes_of
@@ -24,17 +23,17 @@ class NothingNew(TsunagiError):
 
 def training_events(store: LabelStore) -> list[LabelEvent]:
     """Without those that say その他, which name no answer, unless the project has such a label."""
-    untrainable = {SOMETHING_ELSE}.intersection(store.inventory_file.current().special_labels)
+    names_no_word = store.inventory_file.current().means_something_else
     events = store.newest(MAX_LABELS)
     ties = store.tied_votes([event.pair_id for event in events])
     questions = question_ids(store.database)
     for event in events:
         if event.pair_id in questions:  # a version that had learned it would give its answer away
             event.split = "test"
-        votes = [v for v in ties.get(event.pair_id, []) if v.connective not in untrainable]
+        votes = [v for v in ties.get(event.pair_id, []) if not names_no_word(v.connective)]
         if votes:
             event.label = TiedLabel(votes[-1].pair, votes[-1].connective, votes=votes)
-    return [event for event in events if event.label and event.label.connective not in untrainable]
+    return [event for event in events if event.label and not names_no_word(event.label.connective)]
 
 
 def trained_on_without_record(store: LabelStore, until: str) -> set[str]:

@@ -16,7 +16,9 @@ from pretrain.retrain.learning import retrain
 from pretrain.retrain.training_labels import training_events
 from tests.toys import toy_pairs, write_pairs
 from ui.page.phrases import colour_of
-from workbench.labels import annotating, records, supervising
+from workbench.accounts import add_account
+from workbench.bench import Workbench
+from workbench.labels import annotating, records, saving, supervising
 from workbench.models.predicting import predict
 from workbench.rights import NotAllowedError, Role
 from workbench.service import Service
@@ -168,6 +170,26 @@ def test_a_project_is_its_members_alone(service, tsunagi):
     tsunagi("user", "remove", "hana")
     Accounts(projects[0].database).add("hana", "long enough")
     assert service.projects_of("hana") == []
+
+
+def test_a_new_account_inherits_nothing_from_a_restored_project(service, tsunagi, tmp_path):
+    tsunagi("project", "members", "pilot", "--lead", "hana")
+    tsunagi("backup", tmp_path / "pilot.db", "--project", "pilot")
+    tsunagi("user", "remove", "hana")
+    assert tsunagi("restore", tmp_path / "pilot.db", "--project", "pilot").returncode == 0
+    add_account(Workbench.for_operator(service.settings), "hana", False, lambda: "long enough")
+    assert service.projects_of("hana") == ["default"]
+
+
+def test_a_label_sets_own_something_else_is_a_label_like_any(service, tsunagi, senses):
+    tsunagi("project", "add", "p", "--labels", senses)
+    bench = service.bench_for("boss", "p")
+    shown = predict(bench, "机は安い。", "本は高い。")
+    saving.choose_best(bench, shown, "0", "迷った")
+    saving.set_also_fits(bench, shown, "なし", True)
+    for word in "その他", "0":
+        label = saving.choose_best(bench, shown, word).label
+        assert (label.also_fits, label.note) == (["なし"], "迷った")
 
 
 def test_a_project_made_anew_is_empty_on_a_running_server(service, tsunagi):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from connective.errors import Message
-from connective.inventory import SOMETHING_ELSE, Inventory
+from connective.inventory import Inventory
 from connective.japanese.opening import bare
 from connective.pairs import Pair
 from db.annotation.policy import Policy, read_policy, set_policy
@@ -64,7 +64,7 @@ def answer(
     label = Label(
         assignment.pair,
         word,
-        also_fits=[] if word == SOMETHING_ELSE and word not in bench.inventory else list(also_fits),
+        also_fits=[] if bench.inventory.means_something_else(word) else list(also_fits),
         note=note.strip(),
         origin="queue",
         blind=assignment.is_blind,

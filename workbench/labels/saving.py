@@ -60,10 +60,10 @@ def choose_best(
     """Make `word` the best choice for a predicted pair. What else the user said of it stays."""
     if word not in (*bench.inventory.words, *bench.inventory.special_labels):  # a typed candidate
         return save_label(bench, replace(Label.of(shown, SOMETHING_ELSE), note=word))
-    earlier = own_label(bench, shown.pair)
-    also_fits = earlier.also_fits if earlier and word != SOMETHING_ELSE else []
+    earlier, names_no_word = own_label(bench, shown.pair), bench.inventory.means_something_else
+    also_fits = earlier.also_fits if earlier and not names_no_word(word) else []
     if note is None:  # the note of その他 is the user's own word for it, and goes with it
-        note = earlier.note if earlier and earlier.connective != SOMETHING_ELSE else ""
+        note = earlier.note if earlier and not names_no_word(earlier.connective) else ""
     return save_label(bench, replace(Label.of(shown, word), also_fits=also_fits, note=note.strip()))
 
 

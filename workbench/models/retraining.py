@@ -5,7 +5,6 @@ from pathlib import Path
 
 from connective.errors import Message, NotFoundError
 from connective.inference.versions.registry import BUILT_IN
-from connective.inventory import SOMETHING_ELSE
 from db.jobs import PRETRAIN, RUNNING, JobStore
 from db.labels.label import Label
 from db.schema import JobRow
@@ -133,4 +132,4 @@ def missed_corrections(bench: Workbench, job: Job) -> list[Label]:
 @action(Role.ADMIN)
 def count_trainable(bench: Workbench) -> int:
     counts = bench.project.store.counts()
-    return sum(n for word, n in counts.items() if word != SOMETHING_ELSE or word in bench.inventory)
+    return sum(n for word, n in counts.items() if not bench.inventory.means_something_else(word))
