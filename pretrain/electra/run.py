@@ -28,6 +28,7 @@ from pretrain.electra.start import load_masked_model, origin_of, save_adapters
 from pretrain.training.attention import has_bf16
 from pretrain.training.loop import CHECKPOINT_SECONDS, train
 from pretrain.training.lora import add_adapters, stored_adapters
+from pretrain.training.memory import keep_freed_memory
 from pretrain.training.muon import hidden_matrices
 from pretrain.training.stages import OnStage, Stage
 
@@ -134,6 +135,7 @@ class Run:
     ) -> None:
         """After each step in `snapshots`, the model as it stands is saved beside the last."""
         recipe, processes = self.recipe, self.processes
+        keep_freed_memory()
         objective = processes.prepare_model(Objective(self.networks, recipe).train())
         window = _Window(recipe.batch * recipe.length * processes.num_processes)
         every = min(_LONGEST_WINDOW, max(1, recipe.steps // _POINTS))

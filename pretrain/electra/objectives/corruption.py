@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from pretrain.electra.networks import Networks
 from pretrain.electra.tokenizer import FIRST_WORD, MASK
+from pretrain.training.token_loss import token_losses
 
 
 class Batch(NamedTuple):
@@ -32,7 +32,7 @@ def corrupt(networks: Networks, original: Tensor, rate: float) -> tuple[Tensor, 
     """The generator's output, where its input was masked, and its loss."""
     masked = choose(original, rate)
     logits = networks.generate(original.masked_fill(masked, MASK), masked).float()
-    loss = mean_loss(cross_entropy(logits, original[masked], reduction="none"))
+    loss = mean_loss(token_losses(logits, original[masked]))
     return original.masked_scatter(masked, sample(logits)), masked, loss
 
 

@@ -7,11 +7,12 @@ from importlib import import_module
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pretrain.electra.networks import Networks
 from pretrain.electra.objectives.corruption import is_word, mean_loss
 from pretrain.electra.recipe import Recipe
+from pretrain.training.token_loss import token_losses
 
 
 class Objective(nn.Module):
@@ -40,8 +41,7 @@ class Objective(nn.Module):
             figures["caught"] = (replaced & (logits > 0)).sum()
             loss = loss + recipe.rtd_weight * figures["rtd"]
         if batch.restore is not None:
-            logits = networks.restore(states, batch.restore).float()
-            losses = cross_entropy(logits, original[batch.restore], reduction="none")
+            losses = token_losses(networks.restore(states, batch.restore), original[batch.restore])
             figures["mlm"] = mean_loss(losses)
             among = batch.restore if recipe.mlm_average == "masked" else is_word(original)
             weight = 1 if batch.generator_loss is None else recipe.mlm_weight
