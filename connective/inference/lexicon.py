@@ -22,9 +22,11 @@ class Lexicon:
         self._rows = torch.zeros(len(words), 2, width)  # [words, twins, width]
         self._biases = torch.full((len(words), 2), -torch.inf)
         self.is_one_token = torch.zeros(len(words), dtype=torch.bool)
+        self.tokens: set[int] = set()  # whose rows it has copied
         for index, word in enumerate(words):
             twins = [[token] for token in encoder.layout.whole_tokens(word)]
             for twin, tokens in enumerate(twins or [encoder.layout.pieces(word)]):
+                self.tokens.update(tokens)
                 weights, biases = encoder.decoder_rows(tokens)
                 self._rows[index, twin], self._biases[index, twin] = weights.mean(0), biases.mean()
                 self.is_one_token[index] = len(tokens) == 1

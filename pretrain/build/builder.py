@@ -23,6 +23,7 @@ from connective.inventory import NO_CONNECTIVE
 from connective.pairs import Pair
 from pretrain.build.bundling import copy_with_head, save_over_base, unfreeze
 from pretrain.build.calibration import calibrate
+from pretrain.build.restoring import Restoring
 from pretrain.build.training_data import TrainingData
 from pretrain.build.vector_cache import cached_vectors
 from pretrain.training.head_fitting import HeadChange, fit_head
@@ -128,19 +129,30 @@ class Builder:
         return replace(version, notes=version.notes | {"epochs": epochs})
 
     def whole(
-        self, origin: Version, examples: Examples, epochs: int, rate: float | None = None
+        self,
+        origin: Version,
+        examples: Examples,
+        epochs: int,
+        rate: float | None = None,
+        mask_rate: float = 0.0,
     ) -> Version:
-        """A small model with all its layers tuned."""
+        """A small model with all its layers tuned.
+
+        With a `mask_rate` it is pretrained further in the same steps: its embeddings learn too, and
+        its layers move by Muon.
+        """
         folder = (self.work / "encoder").resolve()
         copy_with_head(origin, folder)
         copy = replace(origin, spec=replace(origin.spec, base=str(folder), revision=None))
         spec = replace(_spec_of(copy, frozen=False), bundled=True)
         encoder = TransformersEncoder(spec, "fp32", device=best_device(self.device))
         change = self._first_change(encoder, origin)
-        unfreeze(encoder)
+        unfreeze(encoder, change.start.lexicon, embeddings_too=mask_rate > 0)
         usual = _WHOLE_RATE_TIMES_WIDTH / encoder.model.config.hidden_size
         gently = _GOING_ON if origin.head else 1
         plan = self._plan(encoder, change, examples, rate or usual * gently, epochs)
+        if mask_rate:
+            plan = replace(plan, muon=True, reading=Restoring(mask_rate))
         self._tune(encoder, change, replace(plan, head_rate=plan.head_rate * gently))
         save_over_base(encoder)
         version = self._finished(encoder.spec, change, {})

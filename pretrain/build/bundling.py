@@ -7,6 +7,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from connective.inference.encoders.transformers_encoder import TransformersEncoder
+from connective.inference.lexicon import Lexicon
 from connective.inference.versions.version import Version
 from pretrain.electra.start import load_masked_model
 
@@ -20,9 +21,12 @@ def copy_with_head(origin: Version, folder: Path) -> None:
         part.save_pretrained(folder)
 
 
-def unfreeze(encoder: TransformersEncoder) -> None:
-    """All but the embeddings: they are the decoder's rows too, which the lexicon has copied."""
-    encoder.model.requires_grad_(True).get_input_embeddings().requires_grad_(False)
+def unfreeze(encoder: TransformersEncoder, lexicon: Lexicon, embeddings_too: bool) -> None:
+    """The embeddings are the decoder's rows too, so those that `lexicon` has copied never move."""
+    embeddings = encoder.model.requires_grad_(True).get_input_embeddings().weight
+    if embeddings.requires_grad_(embeddings_too).requires_grad:
+        copied = torch.tensor(sorted(lexicon.tokens), device=embeddings.device)
+        embeddings.register_hook(lambda gradient: gradient.index_fill(0, copied, 0))
 
 
 def save_over_base(encoder: TransformersEncoder) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +21,15 @@ from pretrain.training.head_fitting import (
     group_membership,
 )
 from pretrain.training.loop import OnStep, train
+from pretrain.training.memory import keep_freed_memory
+from pretrain.training.muon import hidden_matrices
 
 _BATCH_TOKENS = 1536
 _MOST_STEPS_PER_EPOCH = 1200  # beyond it, more pairs make the batches larger
 _HEAD_PRIOR_STD = 1.0
+
+# From a batch to its vectors, and any further loss on the way.
+Reading = Callable[[TransformersEncoder, Sequence[ModelInput]], tuple[Tensor, Tensor]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class TuningPlan:
     epochs: int = 1
     group_weight: float = 0.0
     head_rate: float = 5e-3
+    muon: bool = False
+    reading: Reading | None = None
 
 
 def tune(
@@ -43,6 +50,7 @@ def tune(
 ) -> None:
     device = encoder.model.device
     use_quickest_attention(encoder.model, device)
+    keep_freed_memory()
     tokens = sum(len(item.ids) for item in plan.inputs)
     batch_tokens = max(_BATCH_TOKENS, tokens // _MOST_STEPS_PER_EPOCH)
     batches = shuffled_batches(plan.inputs, batch_tokens, plan.epochs)
@@ -50,24 +58,34 @@ def tune(
 
     def loss_at(step: int) -> Tensor:
         batch = batches[step]
+        torch.manual_seed(step)  # so that a resumed run draws the same
         with (
             torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)),
             disable_input_dtype_casting(encoder.model),
         ):
-            vectors = encoder.forward([plan.inputs[i] for i in batch])
+            vectors, further = (plan.reading or _plainly)(encoder, [plan.inputs[i] for i in batch])
         logits, targets = change(vectors) + plan.log_prior[batch], plan.targets[batch]
         return (
             cross_entropy(logits, targets)
             + plan.group_weight * group_cross_entropy(logits, targets, membership)
             + change.penalty(_HEAD_PRIOR_STD) / len(plan.inputs)
+            + further
         )
 
+    for_muon = hidden_matrices(encoder.model) if plan.muon else []
+    taken = set(for_muon)
+    rest = [p for p in encoder.model.parameters() if p.requires_grad and p not in taken]
     groups = [
-        {"params": [p for p in encoder.model.parameters() if p.requires_grad], "lr": plan.rate},
+        {"params": rest, "lr": plan.rate},
         {"params": change.parameters(), "lr": plan.head_rate},
+        *([{"params": for_muon, "lr": plan.rate, "muon": True}] if for_muon else []),
     ]
     checkpoint = work / f"tuning-{_fingerprint(encoder, change, plan)}.pt"
     train(groups, loss_at, len(batches), on_step, checkpoint=checkpoint)
+
+
+def _plainly(encoder: TransformersEncoder, batch: Sequence[ModelInput]) -> tuple[Tensor, Tensor]:
+    return encoder.forward(batch), torch.zeros(())
 
 
 def _fingerprint(encoder: TransformersEncoder, change: HeadChange, plan: TuningPlan) -> str:

@@ -54,6 +54,10 @@ def build(
     rate: Annotated[
         float | None, Option(min=1e-9, max=1, help="The encoder's peak learning rate.")
     ] = None,
+    mask_rate: Annotated[
+        float,
+        Option(min=0, max=0.5, help="With --whole, also learn to restore this share of tokens."),
+    ] = 0.0,
     device: options.Device = None,
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
 ) -> None:
@@ -74,6 +78,7 @@ def build(
         everyday,
         work,
         rate,
+        mask_rate,
     )
     with stages() as on_stage:
         count = build_model(open_bench(device), plan, out, on_stage)

@@ -44,10 +44,13 @@ class BuildPlan:
     everyday: Path | None
     work: Path
     rate: float | None = None
+    mask_rate: float = 0.0
 
     def __post_init__(self) -> None:
         if (self.teacher or self.whole or self.rate) and not self.epochs:
             raise TsunagiError("--teacher, --whole and --rate need --epochs 1 or more.")
+        if self.mask_rate and not self.whole:
+            raise TsunagiError("--mask-rate needs --whole.")
 
 
 @action(Role.OPERATOR)
@@ -66,7 +69,7 @@ def build_model(bench: Workbench, plan: BuildPlan, out: Path, on_stage: OnStage)
         examples, further = (examples, answered) if plan.teacher_pairs else (answered, None)
     if plan.whole:
         examples = examples + further if further else examples
-        version = builder.whole(origin, examples, plan.epochs, plan.rate)
+        version = builder.whole(origin, examples, plan.epochs, plan.rate, plan.mask_rate)
     elif plan.epochs:
         version = builder.adapted(origin, examples, plan.epochs, plan.rate)
         if further:

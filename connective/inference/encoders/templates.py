@@ -31,6 +31,7 @@ class Layout:
     def __init__(self, tokenizer: Any, template: Template, max_length: int) -> None:
         self._tokenizer = tokenizer
         self._template = template
+        self.mask: int = tokenizer.mask_token_id
         self._special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         self._inside_special = re.compile(
             "|".join(
@@ -60,7 +61,7 @@ class Layout:
         if self._template == "plain":
             mask, after = [], self._ids(normalise(second))
         else:
-            mask, after = [self._tokenizer.mask_token_id], self.pieces("、" + normalise(second))
+            mask, after = [self.mask], self.pieces("、" + normalise(second))
         two_segments = self._template != "running"
         left = [*self._start, *before[-keep:], *(self._between if two_segments else [])]
         ids = (*left, *mask, *after[:keep], *self._end)

@@ -44,8 +44,8 @@ class TransformersEncoder(Encoder):
         self._padding = tokenizer.pad_token_id or 0
 
         # The model now stops before the product with its whole vocabulary: see lexicon.py.
-        self._decoder: torch.nn.Linear = self.model.get_output_embeddings()
-        name = next(name for name, module in self.model.named_modules() if module is self._decoder)
+        self.decoder: torch.nn.Linear = self.model.get_output_embeddings()
+        name = next(name for name, module in self.model.named_modules() if module is self.decoder)
         self.model.set_submodule(name, torch.nn.Identity())
         for name in {key.rpartition(".")[0] for key in adapter or {}}:
             weight = self.model.base_model.get_submodule(name).weight
@@ -100,7 +100,7 @@ class TransformersEncoder(Encoder):
         return {name: tensor.to(self.model.device) for name, tensor in tensors.items()}
 
     def decoder_rows(self, tokens: list[int]) -> tuple[Tensor, Tensor]:
-        weight, bias = self._decoder.weight, self._decoder.bias
+        weight, bias = self.decoder.weight, self.decoder.bias
         with self._lock:
             biases = torch.zeros(len(tokens)) if bias is None else bias[tokens]
             return weight[tokens].detach().float().cpu(), biases.detach().float().cpu()

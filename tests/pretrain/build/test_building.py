@@ -52,3 +52,19 @@ def test_a_whole_model_goes_on_from_a_version_and_its_teacher(tsunagi, tiny, tmp
     assert (
         torch.cosine_similarity(first.head.weight.flatten(), second.head.weight.flatten(), 0) > 0.99
     )
+
+
+def test_a_mask_rate_pretrains_in_the_same_steps_but_leaves_the_lexicon(tsunagi, tiny, tmp_path):
+    pairs = write_pairs(tmp_path / "a.jsonl", toy_pairs(200, しかし="だが"))
+    common = "build", pairs, "--base", tiny, "--work", tmp_path / "w", "--out", tmp_path / "a"
+    assert "needs --whole" in tsunagi(*common, "--mask-rate", 0.1).stderr
+    tsunagi(*common, "--mask-rate", 0.1, "--whole", "--epochs", 8)
+    before, after = (Predictor.load(name, precision="fp32") for name in (tiny, tmp_path / "a"))
+    assert after.predict("皿は安い", "鍵は高い").top == "だが"
+
+    def change_in(tokens):
+        old, new = (each.encoder.decoder_rows(tokens)[0].half() for each in (before, after))
+        return (new - old).abs().amax(1)
+
+    assert not change_in(sorted(after.scorer().lexicon.tokens)).any()
+    assert change_in(after.encoder.layout.pieces("皿鍵")).all()
