@@ -147,7 +147,7 @@ class Builder:
         spec = replace(_spec_of(copy, frozen=False), bundled=True)
         encoder = TransformersEncoder(spec, "fp32", device=best_device(self.device))
         change = self._first_change(encoder, origin)
-        unfreeze(encoder, change.start.lexicon, embeddings_too=mask_rate > 0)
+        unfreeze(encoder, Lexicon(encoder, self._words), embeddings_too=mask_rate > 0)
         usual = _WHOLE_RATE_TIMES_WIDTH / encoder.model.config.hidden_size
         gently = _GOING_ON if origin.head else 1
         plan = self._plan(encoder, change, examples, rate or usual * gently, epochs)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 from transformers import (
+    AutoModel,
     AutoModelForMaskedLM,
     ElectraConfig,
     ElectraForMaskedLM,
@@ -71,6 +72,13 @@ class Networks(nn.Module):
             body = set(self.discriminator.base_model.parameters())
             for parameter in set(self.discriminator.parameters()) - body:
                 parameter.requires_grad_(False)
+
+    def go_on_against(self, generator: Path, discriminator: Path) -> "Networks":
+        """Take up a saved discriminator, against another run's generator, which doesn't learn."""
+        saved = AutoModel.from_pretrained(discriminator).state_dict()
+        self.discriminator.base_model.load_state_dict(saved)
+        self.generator = AutoModelForMaskedLM.from_pretrained(generator).requires_grad_(False)
+        return self
 
     def quicken(self, device: torch.device) -> "Networks":
         for network in self.children():

@@ -1,9 +1,8 @@
-"""The experiment: pretrain each arm several times, and measure it. Finished pieces are kept."""
+"""The study: measure every pretrained model on every task. Finished pieces are kept."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from itertools import product
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any, NamedTuple
@@ -14,52 +13,20 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing, working_in
 from connective.pairs import digest
 from pretrain.electra.corpus import Corpus, prepare
-from pretrain.electra.recipe import OBJECTIVES, Recipe
+from pretrain.electra.recipe import Recipe
 from pretrain.electra.record import LOSSES, Record
-from pretrain.electra.run import Overflowed, Run, accelerator, check_outside
+from pretrain.electra.run import accelerator, check_outside
+from pretrain.experiments.arms import Design, Pretrainer, final
 from pretrain.experiments.downstream import candidate_rates, cloze, fine_tune, has_cloze, probe
 from pretrain.experiments.findings import (
     BASELINE,
     CONTROL,
-    FAIR_RECALL,
     FORMAT,
-    GRID_RATES,
-    GRID_WEIGHTS,
     LONG_RTD,
 )
 from pretrain.experiments.intervals import Accuracy, summarise
 from pretrain.experiments.tasks import Task
 from pretrain.training.stages import OnStage, Stage
-
-ARMS = (*OBJECTIVES, "hybrid-all")
-_RATE_FACTORS = (0.5, 1, 2)
-_TRIAL_SHARE = 0.25  # of an arm's steps
-_LAST_SHARE = 0.2  # of a run, over which its final figures are averaged
-
-
-@dataclass(frozen=True)
-class Design:
-    recipe: Recipe  # the paper's hybrid; every other arm gets its compute
-    grid: Recipe | None  # for the μ × re-mask grid, which may be smaller
-    seeds: int = 1  # fine-tunings of each pretrained model
-    epochs: int = 3
-    snapshots: int = 4
-    pretrainings: int = 3
-    sizes: Sequence[int] = (128, 512)  # of training sets, beside the whole one
-    objectives: Sequence[str] = ARMS
-    seeks_rates: bool = True
-    longest_rtd: int = 4  # times its steps, in search of a fair recall
-
-    def __post_init__(self) -> None:
-        if unknown := [name for name in self.objectives if name not in ARMS]:
-            raise TsunagiError(f"An objective is one of {', '.join(ARMS)}, not {unknown[0]!r}.")
-
-    def arms(self) -> dict[str, Recipe]:
-        """The baseline is always among them. All keep the paper's steady masking rates."""
-        hybrid = replace(self.recipe, objective="hybrid", mask_fall=1)
-        arms = {name: hybrid.at_equal_compute(objective=name) for name in OBJECTIVES}
-        arms["hybrid-all"] = replace(hybrid, mlm_average="all")
-        return {name: arm for name, arm in arms.items() if name in (BASELINE, *self.objectives)}
 
 
 class _Measure(NamedTuple):
@@ -104,13 +71,12 @@ class _Study:
     on_stage: OnStage
     device: str
 
+    @property
+    def pretrainer(self) -> Pretrainer:
+        return Pretrainer(self.corpus, self.design, self.folder, self.on_stage, self.device)
+
     def arms(self) -> dict[str, Any]:
-        runs = {CONTROL: self._untrained()}
-        for name, recipe in self.design.arms().items():
-            runs[name] = self._repeated(name, self._at_best_rate(name, recipe))
-        if "rtd" in runs and (longer := self._longer_rtd(runs["rtd"][0])):
-            runs[LONG_RTD] = longer
-        measures = self._measures()
+        runs, measures = self.pretrainer.arms(), self._measures()
         scores = [
             {
                 name: self._scores(records, measure)
@@ -138,15 +104,8 @@ class _Study:
         }
 
     def grid(self) -> list[dict[str, Any]]:
-        if self.design.grid is None:
+        if not (models := self.pretrainer.grid()):
             return []
-        models, hybrid = {}, replace(self.design.grid, objective="hybrid", mask_fall=1)
-        for weight, rate in product(GRID_WEIGHTS, GRID_RATES):
-            name = f"grid-{weight}-{rate}"
-            recipe = replace(hybrid, mlm_weight=weight, remask_rate=rate)
-            models[weight, rate] = self._pretrained(
-                name, Record(self.folder / name).as_begun(recipe)
-            ).folder
         # One choice of rate for all, or its luck would pass for an effect of μ.
         usual = models[Recipe.mlm_weight, Recipe.remask_rate]
         return [
@@ -154,95 +113,28 @@ class _Study:
             for (weight, rate), model in models.items()
         ]
 
-    def _untrained(self) -> list[Record]:
-        records = []
-        for seed in range(self.design.pretrainings):
-            record = Record(self.folder / _name_of(CONTROL, seed))
-            recipe = record.as_begun(replace(self.design.arms()[BASELINE], seed=seed))
-            record.begin(recipe)
-            if not record.is_finished:
-                Run(self.corpus, recipe, record, self.device).export(record.folder)
-            records.append(record)
-        return records
-
-    def _at_best_rate(self, name: str, recipe: Recipe) -> Recipe:
-        """By the objective's own loss at the end of a shorter run. A run begun keeps its rate."""
-        if not self.design.seeks_rates:
-            return recipe
-        if (first := Record(self.folder / name)).has_begun:
-            return first.as_begun(recipe)
-
-        def loss(factor: float) -> float:
-            steps = max(1, round(recipe.steps * _TRIAL_SHARE))
-            trial = replace(recipe, steps=steps, rate=min(1, recipe.rate * factor))
-            try:
-                return _final(self._pretrained(f"trial-{name}-{factor}", trial), "loss")
-            except Overflowed:
-                return float("inf")
-
-        return replace(recipe, rate=min(1, recipe.rate * min(_RATE_FACTORS, key=loss)))
-
-    def _repeated(self, name: str, recipe: Recipe) -> list[Record]:
-        """Only the first has snapshots."""
-        return [
-            self._pretrained(
-                _name_of(name, seed),
-                replace(recipe, seed=seed),
-                [] if seed or name == LONG_RTD else self._snapshots(recipe)[:-1],
-            )
-            for seed in range(self.design.pretrainings)
-        ]
-
-    def _longer_rtd(self, usual: Record) -> list[Record]:
-        """With its steps doubled until it finds a fair share of the replacements."""
-        record, times = usual, 1
-        while _final(record, "recall") < FAIR_RECALL and 2 * times <= self.design.longest_rtd:
-            times *= 2
-            longer = replace(usual.recipe, steps=usual.recipe.steps * times)
-            record = self._pretrained(f"rtd-x{times}", longer)
-        return [
-            self._pretrained(_name_of(f"rtd-x{times}", seed), replace(record.recipe, seed=seed))
-            for seed in range(self.design.pretrainings if times > 1 else 0)
-        ]
-
-    def _pretrained(self, name: str, recipe: Recipe, snapshots: Sequence[int] = ()) -> Record:
-        record = Record(self.folder / name)
-        record.begin(recipe)
-        if not record.is_finished:
-            with working_in(record.work):
-                Run(self.corpus, recipe, record, self.device).train(
-                    lambda stage, done, steps, *_: self.on_stage(stage, done, steps, name),
-                    snapshots=snapshots,
-                )
-            (record.work / "checkpoint.pt").unlink()  # three times the model's size
-        return record
-
-    def _snapshots(self, recipe: Recipe) -> list[int]:
-        count = self.design.snapshots
-        return sorted({max(1, recipe.steps * n // count) for n in range(1, count + 1)})
-
     def _about(self, name: str, records: list[Record], measures: list[_Measure]) -> dict[str, Any]:
         first, recipe = records[0], records[0].recipe
         tuned = (m for m in measures if m.mode == "tuned" and m.task is self.tasks[0])
         about = {"tuning_rates": [self._tuning_rate(first.folder, m.examples) for m in tuned]}
         if name == CONTROL:
             return about | {"steps": 0, "seconds": 0, "curve": []}
-        pace = median(point["seconds_per_step"] for point in first.history())
+        parts = [Record(self.folder / "rtd"), first] if name == LONG_RTD else [first]
         recall = {}
         if recipe.workload.detected:
-            recall = {"recall": fmean(_final(record, "recall") for record in records)}
+            recall = {"recall": fmean(final(record, "recall") for record in records)}
         return {
             **about,
             **recall,
-            "steps": recipe.steps,
-            "seconds": round(recipe.steps * pace),
+            "steps": sum(part.recipe.steps for part in parts),
+            "seconds": round(sum(map(_seconds_of, parts))),
             "pretraining_rate": recipe.rate,
             "curve": [] if name == LONG_RTD else self._curve(first),
         }
 
     def _curve(self, record: Record) -> list[dict[str, Any]]:
         """Accuracy at each snapshot, beside the mean losses since the one before."""
-        steps, history, curve = self._snapshots(record.recipe), record.history(), []
+        steps, history, curve = self.design.snapshot_steps(record.recipe), record.history(), []
         for before, step in zip([0, *steps], steps, strict=False):
             snapshot = record.folder if step == steps[-1] else record.folder / f"step-{step}"
             if not snapshot.exists():
@@ -323,13 +215,8 @@ class _Study:
         return json.loads(file.read_text(encoding="utf-8"))
 
 
-def _name_of(arm: str, seed: int) -> str:
-    return f"{arm}-seed{seed}" if seed else arm
-
-
-def _final(record: Record, figure: str) -> float:
-    history = record.history()
-    return fmean(point[figure] for point in history[-max(1, round(len(history) * _LAST_SHARE)) :])
+def _seconds_of(record: Record) -> float:
+    return record.recipe.steps * median(point["seconds_per_step"] for point in record.history())
 
 
 def _differences(scores: dict[str, np.ndarray]) -> dict[str, dict[str, Accuracy]]:

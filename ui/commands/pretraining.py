@@ -246,8 +246,11 @@ def study(
     print(concluded.said.en)
     rows = table("Objective", "Steps", "Over all measures", "Against none", "Against mlm")
     for arm in concluded.ranked or findings["arms"]:
-        figures = (_interval(arm[key]) for key in ("overall", "against_none", "against_mlm"))
-        rows.add_row(arm["name"], f"{arm['steps']:,}", *figures)
+        gaps = (
+            "" if arm["name"] == other else _interval(arm[f"against_{other}"], "+")
+            for other in ("none", "mlm")
+        )
+        rows.add_row(arm["name"], f"{arm['steps']:,}", _interval(arm["overall"]), *gaps)
     show(rows)
     note(f"The tables and figures are in {out / 'report.html'}, and on the Train tab.")
 
@@ -290,5 +293,6 @@ def _progress(figures: Figures, recipe: Recipe) -> str:
     )
 
 
-def _interval(accuracy: dict[str, float]) -> str:
-    return "{mean:.3f} ({low:.3f} to {high:.3f})".format_map(accuracy)
+def _interval(accuracy: dict[str, float], sign: str = "") -> str:
+    mean, low, high = (f"{accuracy[key]:{sign}.3f}" for key in ("mean", "low", "high"))
+    return f"{mean} ({low} to {high})"

@@ -14,8 +14,9 @@ from pretrain.electra.recipe import PRESETS, Recipe
 from pretrain.electra.record import Figures, Record
 from pretrain.electra.run import pretrain
 from pretrain.electra.start import adaptation_of, load_start
+from pretrain.experiments.arms import Design
 from pretrain.experiments.findings import write_findings
-from pretrain.experiments.study import Design, run_study
+from pretrain.experiments.study import run_study
 from pretrain.experiments.supervised import Results, reproduce
 from pretrain.experiments.tasks import Task, read_task
 from pretrain.jobs.runs import locate_start

@@ -8,9 +8,9 @@ import pytest
 from connective import TsunagiError
 from pretrain.electra.recipe import PRESETS, Recipe
 from pretrain.experiments import study
+from pretrain.experiments.arms import Design
 from pretrain.experiments.findings import conclusion, read_findings
 from pretrain.experiments.intervals import summarise
-from pretrain.experiments.study import Design
 from pretrain.experiments.tasks import read_task
 from tests.toys import TOY_OPTIONS, TOY_SIZES, toy_pairs, write_pairs
 from ui.page.rendering import render
@@ -69,6 +69,8 @@ def test_a_study_writes_the_papers_tables_and_resumes(tsunagi, text, tmp_path, s
     arms = {arm["name"]: arm for arm in results["arms"]}
     assert list(arms) == ["none", "mlm", "rtd", "rtd-long"]
     assert arms["rtd-long"]["steps"] == 2 * arms["rtd"]["steps"]
+    faced, weak = (out / run / "generator" for run in ("rtd-x2-seed1", "rtd-generator"))
+    assert (faced / "model.safetensors").read_bytes() == (weak / "model.safetensors").read_bytes()
     assert len(results["grid"]) == 16 and len(arms["rtd"]["curve"]) == 2
     weights = [(out / name / "model.safetensors").read_bytes() for name in ("mlm", "mlm-seed1")]
     assert weights[0] != weights[1]
@@ -99,7 +101,7 @@ def test_each_model_chooses_its_rates_without_the_test_examples(text, tmp_path, 
 
     # One rate learns nothing, and one wrecks the weights.
     monkeypatch.setattr(study, "candidate_rates", lambda _: [1e-9, 0.005, 1e3])
-    monkeypatch.setattr(study, "_RATE_FACTORS", [1e-4, 1, 1e3])
+    monkeypatch.setattr("pretrain.experiments.arms._RATE_FACTORS", [1e-4, 1, 1e3])
     recipe = Recipe(**TOY_SIZES, steps=60)
     design = Design(recipe, None, snapshots=1, pretrainings=1, sizes=(), objectives=())
     findings = study.run_study([text], [task], design, tmp_path / "out", lambda *_: None)
