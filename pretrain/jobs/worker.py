@@ -20,6 +20,7 @@ from pretrain.jobs.runs import Runs
 from pretrain.retrain.training_labels import training_events
 from pretrain.retrain.verdict import (
     on_corrections,
+    on_gain,
     on_other_answers,
     refusal,
     went_live,
@@ -122,7 +123,7 @@ def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
 
 
 def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
-    from pretrain.retrain.fine_tune import fine_tune, on_gain
+    from pretrain.retrain.fine_tune import fine_tune
 
     settings, name = jobs.database.settings, job.options["run"]
     runs, stamp = Runs(settings), Registry(settings).stamp()

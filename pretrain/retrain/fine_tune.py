@@ -133,21 +133,3 @@ def _judged(
     if origin:
         verdict.scores.update(fit_among(origin, shared, pairs, targets_of(held, shared), "origin_"))
     return verdict
-
-
-def on_gain(scores: dict[str, float]) -> Message:
-    """In counts: a percentage of a few pairs would claim too much."""
-    if "held_out" not in scores:
-        return Message("", "")
-    count = round(scores["held_out"])
-    new, live, before = (
-        round(scores.get(f"{whose}accuracy", 0) * count) for whose in ("", "live_", "origin_")
-    )
-    en = f"Of {count:,} pairs that it hasn't read, it gets {new:,} right"
-    ja = f"未読の{count:,}組のうち、正解は{new:,}件です"
-    if "origin_accuracy" in scores:
-        en, ja = f"{en} ({before:,} before your text)", f"{ja}（テキストを学ぶ前は{before:,}件）"
-    return Message(
-        f"{en}; the model that was live gets {live:,}.",
-        f"{ja}。比べた使用中のモデルは{live:,}件です。",
-    )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import torch
+from scipy.stats import ttest_1samp
 from torch import Tensor
 
 from connective.errors import Message
@@ -14,7 +15,7 @@ from connective.pairs import Pair
 from pretrain.retrain.encoded_labels import EncodedLabels, kinds_of, logits_in, scope_of
 from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_LABELS, MIN_TRAIN
 from pretrain.retrain.verdict import Verdict
-from pretrain.training.head_fitting import cross_entropy
+from pretrain.training.head_fitting import cross_entropy, pair_losses
 
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one
 _PROBE_LOSS_ALLOWED = 0.10
@@ -23,6 +24,7 @@ _INTRUSION_ALLOWED = 0.15
 _SHUFFLES = 1000
 _SHUFFLED_LABELS = 2000
 _CHANCE = 0.005
+_NEWCOMERS_CHANCE = 0.05
 
 
 def too_few(training: int, held_out: int) -> Verdict | None:
@@ -49,7 +51,8 @@ def judge(
     """`root` is the model before any label, so that a run of small losses can't add up unseen."""
     scope = scope_of(torch.cat([training.targets, held_out.targets]), root)
     scores = {"held_out": float(len(held_out))}
-    scores |= _fit(candidate, held_out, scope) | _fit(live, held_out, scope, "live_")
+    for scorer, prefix in (candidate, ""), (live, "live_"):
+        scores |= _fit(_logits(scorer, held_out.vectors, scope), held_out.targets, prefix)
     scores["probes"], scores["root_probes"] = (
         _probe_accuracy(s, probes) for s in (candidate, root)
     )
@@ -102,29 +105,55 @@ def judge_newcomer(
     words = candidate.scorer().head.words
     shared = [word for word in words if word in live.scorer().head.words]
     targets = targets[:, candidate.scorer().head.indices(shared)]
+    losses = []
     for model, prefix, probes in (candidate, "", "probes"), (live, "live_", "root_probes"):
-        scores |= fit_among(model, shared, held_out, targets, prefix)
+        logits, own_targets = _answers_among(model, shared, held_out, targets)
+        scores |= _fit(logits, own_targets, prefix)
         scores[probes] = _probe_accuracy(model.scorer(), model.probe_vectors)
-    return Verdict(scores, _worse_than_live(scores))
+        losses.append(pair_losses(logits, own_targets))
+    return Verdict(scores, _worse_than_live(scores) or _not_shown_better(scores, *losses))
+
+
+def _not_shown_better(scores: dict[str, float], losses: Tensor, live: Tensor) -> list[Message]:
+    """Every answer changes with the encoder, so a lucky loss on a few pairs isn't enough."""
+    if scores["accuracy"] < scores["live_accuracy"]:
+        return [
+            Message(
+                "It gets fewer of the held-out pairs right than the live model.",
+                "検証用の文の組で、正解が使用中のモデルより少なくなりました。",
+            )
+        ]
+    if not ttest_1samp((losses - live).numpy(), 0, alternative="less").pvalue < _NEWCOMERS_CHANCE:
+        return [
+            Message(
+                "Its lead on the held-out pairs could be chance. More text or labels would tell.",
+                "検証用の文の組での差は偶然かもしれません。テキストかラベルを増やすと判断できます。",
+            )
+        ]
+    return []
 
 
 def fit_among(
     model: Predictor, words: list[str], pairs: Sequence[Pair], targets: Tensor, prefix: str
 ) -> dict[str, float]:
     """`model`'s loss and accuracy among `words`, which are the columns of `targets`."""
+    return _fit(*_answers_among(model, words, pairs, targets), prefix)
+
+
+def _answers_among(
+    model: Predictor, words: list[str], pairs: Sequence[Pair], targets: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The logits and the targets, both over the model's own words."""
     own = model.scorer().head
     moved = torch.zeros(len(targets), len(own.words))
     moved[:, own.indices(words)] = targets
     scope = scope_of(moved, model.scorer()) & torch.tensor([word in words for word in own.words])
-    return _fit(model.scorer(), EncodedLabels(model.vectors.of(pairs), moved), scope, prefix)
+    return _logits(model.scorer(), model.vectors.of(pairs), scope), moved
 
 
-def _fit(
-    scorer: Scorer, held_out: EncodedLabels, scope: Tensor, prefix: str = ""
-) -> dict[str, float]:
-    logits = _logits(scorer, held_out.vectors, scope)
-    fits = held_out.targets.gather(1, logits.argmax(1, keepdim=True)) > 0
-    loss = cross_entropy(logits, held_out.targets)
+def _fit(logits: Tensor, targets: Tensor, prefix: str) -> dict[str, float]:
+    fits = targets.gather(1, logits.argmax(1, keepdim=True)) > 0
+    loss = cross_entropy(logits, targets)
     return {f"{prefix}loss": float(loss), f"{prefix}accuracy": float(fits.float().mean())}
 
 

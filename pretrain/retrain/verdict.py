@@ -99,3 +99,21 @@ def on_held_out(scores: dict[str, float]) -> Message:
         f"({before:,} before).",
         f"その学習に使わなかったラベル{count:,}件のうち、正解は{before:,}件から{after:,}件になりました。",
     )
+
+
+def on_gain(scores: dict[str, float]) -> Message:
+    """In counts: a percentage of a few pairs would claim too much."""
+    if "held_out" not in scores:
+        return Message("", "")
+    count = round(scores["held_out"])
+    new, live, before = (
+        round(scores.get(f"{whose}accuracy", 0) * count) for whose in ("", "live_", "origin_")
+    )
+    en = f"Of {count:,} pairs kept out of this run, it gets {new:,} right"
+    ja = f"今回の学習から外した{count:,}組のうち、正解は{new:,}件です"
+    if "origin_accuracy" in scores:
+        en, ja = f"{en} ({before:,} before your text)", f"{ja}（テキストを学ぶ前は{before:,}件）"
+    return Message(
+        f"{en}; the model that was live gets {live:,}.",
+        f"{ja}。比べた使用中のモデルは{live:,}件です。",
+    )

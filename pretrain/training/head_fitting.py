@@ -84,8 +84,12 @@ def _hierarchy(words: list[str], inventory: Inventory) -> Tensor:
 
 
 def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    return pair_losses(logits, targets).mean()
+
+
+def pair_losses(logits: Tensor, targets: Tensor) -> Tensor:
     """Against soft targets. A column at minus infinity is no candidate, and has no target."""
-    return -(targets * logits.log_softmax(1).clamp(min=-1e4)).sum(1).mean()
+    return -(targets * logits.log_softmax(1).clamp(min=-1e4)).sum(1)
 
 
 def group_membership(words: list[str], inventory: Inventory) -> Tensor:

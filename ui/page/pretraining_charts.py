@@ -38,10 +38,11 @@ _CURVES = [
         Message("Replacements found", "置き換えの検出"),
         Message(
             "Precision is how many flagged words were replaced, and recall how many replacements "
-            "were flagged. Both sit at zero early on: most words are real, so it first learns to "
-            "flag none.",
+            "were flagged. Most words are real, so it first learns to flag almost none. Recall "
+            "then stays near zero until late in a long run, and precision rests on a few words.",
             "適合率は指摘が当たった割合、再現率は置き換えを見つけた割合です。"
-            "大半の語は元のままなので、最初は何も指摘しないことを覚え、どちらも0になります。",
+            "大半の語は元のままなので、まず、ほとんど指摘しないことを覚えます。"
+            "そのため再現率はしばらく0に近く、適合率は少数の語で上下します。",
         ),
         {"precision": Message("precision", "適合率"), "recall": Message("recall", "再現率")},
     ),

@@ -2,6 +2,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ from pretrain.electra.run import pretrain
 from pretrain.electra.start import adaptation_of
 from pretrain.jobs.runs import Runs
 from pretrain.retrain.fine_tune import fine_tune
+from pretrain.retrain.gate import _not_shown_better
 from tests.toys import TOY_SIZES, toy_pairs
 
 RECIPE = Recipe(**TOY_SIZES, steps=3)
@@ -72,6 +74,16 @@ def test_a_single_line_becomes_a_version_that_is_judged_on_unread_text(
     # As in a run of an earlier release, which read all of its text.
     _, verdict = fine_tune(record, read, None, predictor, [], quietly)
     assert "no text that it hasn't read" in verdict.objections[0].en
+
+
+@pytest.mark.parametrize(
+    ("right", "losses", "cause"),
+    [(0.4, [1, 1.2, 1.1], "fewer"), (0.6, [0.5, 2.9, 2], "chance"), (0.5, [1, 1.2, 1.1], None)],
+)
+def test_a_newcomer_must_be_no_less_right_and_better_beyond_chance(right, losses, cause):
+    scores = {"accuracy": right, "live_accuracy": 0.5}
+    objections = _not_shown_better(scores, torch.tensor(losses), torch.full((3,), 2.0))
+    assert [cause in objection.en for objection in objections] == ([True] if cause else [])
 
 
 @pytest.mark.parametrize(
