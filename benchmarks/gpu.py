@@ -35,10 +35,13 @@ def steps(data: Path, out: Path, toy: bool) -> dict[str, list[Command]]:
         *([] if toy else ["--everyday", _ROOT / "pretrain/data/everyday.csv"]),
     ]
 
-    def evaluate(model: Path) -> list[Command]:
+    def finish(model: Path) -> list[Command]:
+        """Evaluate it, and then give it what Check needs."""
         paper = "--inventory", "paper", "--prior", "balanced"
         runs = [(pairs / "dev-modern.jsonl", *paper), (pairs / "dev-wide.jsonl",)]
-        return [[*tsunagi, "evaluate", *run, "--model", model] for run in runs[: 1 if toy else 2]]
+        commands: list[Command] = [[*tsunagi, "evaluate", *run, "--model", model] for run in runs]
+        commands.append(["-m", "pretrain.build.fit", model, data, "--work", out / "work"])
+        return commands[:1] if toy else commands
 
     return {
         "tests": [
@@ -70,19 +73,19 @@ def steps(data: Path, out: Path, toy: bool) -> dict[str, list[Command]]:
             ],
             [
                 *(*build, "--whole", "--base", out / "hybrid", "--out", out / "compact"),
-                *("--teacher", large),
+                *("--teacher", large, "--mask-rate", 0.12, "--rate", 2e-3),
                 *sized(
                     "--scale 20 --epochs 3 --taught 150000", "--scale 0.01 --epochs 1 --taught 200"
                 ),
             ],
-            *evaluate(out / "compact"),
+            *finish(out / "compact"),
         ],
         "adapters": [
             [
                 *(*build, "--start", large, "--epochs", 1, "--out", out / "default"),
                 *sized("--scale 6 --rate 2e-4", "--scale 0.01"),
             ],
-            *evaluate(out / "default"),
+            *finish(out / "default"),
         ],
         "base": [
             [
@@ -91,6 +94,12 @@ def steps(data: Path, out: Path, toy: bool) -> dict[str, list[Command]]:
             ]
         ],
     }
+
+
+def succeeds(command: Command) -> bool:
+    words = list(map(str, command))
+    print(f"$ python {shlex.join(words)}", flush=True)
+    return subprocess.run([sys.executable, *words], cwd=_ROOT).returncode == 0
 
 
 def main() -> None:
@@ -102,12 +111,11 @@ def main() -> None:
     given = parser.parse_args()
     if not (given.toy or torch.cuda.is_available()):
         sys.exit("There is no CUDA device here. Try the commands with --toy.")
-    for name, commands in steps(given.data.resolve(), given.out.resolve(), given.toy).items():
-        for command in commands if given.step in (name, "all") else ():
-            words = list(map(str, command))
-            print(f"$ python {shlex.join(words)}", flush=True)
-            if status := subprocess.run([sys.executable, *words], cwd=_ROOT).returncode:
-                sys.exit(status)
+    plan = steps(given.data.resolve(), given.out.resolve(), given.toy)
+    chosen = plan if given.step == "all" else [given.step]
+    # Time on a GPU is short, so a step that fails doesn't hold up the others.
+    if failed := [name for name in chosen if not all(map(succeeds, plan[name]))]:
+        sys.exit(f"These steps failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,11 @@ class TransformersEncoder(Encoder):
             weight = self.model.base_model.get_submodule(name).weight
             weight.data = adapted(weight.data, name, adapter or {})
         with self._lock:
-            self.model.to(device)
+            self._move(device)
+
+    def _move(self, device: str) -> None:
+        for part in self.model, self.decoder:
+            part.to(device)
 
     def _encode(self, batch: Sequence[ModelInput]) -> Tensor:
         with self._lock, torch.no_grad():  # the hook in `forward` is on a shared model
@@ -61,7 +65,7 @@ class TransformersEncoder(Encoder):
                 if self.model.device.type == "cpu":
                     raise
                 report_fallback(self.model.device, error)
-                self.model.to("cpu")
+                self._move("cpu")
                 return self.forward(batch)
 
     def forward(self, batch: Sequence[ModelInput]) -> Tensor:

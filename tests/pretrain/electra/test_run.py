@@ -50,7 +50,8 @@ def test_the_folder_is_a_standard_masked_language_model(pretrained, objective):
     folder, ids = run.record.folder, run.corpus.tokenizer(text, return_tensors="pt").input_ids
     _, report = AutoModelForMaskedLM.from_pretrained(folder, output_loading_info=True)
     assert not report["missing_keys"] and not report["unexpected_keys"]
-    trained = run.networks.restore(run.networks.read(ids), ids == MASK)[0].softmax(0)
+    networks = run.networks.cpu()
+    trained = networks.restore(networks.read(ids), ids == MASK)[0].softmax(0)
     for answer in pipeline("fill-mask", str(folder))(text):
         assert answer["score"] == pytest.approx(trained[answer["token"]].item(), abs=1e-3)
 
@@ -152,7 +153,7 @@ def test_mistakes_are_named_and_harm_nothing(tsunagi, pretrained, text, tmp_path
         ((text, *out, "--width", 100), "multiple of 64"),
         ((text, *out, "--mu", "nan"), "must be from"),
         ((text, "--out", text / "model"), "inside the corpus"),
-        ((text, "--out", tmp_path), "isn't empty"),
+        ((text, "--out", tmp_path), "isn't an empty folder"),
         ((text, *TOY_OPTIONS, "--out", taken), "a run with steps 400"),
     ]:
         result = tsunagi("pretrain", *arguments)
