@@ -141,7 +141,7 @@ class Builder:
         With a `mask_rate` it is pretrained further in the same steps: its embeddings learn too, and
         its layers move by Muon.
         """
-        folder = (self.work / "encoder").resolve()
+        folder = (self.work / "tuning-encoder").resolve()
         copy_with_head(origin, folder)
         copy = replace(origin, spec=replace(origin.spec, base=str(folder), revision=None))
         spec = replace(_spec_of(copy, frozen=False), bundled=True)

@@ -32,6 +32,10 @@ class Record:
         return self.folder / "work"
 
     @property
+    def checkpoint(self) -> Path:
+        return self.work / "checkpoint.pt"
+
+    @property
     def origin(self) -> Path:
         """A copy of the version that it went on from."""
         return self.folder / "origin"
@@ -78,8 +82,8 @@ class Record:
                     "Resume it with the same settings, or choose another --out."
                 )
             return
-        if self.folder.exists() and any(self.folder.glob("[!.]*")):
-            raise TsunagiError(f"{self.folder} isn't empty. Choose another --out.")
+        if self.folder.is_file() or any(self.folder.glob("[!.]*")):
+            raise TsunagiError(f"{self.folder} isn't an empty folder. Choose another --out.")
         self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / "pretraining.json") as draft:
             manifest = {"format": FORMAT, "recipe": asdict(recipe)}

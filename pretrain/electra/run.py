@@ -73,6 +73,8 @@ def pretrain(
             if is_new:
                 check_disk(folder, recipe, _size_of(sources))
             record.begin(recipe)
+            if record.is_finished and not record.checkpoint.exists():
+                raise TsunagiError(f"{folder} holds a finished run. Choose another --out.")
             stack.enter_context(working_in(record.work))
             try:
                 tokenizer = None
@@ -168,7 +170,7 @@ class Run:
             loss_at,
             recipe.steps,
             on_step,
-            checkpoint=self.record.work / "checkpoint.pt",
+            checkpoint=self.record.checkpoint,
             checkpoint_seconds=checkpoint_seconds,
             accelerator=processes,
         )

@@ -95,7 +95,7 @@ def save_adapters(adapter: dict[str, Tensor], origin: Version, file: Path) -> No
         save_file(adapter, draft, {"base": json.dumps(base)})
 
 
-def adaptation_of(name: str, length: int | None = None) -> Recipe:
+def adaptation_of(name: str, length: int | None = None, adapters: bool | None = None) -> Recipe:
     """The recipe for going on from a model, with that model's sizes."""
     config = _config_of(load_start(name).spec)
     room = getattr(config, "max_position_embeddings", 512) - 2  # RoBERTa keeps two for itself
@@ -110,14 +110,18 @@ def adaptation_of(name: str, length: int | None = None) -> Recipe:
         width=config.hidden_size,
         length=length or min(ADAPTATION.length, room),
     )
-    if recipe.layer_weights <= _MOST_WEIGHTS_TUNED_WHOLE:
-        return recipe
-    return replace(recipe, adapters=True, rate=_ADAPTER_RATE, batch=recipe.batch // 2)
+    if is_large := recipe.layer_weights > _MOST_WEIGHTS_TUNED_WHOLE:
+        recipe = replace(recipe, batch=recipe.batch // 2)
+    if is_large if adapters is None else adapters:
+        return replace(recipe, adapters=True, rate=_ADAPTER_RATE)
+    return recipe
 
 
 def _config_of(spec: EncoderSpec) -> Any:
     """Read without fetching the weights."""
     is_here = Path(spec.base).exists() or spec.base.startswith((".", "~", "/"))
+    if is_here and not Path(spec.base, "config.json").exists():
+        raise TsunagiError(f"Can't load the model {spec.base}: it is no folder with a config.json.")
     try:
         try:
             return AutoConfig.from_pretrained(

@@ -163,7 +163,7 @@ class Pretrainer:
                     lambda stage, done, steps, *_: self.on_stage(stage, done, steps, name),
                     snapshots=snapshots,
                 )
-            (record.work / "checkpoint.pt").unlink()  # three times the model's size
+            record.checkpoint.unlink()  # three times the model's size
         return record
 
 

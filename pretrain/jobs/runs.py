@@ -98,7 +98,7 @@ class Runs:
 def locate_start(settings: Settings, name: str) -> str:
     """A model's folder, by any name that a user has for it. A hub's name stays as it is."""
     registry, runs = Registry(settings), Runs(settings)
-    if name in runs.names():
+    if name in runs.names() or (re.fullmatch(r"p\d+", name) and not Path(name).is_dir()):
         return str(runs.record(name).folder)
     folder = registry.folder_of(name)
     return str(folder.resolve()) if folder else registry.base_of(name).name

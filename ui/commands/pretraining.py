@@ -122,12 +122,12 @@ def pretrain(
         raise TsunagiError("--teach keeps the run with the project's, so it takes no --out.")
     from workbench.models.experiments import recipe_from, recipe_from_scratch, run_pretraining
 
-    bench, out = open_bench(device), out or Path("pretrained")
+    bench, out = open_bench(device), None if teach else out or Path("pretrained")
     if start:
-        recipe = recipe_from(bench, start, text, adapters=adapters, **changes)
+        recipe = recipe_from(bench, start, text, out, adapters=adapters, **changes)
     else:
         recipe = recipe_from_scratch(bench, preset or "tiny", out, **shape, **changes)
-    if teach:
+    if out is None:
         print(_adapt_and_fine_tune(bench, recipe, text))
         return
     points, has_warned = 0, False

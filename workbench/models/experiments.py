@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from connective.errors import TsunagiError
+from connective.inference.versions.version import Version
 from connective.pairs import Pair
 from pretrain.build.builder import Builder
 from pretrain.build.training_data import gather
@@ -57,6 +58,7 @@ class BuildPlan:
 @action(Role.OPERATOR)
 def build_model(bench: Workbench, plan: BuildPlan, out: Path, on_stage: OnStage) -> int:
     """Returns the number of pairs that it was trained on."""
+    Version.check_room(out)
     origin = load_start(locate_start(bench.project.settings, plan.start or plan.base))
     if plan.start and origin.head is None:
         raise TsunagiError(f"{plan.start} isn't a built model. Give a plain one as --base.")
@@ -85,15 +87,22 @@ def build_model(bench: Workbench, plan: BuildPlan, out: Path, on_stage: OnStage)
 
 
 @action(Role.OPERATOR)
-def recipe_from_scratch(_bench: Workbench, preset: str, out: Path, **changes: Any) -> Recipe:
-    return Record(out).as_begun(PRESETS[preset]).overridden(**changes)
+def recipe_from_scratch(_bench: Workbench, preset: str, out: Path | None, **changes: Any) -> Recipe:
+    """`out` may hold the run already."""
+    recipe = Record(out).as_begun(PRESETS[preset]) if out else PRESETS[preset]
+    return recipe.overridden(**changes)
 
 
 @action(Role.OPERATOR)
-def recipe_from(bench: Workbench, start: str, text: Sequence[Path], **changes: Any) -> Recipe:
+def recipe_from(
+    bench: Workbench, start: str, text: Sequence[Path], out: Path | None, **changes: Any
+) -> Recipe:
     """For going on from a model. Unless `changes` say, the text's length decides the steps."""
     located = locate_start(bench.project.settings, start)
-    recipe = adaptation_of(located, changes.get("length")).overridden(**changes)
+    if out and (begun := Record(out)).has_begun and begun.recipe.start == located:
+        return begun.recipe.overridden(**changes)  # an upgrade may have changed that model since
+    recipe = adaptation_of(located, changes.get("length"), changes.get("adapters"))
+    recipe = recipe.overridden(**changes)
     return recipe if changes.get("steps") else recipe.sized_for(count_characters(text))
 
 

@@ -42,6 +42,16 @@ class Version:
     def recalled_keys(self) -> set[str]:
         return set(self.memory.rows) if self.memory else set()
 
+    @staticmethod
+    def check_room(folder: Path) -> None:
+        """Refuse a place where saving would fail, or lose more than an earlier build."""
+        if folder.is_file():
+            raise TsunagiError(f"{folder} is a file. Choose another --out.")
+        if Memory.load(folder):
+            raise TsunagiError(f"{folder} holds a retrained version. Choose another --out.")
+        if (folder / _BUNDLED).exists() and not (folder / _WEIGHTS).exists():
+            raise TsunagiError(f"{folder / _BUNDLED} is in the way. Choose another --out.")
+
     def save(self, folder: Path) -> None:
         """The manifest is written last: a folder without one is not a version."""
         assert self.head is not None
@@ -66,7 +76,8 @@ class Version:
         )
         folder.mkdir(parents=True, exist_ok=True)
         if self.spec.bundled and Path(self.spec.base) != (folder / _BUNDLED).resolve():
-            shutil.copytree(self.spec.base, folder / _BUNDLED, dirs_exist_ok=True)
+            shutil.rmtree(folder / _BUNDLED, ignore_errors=True)  # its tokenizer's files may differ
+            shutil.copytree(self.spec.base, folder / _BUNDLED)
         with replacing(folder / _WEIGHTS) as draft:
             draft.write_bytes(save(tensors))
         if self.memory:

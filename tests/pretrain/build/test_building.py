@@ -7,6 +7,8 @@ from transformers import AutoModelForMaskedLM
 from connective import Predictor
 from connective.inference.versions.version import Version
 from pretrain.build.training_data import gather
+from pretrain.retrain.learning import retrain
+from pretrain.retrain.training_labels import training_events
 from tests.toys import toy_pairs, write_pairs
 
 
@@ -63,8 +65,33 @@ def test_a_mask_rate_pretrains_in_the_same_steps_but_leaves_the_lexicon(tsunagi,
     assert after.predict("皿は安い", "鍵は高い").top == "だが"
 
     def change_in(tokens):
-        old, new = (each.encoder.decoder_rows(tokens)[0].half() for each in (before, after))
+        old, new = (
+            torch.column_stack(each.encoder.decoder_rows(tokens)).half() for each in (before, after)
+        )
         return (new - old).abs().amax(1)
 
     assert not change_in(sorted(after.scorer().lexicon.tokens)).any()
     assert change_in(after.encoder.layout.pieces("皿鍵")).all()
+
+
+def test_a_build_overwrites_nothing_but_an_earlier_build(tsunagi, tiny, tmp_path, store):
+    pairs = write_pairs(tmp_path / "a.jsonl", toy_pairs(100))
+    tsunagi("import", pairs)
+    retrain(Predictor.load(tiny), training_events(store))[0].save(tmp_path / "retrained")
+    (mine := tmp_path / "project/encoder/mine.py").parent.mkdir(parents=True)
+    mine.touch()
+    command = (
+        "build",
+        pairs,
+        "--base",
+        tiny,
+        "--whole",
+        "--epochs",
+        1,
+        "--work",
+        tmp_path / "project",
+    )
+    for out in pairs, tmp_path / "retrained", tmp_path / "project":
+        [said] = tsunagi(*command, "--out", out).stderr.splitlines()
+        assert "Choose another --out" in said
+    assert tsunagi(*command, "--out", tmp_path / "new").returncode == 0 and mine.exists()

@@ -73,6 +73,8 @@ def test_the_size_decides_on_adapters(tmp_path, xlm_r):
     config.update({"hidden_size": 768, "num_hidden_layers": 12})
     config.save_pretrained(tmp_path)
     assert adaptation_of(str(tmp_path)).adapters and not adaptation_of(xlm_r).adapters
+    assert adaptation_of(xlm_r, adapters=True).rate == adaptation_of(str(tmp_path)).rate
+    assert adaptation_of(str(tmp_path), adapters=False).rate == adaptation_of(xlm_r).rate
 
 
 def test_a_finished_run_hands_on_its_generator(text, tmp_path):
@@ -95,6 +97,18 @@ def test_a_run_keeps_the_head_of_a_version_that_is_then_deleted(
     assert tokenizer.unk_token_id not in tokenizer("鰻と😀")["input_ids"]
 
 
+def test_a_run_outlives_a_change_of_its_start_and_is_never_overwritten(
+    tsunagi, predictor, xlm_r, text, tmp_path
+):
+    start, run = tmp_path / "start", Record(tmp_path / "run")
+    command = "pretrain", text, "--from", start, "--steps", 2, "--out", run.folder
+    for model in predictor, Predictor.load(xlm_r, precision="fp32"):
+        replace(model.version, head=model.scorer().head).save(start)
+        assert tsunagi(*command).returncode == 0
+    shutil.rmtree(run.work)
+    assert "holds a finished run" in tsunagi(*command).stderr
+
+
 def test_mistakes_are_named_and_leave_nothing(tsunagi, tiny, text, tmp_path):
     (tmp_path / "short.txt").write_text("雨が降った。", encoding="utf-8")
     Record(tmp_path / "begun").begin(Recipe())
@@ -104,6 +118,8 @@ def test_mistakes_are_named_and_leave_nothing(tsunagi, tiny, text, tmp_path):
         ((text, "--from", tmp_path / "begun"), "hasn't finished"),
         ((text, "--from", tiny, "--width", 64), "--width can't go with --from"),
         ((text, "--from", tiny, "--length", 512), "reads at most 94 tokens"),
+        ((text, "--from", "p9"), "no pretraining run p9"),
+        ((text, "--from", tmp_path), "no folder with a config.json"),
         ((text, "--adapters"), "--adapters needs"),
     ]:
         result = tsunagi("pretrain", *arguments, "--out", tmp_path / "out")
