@@ -67,7 +67,7 @@ def gather(
     corpus: Sequence[Path] = (),
     dated: Collection[str] = (),
     scale: float = 1.0,
-    everyday: Path | None = None,
+    everyday: Sequence[Path] = (),
 ) -> TrainingData:
     """Fill the quotas from `files` of pairs, then top up the rare words by mining `corpus`."""
     inventory = shipped_inventory()
@@ -99,7 +99,7 @@ def gather(
         natural[:_NATURAL_PAIRS],
         _frequency(given, mined, dated),
         dated,
-        everyday=list(_everyday_labels(everyday, inventory)) if everyday else [],
+        everyday=[label for file in everyday for label in _everyday_labels(file, inventory)],
     )
 
 

@@ -49,7 +49,8 @@ def build(
         str | None, Option(help="A built model to go on from, with its encoder and its head.")
     ] = None,
     everyday: Annotated[
-        Path | None, Option(help="Short pairs with also_fits, that say what should be on top.")
+        list[Path] | None,
+        Option(help="Short pairs with also_fits, that say what should be on top."),
     ] = None,
     rate: Annotated[
         float | None, Option(min=1e-9, max=1, help="The encoder's peak learning rate.")
@@ -75,7 +76,7 @@ def build(
         dated or (),
         scale,
         start,
-        everyday,
+        everyday or (),
         work,
         rate,
         mask_rate,

@@ -43,7 +43,7 @@ class BuildPlan:
     dated: Sequence[str]
     scale: float
     start: str | None
-    everyday: Path | None
+    everyday: Sequence[Path]
     work: Path
     rate: float | None = None
     mask_rate: float = 0.0
