@@ -25,7 +25,8 @@ def unfreeze(encoder: TransformersEncoder, lexicon: Lexicon, embeddings_too: boo
     """The embeddings are the decoder's rows too, so those that `lexicon` has copied never move."""
     embeddings = encoder.model.requires_grad_(True).get_input_embeddings().weight
     encoder.decoder.requires_grad_(False)  # BERT's head holds the decoder's bias as its own
-    if embeddings.requires_grad_(embeddings_too).requires_grad:
+    embeddings.requires_grad_(embeddings_too)
+    if embeddings_too:
         copied = torch.tensor(sorted(lexicon.tokens), device=embeddings.device)
         embeddings.register_hook(lambda gradient: gradient.index_fill(0, copied, 0))
 

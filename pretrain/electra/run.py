@@ -29,7 +29,7 @@ from pretrain.training.attention import has_bf16
 from pretrain.training.loop import CHECKPOINT_SECONDS, train
 from pretrain.training.lora import add_adapters, stored_adapters
 from pretrain.training.memory import keep_freed_memory
-from pretrain.training.muon import hidden_matrices
+from pretrain.training.muon import split_parameters
 from pretrain.training.stages import OnStage, Stage
 
 _WEIGHT_DECAY = 0.01
@@ -203,9 +203,7 @@ def parameter_groups(
     model: torch.nn.Module, rate: float, optimiser: Optimiser = "adamw"
 ) -> list[dict[str, object]]:
     """Matrices decay; biases and norms don't."""
-    for_muon = hidden_matrices(model) if optimiser == "muon" else []
-    taken = set(for_muon)
-    rest = [p for p in model.parameters() if p.requires_grad and p not in taken]
+    for_muon, rest = split_parameters(model, optimiser == "muon")
     decaying = {"lr": rate, "betas": _BETAS, "weight_decay": _WEIGHT_DECAY}
     return [
         decaying | {"params": [p for p in rest if p.ndim > 1]},

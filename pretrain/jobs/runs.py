@@ -1,7 +1,6 @@
 """The pretraining runs that the page started: p1, p2…, each with its own copy of the text."""
 
 import json
-import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
-from connective.inference.versions.registry import Registry
+from connective.inference.versions.registry import RUN_NAME, Registry
 from connective.inventory import NO_CONNECTIVE, SOMETHING_ELSE, shipped_inventory
 from connective.japanese.text import normalise
 from connective.settings import Settings
@@ -29,7 +28,7 @@ class Runs:
 
     def names(self) -> list[str]:
         """Newest first."""
-        names = (path.name for path in self._folder.glob("p*") if re.fullmatch(r"p\d+", path.name))
+        names = (path.name for path in self._folder.glob("p*") if RUN_NAME.fullmatch(path.name))
         begun = (name for name in names if self._record(name).has_begun)
         return sorted(begun, key=lambda name: -int(name[1:]))
 
@@ -98,7 +97,7 @@ class Runs:
 def locate_start(settings: Settings, name: str) -> str:
     """A model's folder, by any name that a user has for it. A hub's name stays as it is."""
     registry, runs = Registry(settings), Runs(settings)
-    if name in runs.names() or (re.fullmatch(r"p\d+", name) and not Path(name).is_dir()):
+    if name in runs.names() or (RUN_NAME.fullmatch(name) and not Path(name).is_dir()):
         return str(runs.record(name).folder)
     folder = registry.folder_of(name)
     return str(folder.resolve()) if folder else registry.base_of(name).name

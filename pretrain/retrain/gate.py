@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import torch
-from scipy.stats import ttest_1samp
 from torch import Tensor
 
 from connective.errors import Message
@@ -116,6 +115,8 @@ def judge_newcomer(
 
 def _not_shown_better(scores: dict[str, float], losses: Tensor, live: Tensor) -> list[Message]:
     """Every answer changes with the encoder, so a lucky loss on a few pairs isn't enough."""
+    from scipy.stats import ttest_1samp  # it loads slowly, and a Retrain doesn't need it
+
     if scores["accuracy"] < scores["live_accuracy"]:
         return [
             Message(

@@ -31,7 +31,14 @@ class Muon(torch.optim.Optimizer):
                 matrix.sub_(direction, alpha=group["lr"] * _ADAMW_RMS * max(matrix.shape) ** 0.5)
 
 
-def hidden_matrices(model: nn.Module) -> list[Tensor]:
+def split_parameters(model: nn.Module, muon: bool) -> tuple[list[Tensor], list[Tensor]]:
+    """Those that are learning, as Muon's and AdamW's. Without `muon`, AdamW takes them all."""
+    for_muon = _hidden_matrices(model) if muon else []
+    taken = set(for_muon)
+    return for_muon, [p for p in model.parameters() if p.requires_grad and p not in taken]
+
+
+def _hidden_matrices(model: nn.Module) -> list[Tensor]:
     """What Muon suits: the linear maps that are learning, but for embeddings and single rows."""
     embeddings = {m.weight for m in model.modules() if isinstance(m, nn.Embedding)}
     weights = (m.weight for m in model.modules() if isinstance(m, nn.Linear))

@@ -22,7 +22,7 @@ from pretrain.training.head_fitting import (
 )
 from pretrain.training.loop import OnStep, train
 from pretrain.training.memory import keep_freed_memory
-from pretrain.training.muon import hidden_matrices
+from pretrain.training.muon import split_parameters
 
 _BATCH_TOKENS = 1536
 _MOST_STEPS_PER_EPOCH = 1200  # beyond it, more pairs make the batches larger
@@ -72,9 +72,7 @@ def tune(
             + further
         )
 
-    for_muon = hidden_matrices(encoder.model) if plan.muon else []
-    taken = set(for_muon)
-    rest = [p for p in encoder.model.parameters() if p.requires_grad and p not in taken]
+    for_muon, rest = split_parameters(encoder.model, plan.muon)
     groups = [
         {"params": rest, "lr": plan.rate},
         {"params": change.parameters(), "lr": plan.head_rate},

@@ -1,11 +1,10 @@
 """Listing the model versions, and choosing the live one."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from connective.errors import Message, joined
-from connective.inference.versions.registry import BUILT_IN
+from connective.inference.versions.registry import BUILT_IN, RUN_NAME
 from pretrain.retrain.verdict import on_gain, on_held_out
 from workbench.bench import Workbench
 from workbench.models.predicting import load_predictor
@@ -88,7 +87,7 @@ def _summary(name: str, notes: dict[str, Any]) -> Message:
     if "scores" not in notes:
         return _BUILT_IN.get(name, Message("", ""))
     parent, labels = notes["parent"], round(notes["scores"]["labels"])
-    if "root" not in notes and re.fullmatch(r"p\d+", parent):
+    if "root" not in notes and RUN_NAME.fullmatch(parent):
         taught = (
             f"From pretraining {parent}, and {labels:,} pairs.",
             f"事前学習 {parent} と、文の組{labels:,}件から。",

@@ -21,6 +21,7 @@ DEFAULT = "default"
 COMPACT = "compact"
 UNTUNED = "untuned"
 UNTUNED_BASE = Base("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
+RUN_NAME = re.compile(r"p\d+")  # of a pretraining run, which a version may have as its parent
 # `accurate` names the most accurate of them, which today is the default.
 _FOLDERS = {DEFAULT: DEFAULT, "accurate": DEFAULT, "fast": "fast", COMPACT: COMPACT}
 SHIPPED = {name: Path(__file__).parents[2] / "models" / folder for name, folder in _FOLDERS.items()}
@@ -131,7 +132,7 @@ class Registry:
             trained_at, run = notes.get("unrecorded_training", ("", ""))
             return trained_at, run
         parent = notes.get("parent", "")
-        return notes.get("created_at", ""), parent if re.fullmatch(r"p\d+", parent) else ""
+        return notes.get("created_at", ""), parent if RUN_NAME.fullmatch(parent) else ""
 
     def files(self) -> list[Path]:
         """All that a backup takes. The pointer is first, as it names only what exists already."""
