@@ -18,12 +18,18 @@ from connective.checker.judging.judge import Judge, Judges
 from connective.checker.linter.linter import Choices, Linter, cause_of
 from connective.errors import Message, TsunagiError
 from connective.formats.documents.manuscript import Manuscript
-from connective.formats.documents.registry import FORMATS, SUFFIXES
+from connective.formats.documents.registry import FORMATS
 from ui.lsp.messages import FIX_ALL, Marked, about_the_file
 
 _PAUSE = 0.15  # seconds
 _BETWEEN_MARKINGS = 0.5
-_EDITORS_NAMES = {"plaintext": "plain", "text": "plain", "tex": "latex", "restructuredtext": "rst"}
+_EDITORS_NAMES = {
+    "plaintext": "plain",
+    "text": "plain",
+    "tex": "latex",
+    "plaintex": "latex",
+    "restructuredtext": "rst",
+}
 
 
 class Server(LanguageServer):
@@ -73,7 +79,7 @@ class Server(LanguageServer):
                 return self.forget(uri)
             format = _format_of(file, document.language_id or "")
             check = await asyncio.to_thread(
-                lambda: linter.start(file, Manuscript.from_text(text, format=format))
+                lambda: linter.start(file, Manuscript.from_text(text, file.name, format))
             )
             while True:
                 report = await asyncio.to_thread(
@@ -165,8 +171,9 @@ def _name(kind: object) -> str:
 
 
 def _format_of(file: Path, language_id: str) -> str | None:
+    """The suffix decides if there is one: an editor calls any format that it lacks plain text."""
     named = _EDITORS_NAMES.get(language_id, language_id)
-    return SUFFIXES.get(file.suffix.lower()) or (named if named in FORMATS else None)
+    return named if named in FORMATS and not file.suffix else None
 
 
 def _failure(cause: Message, language: Language) -> types.Diagnostic:

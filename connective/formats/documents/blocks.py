@@ -115,8 +115,16 @@ class Skipped(NamedTuple):
     reason: Message  # a noun phrase, such as "the directive raw"
 
 
+class Inclusion(NamedTuple):
+    """A command that takes in another file, which is never opened."""
+
+    start: int
+    end: int
+    target: str  # as the text names it
+
+
 BREAK = Block((), is_heading=True)  # code, a rule, or the edge of a list item, a cell or a note
-Part = Block | Comment | Skipped
+Part = Block | Comment | Skipped | Inclusion
 
 
 def shifted(part: Part, by: int) -> Part:

@@ -11,6 +11,7 @@ from connective.errors import Message
 from connective.formats.documents.blocks import (
     BREAK,
     Comment,
+    Inclusion,
     Part,
     Piece,
     Skipped,
@@ -27,7 +28,9 @@ _KINDS = (
     ("item", "[", "item"),
     ("item", "[{", "bibitem"),
     ("break", "", "maketitle tableofcontents appendix hline"),
-    ("break", "{", "input include subfile bibliography"),
+    ("break", "{", "bibliography"),
+    ("inclusion", "{", "input include subfile subfileinclude"),
+    ("inclusion", "*{{", "import subimport inputfrom subinputfrom includefrom subincludefrom"),
     ("paragraph", "", "par newpage clearpage medskip bigskip smallskip"),
     ("line", "*[", "\\"),
     ("line", "", "newline"),
@@ -229,7 +232,7 @@ class _Reader:
         arguments = [a for a in (node.nodeargd.argnlist if node.nodeargd else ()) if a]
         kind, prose = _KIND_OF.get(name), self.prose
         inner = getattr(arguments[-1], "nodelist", arguments[-1:]) if arguments else []
-        if kind in ("heading", "item", "break") or (name == "\\" and self._in_table):
+        if kind in ("heading", "item", "break", "inclusion") or (name == "\\" and self._in_table):
             prose.end_passage()
         if kind == "heading":
             self.read(inner)
@@ -239,6 +242,9 @@ class _Reader:
             note.read(inner)
             note.prose.end_passage()
             self.notes += [BREAK, *note.prose.parts, *note.notes]
+        elif kind == "inclusion":
+            target = "".join(re.findall(r"\{([^{}]*)\}", source))
+            prose.parts.append(Inclusion(start, end, target))
         elif kind == "paragraph":
             prose.end_paragraph()
         elif kind == "line":

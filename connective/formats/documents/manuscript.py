@@ -14,7 +14,8 @@
 
 Every offset counts the characters of `manuscript.text`. That is the source as written, with its
 byte-order mark and line ends, or for Word the text as shown, with a paragraph to a line.
-`registry.SUFFIXES` has the known suffixes. A file with any other is read as plain text.
+`registry.SUFFIXES` has the known suffixes. A file with any other is read as plain text, and
+nothing in it can be edited, since its code and references can't be told from its prose.
 """
 
 import codecs
@@ -30,6 +31,7 @@ from connective.formats.documents.blocks import (
     Block,
     Comment,
     Edit,
+    Inclusion,
     Part,
     Sentence,
     Skipped,
@@ -56,6 +58,7 @@ class Manuscript:
     parts: list[Part] = field(repr=False)
     content: bytes = field(repr=False)
     encoding: str = "utf_8"
+    is_format_known: bool = True  # False if it was read as plain text for want of a reader
 
     @classmethod
     def read(cls, path: Path) -> "Manuscript":
@@ -88,12 +91,14 @@ class Manuscript:
         if encoding == "utf_16":  # or each piece of an edit would get its own byte-order mark
             encoding += "_be" if content.startswith(codecs.BOM_UTF16_BE) else "_le"
         text, format = content.decode(encoding), "plain" if format == "word" else format
-        return cls(name, format, text, _parts(text, name, format), content, encoding)
+        is_known = Path(name).suffix.lower() in SUFFIXES
+        return cls(name, format, text, _parts(text, name, format), content, encoding, is_known)
 
     @classmethod
     def from_text(cls, text: str, name: str = "", format: str | None = None) -> "Manuscript":
-        """With no format and no known suffix, the format is guessed and the name is made up."""
-        format = format or SUFFIXES.get(Path(name).suffix.lower()) or guess_format(text)
+        """With no format and no name, the format is guessed and the name is made up."""
+        is_known = bool(format) or not name or Path(name).suffix.lower() in SUFFIXES
+        format = format or (_format_of(name) if name else guess_format(text))
         if format not in FORMATS:
             known = ", ".join(FORMATS)
             raise TsunagiError(
@@ -102,7 +107,8 @@ class Manuscript:
             )
         format = "plain" if format == "word" else format  # the text of a Word file, as shown
         parts = _parts(text, name, format)
-        return cls(name or f"text{FORMATS[format][0]}", format, text, parts, text.encode())
+        name = name or f"text{FORMATS[format][0]}"
+        return cls(name, format, text, parts, text.encode(), is_format_known=is_known)
 
     @cached_property
     def passages(self) -> list[list[Sentence]]:
@@ -128,6 +134,10 @@ class Manuscript:
         return sorted(part for part in self.parts if isinstance(part, Skipped))
 
     @cached_property
+    def inclusions(self) -> list[Inclusion]:
+        return sorted(part for part in self.parts if isinstance(part, Inclusion))
+
+    @cached_property
     def verbatim(self) -> set[int]:
         """The offsets of code, formulas and names, which must stay as they are written."""
         pieces = (p for part in self.parts if isinstance(part, Block) for p in part.pieces)
@@ -146,6 +156,8 @@ class Manuscript:
     def edit(self, sentence: Sentence, start: int, end: int, text: str) -> Edit | None:
         """The edit that puts `text` for `sentence.text[start:end]`; None if it would cut markup."""
         starts, ends = sentence.starts, sentence.ends
+        if not self.is_format_known:
+            return None
         if any(0 < at < len(starts) and starts[at] < ends[at - 1] for at in (start, end)):
             return None
         if sentence.keeps_width and width_of(text) != width_of(sentence.text[start:end]):

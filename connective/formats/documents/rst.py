@@ -13,7 +13,15 @@ from docutils import frontend, nodes, utils
 from docutils.parsers import rst
 
 from connective.errors import Message
-from connective.formats.documents.blocks import BREAK, Comment, Part, Piece, Skipped, has_sentence
+from connective.formats.documents.blocks import (
+    BREAK,
+    Comment,
+    Inclusion,
+    Part,
+    Piece,
+    Skipped,
+    has_sentence,
+)
 from connective.formats.documents.prose import Prose
 
 _SPHINX = (
@@ -192,7 +200,10 @@ class _Reader:
             name = found[1] if (found := re.match(r"\s*\.\. +([\w:-]+?)::", text)) else ""
             offsets = self._offsets(text, None)
             self.prose.parts.append(BREAK)
-            if offsets and has_sentence(text) and name not in _CODE:
+            if offsets and name == "include":
+                target = text.partition("::")[2].partition("\n")[0].strip()
+                self.prose.parts.append(Inclusion(offsets[0], offsets[-1] + 1, target))
+            elif offsets and has_sentence(text) and name not in _CODE:
                 reason = Message(f"the directive {name}", f"ディレクティブ {name}")
                 reason = reason if name else Message("malformed reST", "書式の誤った reST")
                 self.prose.parts.append(Skipped(offsets[0], offsets[-1] + 1, reason))
