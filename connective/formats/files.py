@@ -20,7 +20,11 @@ MAX_FILE_BYTES = 2 << 30
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_LINES = 10_000_000
 MAX_LINE_CHARACTERS = 20_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp"]
+# euc_jis_2004 is EUC-JP with ① and its like. The two last add half-width kana and ① to ISO-2022-JP.
+_ENCODINGS = [
+    *("utf_8", "utf_16", "cp932", "euc_jp", "euc_jis_2004"),
+    *("iso2022_jp", "iso2022_jp_ext", "iso2022_jp_2004"),
+]
 _BLOCK_BYTES = 1 << 20
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 
@@ -98,8 +102,8 @@ def encoding_of(content: bytes, name: str) -> str:
     match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if match is None:
         raise TsunagiError(
-            f"{name} isn't text in UTF-8, UTF-16, CP932 or EUC-JP.",
-            f"{name} は UTF-8、UTF-16、CP932、EUC-JP のテキストではありません。",
+            f"{name} isn't text in UTF-8, UTF-16, CP932, EUC-JP or ISO-2022-JP.",
+            f"{name} は UTF-8、UTF-16、CP932、EUC-JP、ISO-2022-JP のテキストではありません。",
         )
     return match.encoding
 
