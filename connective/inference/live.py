@@ -73,7 +73,7 @@ class LiveModel:
         self._predictor: Predictor | None = None
         self._has_settled = threading.Event()  # there is a predictor, or there won't be one
         self._probes_kept_by = ""
-        self._wanted, self._stands_in = self.chosen, False
+        self._wanted, self._stands_in = self.live, False
         if pinned:
             self._registry.folder_of(self._wanted)  # a version that doesn't exist is refused now
         self._pending: PendingModel | None = PendingModel(self._wanted)
@@ -81,7 +81,7 @@ class LiveModel:
     @property
     def pending(self) -> PendingModel | None:
         """At the start, or later when a version on another encoder has gone live."""
-        is_wanted = self._is_as_started or self._registry.awaited_by(self.chosen)
+        is_wanted = self._is_as_started or self._registry.awaited_by(self.live)
         if (pending := self._pending) and (is_wanted or not pending.failure):
             return pending
         if self.predictor().name == self.name:
@@ -101,13 +101,15 @@ class LiveModel:
         return self._stands_in and self._is_as_started
 
     @property
-    def chosen(self) -> str:
+    def live(self) -> str:
         """What would answer if everything were downloaded: what a new version replaces."""
         return self._pinned if self._pinned and self._is_as_started else self._registry.live()
 
+    chosen = live
+
     @property
     def name(self) -> str:
-        return COMPACT if self.stands_in else self.chosen
+        return COMPACT if self.stands_in else self.live
 
     @property
     def _is_as_started(self) -> bool:
@@ -157,7 +159,7 @@ class LiveModel:
         self._registry.check_known(name)
         predictor = self.load(name)
         with self._lock:
-            self._registry.activate(name, in_place_of=self.chosen)
+            self._registry.activate(name, in_place_of=self.live)
             self._predictor = predictor
 
     def roll_back(self) -> None:
