@@ -7,6 +7,7 @@ from torch import Tensor
 
 from connective.inference.encoders.base import Encoder, batches_by_length
 from connective.inference.encoders.templates import ModelInput
+from connective.inference.encoders.turns import going_first
 
 _TOKENS_A_PASS = 256  # on a CPU a larger batch is no quicker, and all in it wait for its end
 
@@ -40,7 +41,8 @@ class SharedBatches:
     def _run(self, batch: list[ModelInput]) -> None:
         vectors: Tensor | BaseException
         try:
-            vectors = self._encoder.vectors(batch)
+            with going_first():  # whoever runs it, the batch may hold a prediction
+                vectors = self._encoder.vectors(batch)
         except BaseException as error:  # each caller raises it, and none is left waiting
             vectors = error
         with self._turn:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from connective.candidates import Candidates, candidates_under
 from connective.errors import TsunagiError
 from connective.inference.encoders.templates import Template
+from connective.inference.encoders.turns import going_first
 from connective.inference.explanation import Explanation, explain
 from connective.inference.result import Prediction
 from connective.inference.versions.registry import COMPACT
@@ -37,7 +38,8 @@ def predict(
     prior: Prior = "tempered",
     candidates: Candidates = None,
 ) -> Prediction:
-    return bench.project.model.predictor().predict(first, second, inventory, prior, candidates)
+    with going_first():
+        return bench.project.model.predictor().predict(first, second, inventory, prior, candidates)
 
 
 @action(Role.VISITOR)
@@ -60,7 +62,8 @@ def predict_batch(
 def explain_prediction(
     bench: Workbench, shown: Prediction, inventory: InventoryName, prior: Prior
 ) -> Explanation:
-    return explain(bench.project.model.load(shown.model), shown, inventory, prior)
+    with going_first():
+        return explain(bench.project.model.load(shown.model), shown, inventory, prior)
 
 
 @action(Role.VISITOR)

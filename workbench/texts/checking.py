@@ -9,6 +9,7 @@ from connective.checker.configuration import Configuration
 from connective.checker.judging.judge import Judge, Judges
 from connective.checker.judging.verdicts import VerdictCache
 from connective.checker.linter.linter import Choices, Linter, Outcome, Progress, Task
+from connective.inference.encoders.turns import TURNS
 from workbench.bench import Workbench
 from workbench.rights import Role, action
 
@@ -29,10 +30,13 @@ def check_text(
     `name` or `format` tells how the text is marked up. `settings` are those of tsunagi.toml.
     """
     configuration = Configuration.of(settings)
-    check = Check(read_text(text, name, format), configuration, bench.inventory)
+    # Reading and reporting are pure Python, so many at once would slow every other request.
+    with TURNS.take():
+        check = Check(read_text(text, name, format), configuration, bench.inventory)
     if judge := served_judge(bench, VerdictCache()) if check.asked else None:
         check.consult(judge)
-    return check.report(judge).as_json(configuration.language or "en")
+    with TURNS.take():
+        return check.report(judge).as_json(configuration.language or "en")
 
 
 @action(Role.VISITOR)

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Layout, ModelInput
+from connective.inference.encoders.turns import TURNS
 
 Precision = Literal["auto", "fp32"]
 OnProgress = Callable[[int], None]  # called with the number of pairs just finished
@@ -32,7 +33,9 @@ class Encoder(ABC):
         """[inputs, features], in the order given."""
         rows: dict[int, Tensor] = {}
         for batch in batches_by_length(inputs, _BATCH_TOKENS_A_CORE * torch.get_num_threads()):
-            rows.update(zip(batch, self._encode([inputs[i] for i in batch]), strict=True))
+            with TURNS.take():
+                vectors = self._encode([inputs[i] for i in batch])
+            rows.update(zip(batch, vectors, strict=True))
             if on_progress:
                 on_progress(len(batch))
         return torch.stack([rows[i] for i in range(len(inputs))])

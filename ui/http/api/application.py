@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
@@ -18,13 +17,13 @@ from connective.errors import Message, TsunagiError
 from connective.japanese.text import MAX_CHARACTERS
 from connective.settings import tsunagi_version
 from ui.http.api import checking, labels, predicting, tokens, training
+from ui.http.api.common import Lane
 from ui.http.bodies import MAX_BODY_MB, as_utf8, parse_json, read_body, replaying
 from ui.http.logins import LoginRoutes
 from ui.http.refusals import Refusal, name_cause, refusal
 from workbench.service import Service
 
 PATH = "/api/v1"
-_AT_THE_MODEL = 16  # requests. Further ones wait their turn.
 _DESCRIPTION = f"""Which connective joins two Japanese sentences?
 
 Where Tsunagi has accounts, send a token: `Authorization: Bearer TOKEN`. It has its account's
@@ -53,7 +52,7 @@ def build_api(service: Service, logins: LoginRoutes) -> FastAPI:
         },
     )
     api.state.service, api.state.logins = service, logins
-    api.state.turns = CapacityLimiter(_AT_THE_MODEL)
+    api.state.single_pairs, api.state.batches, api.state.checks = Lane(), Lane(), Lane()
     api.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
     for module in predicting, checking, labels, training, tokens:
         api.include_router(module.router)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from connective.formats.documents.registry import FORMATS
-from ui.http.api.common import Bench, Project, in_turn
+from ui.http.api.common import Bench, Project
 from workbench.texts.checking import check_text
 
 router = APIRouter(tags=["check"])
@@ -50,6 +50,6 @@ async def check(
     request: Request, bench: Bench, _: Project, sent: Annotated[Text, Body(examples=[_EXAMPLE])]
 ) -> dict[str, Any]:
     """The connectives of a text that are doubtful or missing. Nothing is stored."""
-    return await in_turn(
-        request, check_text, bench, sent.text, sent.name, sent.format, sent.settings
+    return await request.app.state.checks.run(
+        check_text, bench, sent.text, sent.name, sent.format, sent.settings
     )

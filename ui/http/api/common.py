@@ -1,10 +1,9 @@
-"""What the routes share: the caller's workbench, and turns at the model."""
+"""What the routes share: the caller's workbench, and threads for work at the model."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Query, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -15,6 +14,7 @@ from workbench.rights import NotAllowedError, Role, require
 
 Result = TypeVar("Result")
 
+_THREADS_A_LANE = 16
 _BEARER = HTTPBearer(auto_error=False, description="From `tsunagi user token add NAME`.")
 
 
@@ -63,6 +63,11 @@ Project = Annotated[InProject, Query()]
 Number = Annotated[int, Path(ge=1, lt=1 << 31)]
 
 
-async def in_turn(request: Request, work: Callable[..., Result], *arguments: Any) -> Result:
-    """On threads of its own, so that programs which wait for the model leave the page its own."""
-    return await to_thread.run_sync(partial(work, *arguments), limiter=request.app.state.turns)
+class Lane:
+    """Threads for one kind of request. Those that wait for one hold up no other kind."""
+
+    def __init__(self) -> None:
+        self._threads = CapacityLimiter(_THREADS_A_LANE)
+
+    async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        return await to_thread.run_sync(work, *arguments, limiter=self._threads)

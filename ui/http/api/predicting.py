@@ -9,7 +9,7 @@ from connective.formats.tables.rows import Row
 from connective.inference.result import Certainty
 from connective.inventory import InventoryName, Prior
 from connective.pairs import Pair
-from ui.http.api.common import Bench, InProject, OpenRow, in_turn
+from ui.http.api.common import Bench, InProject, OpenRow
 from workbench.models import predicting
 
 MAX_PAIRS = 256
@@ -62,16 +62,16 @@ async def predict(
     request: Request, bench: Bench, options: Annotated[Options, Query()], asked: Asked
 ) -> Row | list[Row]:
     """How likely each connective, or each of the project's labels, is between two sentences."""
-    settings = options.inventory, options.prior
+    lanes, settings = request.app.state, (options.inventory, options.prior)
     if isinstance(asked, AskedPair):
         arguments = asked.first, asked.second, *settings, asked.candidates
-        answer = await in_turn(request, predicting.predict, bench, *arguments)
+        answer = await lanes.single_pairs.run(predicting.predict, bench, *arguments)
         return _with_keys_of(asked, answer.as_row())
     pairs = [
         Pair(p.first, p.second, extra=p.model_dump(include={"candidates"}, exclude_none=True))
         for p in asked
     ]
-    answers = await in_turn(request, predicting.predict_batch, bench, pairs, *settings)
+    answers = await lanes.batches.run(predicting.predict_batch, bench, pairs, *settings)
     return [_with_keys_of(pair, a.as_row()) for pair, a in zip(asked, answers, strict=True)]
 
 
