@@ -24,7 +24,10 @@ def serve(
     model: options.Model = None,
     device: options.Device = None,
     no_login: Annotated[
-        bool, typer.Option("--no-login", help="Serve beyond this machine without accounts.")
+        bool,
+        typer.Option(
+            "--no-login", help="With no account, serve a network or a proxy. All are admins."
+        ),
     ] = False,
     demo: Annotated[
         bool, typer.Option("--demo", help="Let visitors without an account predict and check.")

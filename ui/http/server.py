@@ -16,8 +16,9 @@ from connective.settings import ServerSettings, Settings
 from ui.http.api import application
 from ui.http.downloads import download_routes
 from ui.http.health import health_route
-from ui.http.hosts import HostGuard, is_loopback
+from ui.http.hosts import HostGuard
 from ui.http.logins import LOGIN_SCRIPT, LoginRoutes
+from ui.http.no_account import ProxyGuard, check_private
 from ui.http.sub_path import SubPath
 from ui.http.visitors import VisitorGuard
 from ui.page.page import build_page
@@ -25,6 +26,8 @@ from ui.page.rendering import STATIC
 from workbench.service import Service
 
 MAX_UPLOAD = "200mb"
+# At any number but its default of 40, Gradio keeps its threads apart from those of our routes.
+_PAGE_THREADS = 100
 _WAITING_IN_A_DEMO = 200  # requests in Gradio's queue
 # Longer than clients and proxies keep theirs, or a request may meet a connection as it closes.
 _KEEP_ALIVE_SECONDS = 75
@@ -44,17 +47,17 @@ def serve_page(
             service.add_first_admin(server.admin_password.get_secret_value())
         except TsunagiError as error:
             raise error.at("TSUNAGI_ADMIN_PASSWORD") from error
-    if not (service.logins.are_needed() or no_login or is_loopback(host)):
-        raise TsunagiError(
-            f"On {host}, anyone on the network could read and change the labels. Make an account "
-            "(tsunagi user add NAME --admin), or pass --demo or --no-login."
-        )
+    is_for_this_machine = not (service.logins.are_needed() or no_login)
+    if is_for_this_machine:
+        check_private(server, settings.allowed_hosts)
     _check_free(host, port)
     # A request gives up the interpreter at each of its queries, and may wait 5 ms to have it back.
     sys.setswitchinterval(0.001)
     page, logins = build_page(service), LoginRoutes(service, port, root_path)
     routes = own_routes(service, logins)
     middleware = [Middleware(HostGuard, host, settings.allowed_hosts, may_be_framed=server.demo)]
+    if is_for_this_machine:
+        middleware.insert(0, Middleware(ProxyGuard, service.logins.are_needed))
     if root_path:
         middleware.append(Middleware(SubPath, root_path, tuple(routes)))
     if server.demo:
@@ -79,6 +82,7 @@ def serve_page(
             head=LOGIN_SCRIPT,
             blocked_paths=[str(settings.home)],
             max_file_size=MAX_UPLOAD,
+            max_threads=_PAGE_THREADS,
             footer_links=[],
             run_history=False,
             ssr_mode=False,
