@@ -25,9 +25,7 @@ def serve(
     device: options.Device = None,
     no_login: Annotated[
         bool,
-        typer.Option(
-            "--no-login", help="With no account, serve a network or a proxy. All are admins."
-        ),
+        typer.Option("--no-login", help="Serve a network or a proxy without accounts."),
     ] = False,
     demo: Annotated[
         bool, typer.Option("--demo", help="Let visitors without an account predict and check.")

@@ -27,7 +27,8 @@ _FORWARDED = Message(
     "This request came through a proxy. Tsunagi has no account, so it serves only its own machine. "
     + _WAYS_OUT,
     "プロキシ経由のリクエストです。アカウントがない間、Tsunagi は起動したマシンにだけ応答します。"
-    "アカウントを作る（tsunagi user add NAME --admin）か、--demo または --no-login を付けてください。",
+    "アカウントを作る（tsunagi user add NAME --admin）か、"
+    "--demo または --no-login を付けてください。",
 )
 
 

@@ -52,7 +52,8 @@ def build_api(service: Service, logins: LoginRoutes) -> FastAPI:
         },
     )
     api.state.service, api.state.logins = service, logins
-    api.state.single_pairs, api.state.batches, api.state.checks = Lane(), Lane(), Lane()
+    api.state.single_pairs, api.state.saves = Lane(), Lane()
+    api.state.batches, api.state.checks = Lane(), Lane()
     api.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
     for module in predicting, checking, labels, training, tokens:
         api.include_router(module.router)

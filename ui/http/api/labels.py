@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Row
-from ui.http.api.common import Bench, InProject, Number, OpenRow, Project, in_turn
+from ui.http.api.common import Bench, InProject, Number, OpenRow, Project
 from workbench.labels import records
 
 MAX_PAGE_SIZE = 500
@@ -80,7 +80,9 @@ async def save_label(
     if (word := getattr(new, key) or new.label) is None:
         raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
     details = new.also_fits, new.note, new.annotator, new.model_extra
-    row = await in_turn(request, records.save_record, bench, new.first, new.second, word, *details)
+    row = await request.app.state.saves.run(
+        records.save_record, bench, new.first, new.second, word, *details
+    )
     response.status_code = 202 if bench.user.is_visitor else 201
     return row
 
