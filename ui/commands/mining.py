@@ -13,6 +13,7 @@ from typer import Option
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
 from connective.formats.files import replacing
+from connective.formats.outputs import MINED_PAIRS, check_output
 from connective.mining import MiningRules, cap_by_connective, mine
 from connective.pairs import Pair, Split
 from ui.commands.common import options
@@ -62,18 +63,18 @@ def mine_(
     """Turn text into pairs, labelled with the connectives that its authors wrote."""
     if (split and not out) or (out and out.suffix.lower() != ".jsonl"):
         raise TsunagiError("Name a .jsonl file to write: --out pairs.jsonl")
-    written = {file.resolve() for file in _files(out, split).values()} if out else set()
-    if written & set(map(Path.resolve, text)):
-        raise TsunagiError(f"{out} is being mined. Write the pairs to another file.")
+    files = _files(out, split) if out else {}
+    for file in files.values():
+        check_output(file, MINED_PAIRS, reading=text)
     known = open_bench().inventory
     rules = MiningRules(
         min_characters, max_characters, across_paragraphs, comma_only, no_connective, context
     )
-    documents = read_documents(text, skip=written)
+    documents = read_documents(text, skip={file.resolve() for file in files.values()})
     pairs: Iterable[Pair] = mine(documents, known, known.select(inventory), rules)
     if cap or balance:
         pairs = cap_by_connective(pairs, cap, balance)
-    words, splits = _write(pairs, _files(out, split) if out else {})
+    words, splits = _write(pairs, files)
     commonest = ", ".join(f"{word} {count:,}" for word, count in words.most_common(5))
     note(f"{words.total():,} pairs of {len(words)} connectives. {commonest}".strip())
     if not words and not across_paragraphs:

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from connective.errors import TsunagiError
+from connective.formats.outputs import SHARED_VERSION, check_output
 from connective.inventory import Inventory
 from connective.settings import DEFAULT_PROJECT
 from workbench.bench import Workbench
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 @action(Role.OPERATOR)
 def export_version(bench: Workbench, name: str, file: Path, with_memory: bool = False) -> int:
     """Returns how many pairs the version recalls, whether they went along or not."""
+    check_output(file, SHARED_VERSION)
     registry = bench.project.registry
     if (folder := registry.folder_of(name)) is None:
         registry.check_known(name)

@@ -36,7 +36,8 @@ MAX_TEXT_BYTES = 64 << 20  # of any part but weights
 
 _ENCODER, _CARD, _LABELS, _OWN = "encoder", "README.md", "labels.csv", "connectives.csv"
 _PARTS = {
-    *(MANIFEST, "weights.safetensors", "memory.safetensors", _CARD, _LABELS, _OWN),
+    *(MANIFEST, "weights.safetensors", "memory.safetensors", "training.safetensors"),
+    *(_CARD, _LABELS, _OWN),
     *(f"{_ENCODER}/{name}" for name in ENCODER_FILES),
 }
 _MOST_RATIO = 20  # weights hardly shrink, and they are most of any real file
