@@ -18,7 +18,6 @@ from db.logins import Logins, TooManyFailuresError
 from db.projects import members_of
 from db.tokens import PREFIX as TOKEN_PREFIX
 from db.tokens import Tokens
-from pretrain.jobs.launching import move_off_stand_in
 from workbench.bench import Workbench
 from workbench.project import Project
 from workbench.rights import Role, User
@@ -39,13 +38,13 @@ def is_outage(error: TsunagiError) -> bool:
 
 
 class Service:
-    def __init__(self, settings: Settings, pinned: str | None = None, demo: bool = False) -> None:
-        """`pinned` answers in place of the live version, until the next activation.
+    def __init__(self, settings: Settings, override: str | None = None, demo: bool = False) -> None:
+        """`override` answers in place of the live version, until the next activation.
 
         A `demo` lets visitors into the project that `settings` name, and into no other.
         """
         self.demo_project = settings.project if demo else None
-        self.settings, self._pinned = settings.of_project(DEFAULT_PROJECT), pinned
+        self.settings, self._override = settings.of_project(DEFAULT_PROJECT), override
         self._default = Project(self.settings)
         self._accounts = Accounts(self._default.database)
         self.logins, self.tokens = Logins(self._accounts), Tokens(self._default.database)
@@ -53,13 +52,13 @@ class Service:
             self.logins.close()
         self._pool, self._lock = EncoderPool(), threading.Lock()
         self._default.served = LiveModel(
-            self.settings, pinned, self._default.inventory_file, self._pool
+            self.settings, override, self._default.inventory_file, self._pool
         )
         self._others: dict[str, tuple[str, Project]] = {}  # by name, each with its mark
 
     def load_model(self) -> None:
         """It blocks. Requests that come meanwhile wait, or get the stand-in's answers."""
-        _start(self._default)
+        self._default.model.start()
 
     def add_first_admin(self, password: str) -> None:
         if not self._accounts.all():
@@ -127,16 +126,14 @@ class Service:
         with project.lock:
             if project.served is None:
                 # The default project's versions mean nothing here, and its own come first.
-                is_shared = self._pinned not in self._default.registry.stored()
-                pinned = self._pinned if is_shared and project.registry.stamp() is None else None
-                project.served = LiveModel(
-                    project.settings, pinned, project.inventory_file, self._pool
+                is_shared = self._override not in self._default.registry.stored()
+                override = (
+                    self._override if is_shared and project.registry.stamp() is None else None
                 )
-                threading.Thread(target=_start, args=[project], daemon=True).start()
-
-
-def _start(project: Project) -> None:
-    project.model.start(on_arrival=lambda: move_off_stand_in(project.database))
+                project.served = LiveModel(
+                    project.settings, override, project.inventory_file, self._pool
+                )
+                threading.Thread(target=project.model.start, daemon=True).start()
 
 
 def _within(project: Project, user: User) -> User:
