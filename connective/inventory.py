@@ -1,5 +1,6 @@
 """What a connective is, and the shipped list of them in data/inventory.csv."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, fields, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from connective.errors import Message, TsunagiError
-from connective.formats.tables.rows import Columns, Row, read_rows
+from connective.formats.tables.rows import Columns, Row
 from connective.japanese.text import check_storable, fold, is_japanese
 
 InventoryName = Literal["paper", "extended"]
@@ -140,10 +141,15 @@ INVENTORY_COLUMNS: Columns = dict.fromkeys(_FIELDS, ()) | {
 }
 
 
+def read_data(name: str) -> list[dict[str, str]]:
+    """The rows of a table in data/."""
+    with (DATA / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 @cache
 def shipped_inventory() -> Inventory:
-    rows = read_rows(DATA / "inventory.csv", INVENTORY_COLUMNS, ["word"])
-    return Inventory(Connective(**row) for _, row in rows if isinstance(row, dict))
+    return Inventory(Connective(**row) for row in read_data("inventory.csv"))
 
 
 def parse_connective(row: Row) -> Connective:

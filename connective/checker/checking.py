@@ -33,6 +33,14 @@ Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]  # giv
 _TOGETHER = 64  # joints: the most that a run loses if it is stopped
 _TOGETHER_IN_A_HURRY = 2  # which is how many an edit to one sentence changes
 _LINES_NAMED = 5
+READ_AS_PLAIN_TEXT = Message(
+    "Read as plain text, code and all: Tsunagi doesn't parse this format, so it can't be fixed.",
+    "未対応の形式のため、コードも含めてプレーンテキストとして読みました。自動修正はできません。",
+)
+_INCLUDED = Message(
+    "what \\input or include brings in from another file, which is not followed",
+    "\\input や include で読み込む別のファイル",
+)
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 
 
@@ -108,6 +116,8 @@ class Check:
         too_long = [s.start for s in left if len(s.text) > MAX_CHARACTERS]
         foreign = [s.start for s in left if _LETTERS.search(s.text) and not is_japanese(s.text)]
         yield from self._directives.mistakes
+        if not manuscript.is_format_known:
+            yield READ_AS_PLAIN_TEXT
         if self._has_no_model:
             yield Message(
                 "Not checked: how connectives fit, since this project has labels of its own.",
@@ -138,6 +148,7 @@ class Check:
             Message(f"a sentence of over {most} characters", f"{most}文字を超える文"): too_long,
             Message("text that a comment turns off", "コメントで無効にした部分"): off,
             Message("the fit of a word that this model lacks", "モデルにない語の適否"): unknown,
+            _INCLUDED: [inclusion.start for inclusion in manuscript.inclusions],
         }
         for skipped in manuscript.skipped:
             parts.setdefault(skipped.reason, []).append(skipped.start)

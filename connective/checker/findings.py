@@ -18,7 +18,7 @@ Language = Literal["en", "ja"]
 class Suggestion(NamedTuple):
     word: str  # なし takes the written word out
     meaning: Message
-    edit: Edit
+    edit: Edit | None  # None where the text isn't known to be prose, or markup is in the way
     is_fix: bool = False  # it needs no judgement, so --fix applies it
 
     @property
@@ -44,6 +44,11 @@ class Finding:
     @property
     def fix(self) -> Edit | None:
         return next((s.edit for s in self.suggestions if s.is_fix), None)
+
+    @property
+    def edits(self) -> list[tuple[Suggestion, Edit]]:
+        """The suggestions that can be applied."""
+        return [(each, each.edit) for each in self.suggestions if each.edit]
 
     @property
     def fingerprint(self) -> str:
@@ -96,7 +101,7 @@ class Report:
         edits = [
             {"word": word, "meaning": meaning.in_language(language), "text": edit.text}
             | self._range(edit.start, edit.end)
-            for word, meaning, edit, _ in finding.suggestions
+            for (word, meaning, *_), edit in finding.edits
         ]
         return self._range(finding.start, finding.end) | {
             "kind": finding.kind,

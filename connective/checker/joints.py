@@ -17,8 +17,7 @@ from connective.japanese.text import MAX_CHARACTERS, is_japanese
 from connective.japanese.words import Word, tag
 from connective.pairs import Pair
 
-COMMAS = "、,，､"
-_SPACE_AND_COMMAS = COMMAS + " \u3000"
+_SPACE_AND_COMMAS = "、,，､ \u3000"
 _CLOSERS = dict(zip('「『“"`', '」』”"`', strict=True))
 _QUOTE = re.compile("[" + "".join([*_CLOSERS, *_CLOSERS.values()]) + "]")
 # An address, a path, a file's name, or the [[page]] of a wiki.
@@ -83,6 +82,10 @@ class Joint:
             words[at] = word
             at += len(word.surface)
         return words
+
+    @cached_property
+    def word_ends(self) -> set[int]:
+        return {at + len(word.surface) for at, word in self.words.items()}
 
     def is_own(self, at: int) -> bool:
         """Not in a quotation, in code or in an address, which aren't the writer's to reword."""
@@ -156,6 +159,7 @@ class Use(NamedTuple):
     joint: Joint
     start: int
     end: int
+    is_certain: bool = True  # or else the letters may be part of a name
 
     @property
     def is_opening(self) -> bool:
@@ -163,7 +167,7 @@ class Use(NamedTuple):
         return opener is not None and (opener.start, opener.end) == (self.start, self.end)
 
     def respelt(self, why: Message, word: str, meaning: Message) -> Finding:
-        """A finding whose fix needs no judgement."""
+        """A finding whose fix needs no judgement, where the word is certainly the one meant."""
         edit = self.joint.replace(self.start, self.end, word)
-        fixes = [Suggestion(word, meaning, edit, is_fix=True)] if edit else []
-        return self.joint.finding(self.start, self.end, why, fixes)
+        suggestion = Suggestion(word, meaning, edit, is_fix=self.is_certain)
+        return self.joint.finding(self.start, self.end, why, [suggestion])

@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import accumulate, islice
 
 from connective.checker.findings import Finding, Suggestion
-from connective.checker.joints import COMMAS, Joint, Use
+from connective.checker.joints import Joint, Use
+from connective.checker.spellings import SPELLINGS, certainty_of
 from connective.checker.style import Style
-from connective.checker.wording import SPELLINGS, SYNONYMS, is_conjunction, stack_badly
+from connective.checker.wording import SYNONYMS, stack_badly
 from connective.errors import Message
 from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
@@ -58,15 +59,16 @@ class Prose:
     def uses(self, word: str) -> list[Use]:
         """Where it stands as a whole word and, if it can be a connective, where it is one."""
         if word not in self._uses:
-            self._uses[word] = list(filter(self._counts, self._occurrences(word)))
+            self._uses[word] = list(filter(None, map(self._as_word, self._occurrences(word))))
         return self._uses[word]
 
     def is_ruled_by_style(self, word: str) -> bool:
-        return any(w in self.style.replacements or w in self.style.banned for w in SPELLINGS[word])
+        ruled = self.style.replacements.keys() | self.style.banned
+        return not ruled.isdisjoint(SPELLINGS[word].words)
 
     def usual_spelling(self, word: str) -> str:
         """The one that the text uses most, or else first."""
-        used = [spelling for spelling in SPELLINGS.get(word, ()) if self.uses(spelling)]
+        used = list(filter(self.uses, SPELLINGS[word].words)) if word in SPELLINGS else []
 
         def rank(spelling: str) -> tuple[int, int]:
             first = self.uses(spelling)[0]
@@ -93,7 +95,7 @@ class Prose:
         synonyms = SYNONYMS.get(self.inventory[word].headword, ())
         return [synonym for synonym in synonyms if synonym in self.inventory]
 
-    def suggestion(self, word: str, edit: Edit) -> Suggestion:
+    def suggestion(self, word: str, edit: Edit | None) -> Suggestion:
         connective = self.inventory[word]
         has_gloss = bool(connective.gloss.en)  # a user's own word may have none
         meaning = connective.gloss if has_gloss else Message(*[connective.relation] * 2)
@@ -110,8 +112,8 @@ class Prose:
         suggestions = []
         for word in islice(self.suitable(joint, words), _SUGGESTIONS):
             spelt = self.style.replacements.get(usual := self.usual_spelling(word), usual)
-            if edit := joint.replace(start, end, spelt + comma):
-                suggestions.append(self.suggestion(word, edit)._replace(word=spelt))
+            edit = joint.replace(start, end, spelt + comma)
+            suggestions.append(self.suggestion(word, edit)._replace(word=spelt))
         if opener and joint.pair and (cut := joint.cut(0, opener.rest)):
             place = 0 if is_better_without else len(suggestions)
             suggestions.insert(place, Suggestion(NO_CONNECTIVE, _WITHOUT, cut))
@@ -151,19 +153,18 @@ class Prose:
             start = found.start() - self._starts[number]
             yield Use(self.joints[number], start, start + len(word))
 
-    def _counts(self, use: Use) -> bool:
-        joint, start, end = use
+    def _as_word(self, use: Use) -> Use | None:
+        """None where the letters are part of another word, or aren't the writer's own."""
+        joint, start, end, _ = use
         word = joint.text[start:end]
         if not joint.is_own(start) or joint.sentence.starts[start] in self.manuscript.verbatim:
-            return False
+            return None
         if word not in SPELLINGS and word not in self.inventory:
-            ends = (at + len(token.surface) for at, token in joint.words.items())
-            return start in joint.words and end in ends
-        if joint.opener and start < joint.opener.end:
-            return use.is_opening
-        if not start and joint.text.startswith(tuple(COMMAS), end):
-            return True
-        return is_conjunction(word, joint.words.get(start), joint.text[:start], joint.text[end:])
+            return use if start in joint.words and end in joint.word_ends else None
+        if use.is_opening:
+            return use
+        certainty = certainty_of(joint.text, start, end, joint.words, joint.word_ends)
+        return use._replace(is_certain=certainty == "certain") if certainty else None
 
 
 def _headword(joint: Joint | None) -> str:

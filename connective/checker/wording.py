@@ -1,22 +1,10 @@
-"""Other ways to write a connective, and other words for it.
+"""Other words for a connective, and the words that it can't stand beside.
 
 The inventory's relations are too wide for this: ただし and ちなみに share one.
 """
 
 from connective.inventory import Connective
-from connective.japanese.words import Word
 
-# One word with one reading each. The inventory's `spelling_of` also joins variants that sound
-# different, such as これに対し and これに対して, and a text may well use both of those.
-_SPELLINGS = """
-たとえば 例えば / したがって 従って / ゆえに 故に / それゆえ それ故 / そのため その為
-このため この為 / とはいえ とは言え / さらに 更に / そのうえ その上 / そのうえで その上で
-おなじく 同じく / いっぽう 一方 / そのかわり その代わり / すなわち 即ち / なお 尚 / ただし 但し
-なぜなら 何故なら / なぜならば 何故ならば / また 又 / または 又は / および 及び / ならびに 並びに
-もしくは 若しくは / あるいは 或いは 或は / かつ 且つ / しかし 然し 併し / しかも 然も
-ちなみに 因みに / もっとも 尤も / おって 追って / ついては 就いては / ところが 所が
-ところで 所で / まず 先ず / むしろ 寧ろ
-"""
 # Words that can stand for each other, in any register, the most usual first.
 _SYNONYMS = """
 しかし だが ですが ところが けれども しかしながら でも が だけど けど けれど ですけど されど
@@ -37,7 +25,6 @@ def _groups(table: str) -> dict[str, list[str]]:
     return {word: group for group in groups for word in group}
 
 
-SPELLINGS = _groups(_SPELLINGS)
 SYNONYMS = _groups(_SYNONYMS)
 
 # These join two sentences and do nothing else, so none can follow another as an adverb might.
@@ -56,22 +43,3 @@ def stack_badly(first: Connective, second: Connective, second_has_comma: bool = 
         return False  # with no comma, these three may be "again", "even more" and "still"
     is_synonym = words[0] == words[1] or words[1] in SYNONYMS.get(words[0], ())
     return is_synonym or set(words) <= set(_CONJUNCTIONS.split())
-
-
-# These stand between two nouns too. Any other must open a clause to count as a connective.
-_BETWEEN_NOUNS = ("および", "ならびに", "または", "もしくは", "あるいは", "かつ", "たとえば")
-_ADVERBS_TOO = ("さらに", "いっぽう", "もっとも", "おって")
-
-
-def is_conjunction(word: str, tagged: Word | None, before: str, after: str) -> bool:
-    """Whether `word` is one in the middle of a sentence, where ipadic's say is not enough."""
-    kana = SPELLINGS.get(word, [word])[0]
-    if not tagged or tagged.surface != word or kana in _ADVERBS_TOO:
-        return False
-    if kana == "および":  # ipadic often mistakes it for the verb of 全国に及び, and that for it
-        is_verb = before.endswith(("に", "にも", "まで", "へ", "が", "は", "も"))
-        return not (is_verb or after.startswith(("ま", "も", "腰", "つ", "にな")))
-    if tagged.pos != "接続詞":
-        return False
-    opens_a_clause = not before or before.rstrip().endswith((*"、,，（(",))
-    return kana in _BETWEEN_NOUNS or opens_a_clause

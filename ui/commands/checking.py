@@ -143,7 +143,7 @@ def _report(
         language = chosen or outcome.configuration.language or usual
         held.append(result := Result.of(outcome, language))
         tally.add(outcome, task)
-        _write(outcome.output)
+        _write(outcome.output, outcome.encoding)
         if format in ("text", "github"):  # a line stands by itself, so it needn't wait
             for line in WRITERS[format]([held.pop()]):
                 tell(line)
@@ -157,10 +157,10 @@ def _report(
     return tally.status
 
 
-def _write(content: bytes) -> None:
+def _write(content: bytes, encoding: str) -> None:
     """Byte for byte, except to a terminal, which would obey a file's control characters."""
     if sys.stdout.isatty():
-        print(content.decode(errors="replace").replace("\r\n", "\n"), end="")
+        print(content.decode(encoding, errors="replace").replace("\r\n", "\n"), end="")
     else:
         sys.stdout.flush()
         sys.stdout.buffer.write(content)

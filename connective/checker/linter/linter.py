@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from connective.checker.checking import Check, Progress
+from connective.checker.checking import READ_AS_PLAIN_TEXT, Check, Progress
 from connective.checker.configuration import Configuration
 from connective.checker.findings import Report
 from connective.checker.judging.judge import Judge, Judges
-from connective.checker.linter import fixing
+from connective.checker.linter.diffs import diff
+from connective.checker.linter.overwriting import overwrite
 from connective.checker.linter.workspace import Workspace
 from connective.errors import Message, TsunagiError
 from connective.formats.documents.manuscript import MAX_FILE_BYTES, Manuscript
@@ -50,6 +51,7 @@ class Outcome:
     error: Message | None = None
     fixes: int = 0
     output: bytes = b""  # a diff, or standard input once fixed
+    encoding: str = "utf_8"  # of the output
 
 
 class Linter:
@@ -99,7 +101,7 @@ class Linter:
                     baseline.record(file, report, [r.name for r in outcome.configuration.levels])
                     baselines.add(baseline)
                 outcome.report = baseline.without_known(file, report)
-                outcome.notes = report.not_checked
+                outcome.notes += report.not_checked
             yield outcome
         for baseline in baselines:
             baseline.save()
@@ -116,11 +118,12 @@ class Linter:
                 before = Manuscript.read(file)
             after, fixes = self._fixed(file, before) if task in ("fix", "diff") else (before, 0)
             if task == "diff":
-                outcome.output = fixing.diff(file.as_posix(), before, after)
+                outcome.output, outcome.encoding, outcome.notes = diff(file, before, after)
+                outcome.notes += [] if before.is_format_known else [READ_AS_PLAIN_TEXT]
             elif task == "fix" and stdin:
-                outcome.output = after.content
+                outcome.output, outcome.encoding = after.content, after.encoding
             elif fixes:
-                fixing.overwrite(file, before, after)
+                overwrite(file, before.content, after.content)
         except (TsunagiError, OSError) as error:
             outcome.error = cause_of(error)
             return None

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from connective.checker.findings import Language
 from connective.checker.linter.linter import Outcome, Task
+from connective.checker.linter.workspace import in_repository
 from connective.checker.rules import RULES
+from connective.checker.rules.rule import Rule
 from connective.errors import Message, joined
 
 Format = Literal["text", "json", "sarif", "github"]
@@ -30,6 +32,9 @@ class Result(NamedTuple):
         return cls(
             str(outcome.file), rows, notes, outcome.error and outcome.error.in_language(language)
         )
+
+    def for_a_code_host(self) -> "Result":
+        return self._replace(file=in_repository(Path(self.file)).as_posix())
 
 
 @dataclass
@@ -90,7 +95,7 @@ def _json(results: Sequence[Result]) -> Iterator[str]:
 
 
 def _github(results: Sequence[Result]) -> Iterator[str]:
-    for file, rows, not_checked, error in results:
+    for file, rows, not_checked, error in map(Result.for_a_code_host, results):
         for row in rows:
             place = {"line": row["line"], "endLine": row["end_line"]}
             if row["line"] == row["end_line"]:  # GitHub takes columns only within one line
@@ -117,7 +122,7 @@ def _command(level: str, message: str, **properties: object) -> str:
 
 
 def _sarif(results: Sequence[Result]) -> Iterator[str]:
-    rules = [{"id": name, "shortDescription": {"text": r.title.en}} for name, r in RULES.items()]
+    results = [result.for_a_code_host() for result in results]
     notifications = [
         {"level": level, "message": {"text": text}, "locations": [_location(result.file)]}
         for result in results
@@ -129,13 +134,24 @@ def _sarif(results: Sequence[Result]) -> Iterator[str]:
         "toolExecutionNotifications": notifications,
     }
     run = {
-        "tool": {"driver": {"name": "Tsunagi", "rules": rules}},
+        "tool": {"driver": {"name": "Tsunagi", "rules": list(map(_sarif_rule, RULES.values()))}},
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "results": [_sarif_result(result.file, row) for result in results for row in result.rows],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, ensure_ascii=False)
+
+
+def _sarif_rule(rule: Rule) -> dict[str, Any]:
+    example = next(iter(rule.invalid))
+    turning_off = f'To turn the rule off, put {rule.name} = "off" under [rules] in tsunagi.toml.'
+    return {
+        "id": rule.name,
+        "shortDescription": {"text": rule.title.en},
+        "fullDescription": {"text": rule.description},
+        "help": {"text": f"{rule.description}\n\nAn example: {example}\n\n{turning_off}"},
+    }
 
 
 def _sarif_result(file: str, row: dict[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,8 @@ from connective.formats.files import TextFile
 
 CONFIGURATION = "tsunagi.toml"
 _NOT_THE_WRITERS = (".git", ".hg", ".svn", ".venv", "venv", "node_modules", "site-packages")
+# Word's lock, macOS's metadata, and the draft of a file whose writing was cut short.
+_LEFTOVER = re.compile(r"~\$|\._|\.[0-9a-f]{32}\.")
 _BARE_KEY = re.compile(r"^[ \t]*+[A-Za-z]*+[ぁ-鿿]", re.MULTILINE)
 _QUOTE_KEYS = Message(
     ' A Japanese key needs quotation marks, as in "サーバ" = "サーバー".',
@@ -80,9 +82,8 @@ class Workspace:
                 if name not in _NOT_THE_WRITERS and self._is_wanted(Path(folder, name), top)
             )
             for file in sorted(Path(folder, name) for name in names):
-                is_lock = file.name.startswith(("~$", "._"))  # Word's, and macOS's metadata
-                is_text = file.suffix.lower() in SUFFIXES and not is_lock and file.is_file()
-                if is_text and self._is_wanted(file, top):
+                is_text = file.suffix.lower() in SUFFIXES and not _LEFTOVER.match(file.name)
+                if is_text and file.is_file() and self._is_wanted(file, top):
                     yield file
 
     def _is_wanted(self, path: Path, top: Path) -> bool:
@@ -94,6 +95,16 @@ class Workspace:
             if (folder / ".git").exists():
                 break
         return not self.is_excluded(path)
+
+
+def in_repository(file: Path) -> Path:
+    """From its repository's root, which is how a code host names it. With none, from here."""
+    path = _absolute(file)
+    # A submodule has a .git too, so the repository that the command runs in comes first.
+    own = [Path.cwd(), *Path.cwd().parents]
+    roots = (f for f in (*own, *path.parents) if f in path.parents and (f / ".git").exists())
+    root = next(roots, Path.cwd() if Path.cwd() in path.parents else None)
+    return path.relative_to(root) if root else file
 
 
 def _absolute(path: Path) -> Path:

@@ -1,6 +1,6 @@
 """The rules. Each is one module, with examples that a test runs, and one line of the list below.
 
-A rule may import `prose`, `findings` and `wording` of the checker, and anything below it.
+A rule may import `prose` and what that imports.
 """
 
 from importlib import import_module

@@ -28,6 +28,7 @@ def find(prose: Prose) -> Iterator[Finding]:
 RULE = Rule(
     "consecutive",
     Message("Twice running", "連続"),
+    "One connective opens two sentences running. Leave one out, or use another word.",
     find,
     valid=[
         "安い。しかし、重い。色は白だ。しかし、汚れやすい。",

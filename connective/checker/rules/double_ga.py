@@ -7,10 +7,11 @@ from connective.checker.findings import Finding
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
+from connective.inventory import read_data
 
 _AFTER_A_PREDICATE = re.compile(r"(?<=[うくぐすつぬぶむるいただん])が")
-# 降ろうが降るまいが is one phrase, and ipadic may take the つ of 2つが for a verb's ending.
-_NOT_A_TURN = re.compile(r"[おこそとのぼもよろご]うが|まいが|[\d一二三四五]つが")
+# Set phrases, and words that ipadic takes for a predicate, whose が makes no turn.
+_NOT_A_TURN = [re.compile(row["pattern"]) for row in read_data("ga-phrases.csv")]
 _ASIDE = re.compile(r"[（(][^（()）]*[）)]")
 _WHY = Message(
     "This is the second が that joins clauses in one sentence, so its point is hard to follow. "
@@ -24,8 +25,8 @@ def find(prose: Prose) -> Iterator[Finding]:
         candidates = [match.start() for match in _AFTER_A_PREDICATE.finditer(joint.text)]
         if len(candidates) < 2:
             continue
-        apart = {match.end() - 1 for match in _NOT_A_TURN.finditer(joint.text)}
-        apart.update(*(range(*aside.span()) for aside in _ASIDE.finditer(joint.text)))
+        spans = (found.span() for p in (*_NOT_A_TURN, _ASIDE) for found in p.finditer(joint.text))
+        apart = {at for span in spans for at in range(*span)}
         joining = [
             at
             for at in candidates
@@ -42,6 +43,7 @@ def find(prose: Prose) -> Iterator[Finding]:
 RULE = Rule(
     "double-ga",
     Message("が twice", "「が」の重複"),
+    "The particle が joins clauses twice in one sentence. End the sentence at one of them.",
     find,
     valid=[
         "雨が降ったが、風が弱いので出かけた。",

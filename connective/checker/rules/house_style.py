@@ -44,6 +44,8 @@ def _is_part_of(preferred: str, use: Use) -> bool:
 RULE = Rule(
     "house-style",
     Message("House style", "表記ルール"),
+    "The house style bans a word, or spells it otherwise. Follow the style, or change it in "
+    "tsunagi.toml.",
     find,
     style=Style(preset="公用文", preferred={"サーバ": "サーバー"}, banned=["ちなみに", "弊社"]),
     valid=[

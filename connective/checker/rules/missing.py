@@ -37,6 +37,8 @@ def find(prose: Prose) -> Iterator[Finding]:
 RULE = Rule(
     "missing",
     Message("Missing", "足りない"),
+    "The model finds that a reader would want a connective between two sentences. Add one if it"
+    " helps.",
     find,
     asks_about=_is_bare,
     # Whatever the model says of them, nothing may be put into these.

@@ -61,6 +61,7 @@ def _register(joint: Joint) -> str:
 RULE = Rule(
     "register",
     Message("Register", "文体"),
+    "A connective belongs to another register than the text's. Use a word that suits the text.",
     find,
     valid=[
         "費用は増えました。ですが、効果もありました。",

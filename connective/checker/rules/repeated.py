@@ -23,6 +23,7 @@ def find(prose: Prose) -> Iterator[Finding]:
 RULE = Rule(
     "repeated",
     Message("Repeated", "多用"),
+    "One connective opens three sentences in close succession. Leave it out, or use another word.",
     find,
     valid=[
         "電池で動く。また、軽い。また、安い。",

@@ -14,6 +14,7 @@ from connective.errors import Message
 class Rule:
     name: str
     title: Message  # a word or two, for the key to the page's colours
+    description: str  # what it finds and what to do, for a report that stands without the manual
     find: Callable[[Prose], Iterator[Finding]]
     valid: list[str]
     # Texts with ⟦ ⟧ round what is found, each with how it reads after the first suggestion.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from connective.checker.findings import Finding
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
-from connective.checker.wording import SPELLINGS
+from connective.checker.spellings import SPELLINGS
 from connective.errors import Message
 
 
@@ -26,6 +26,7 @@ def find(prose: Prose) -> Iterator[Finding]:
 RULE = Rule(
     "spelling",
     Message("Spelling", "表記ゆれ"),
+    "One connective is spelt in two ways in one text. Keep to one spelling.",
     find,
     valid=[
         "例えば、犬だ。鳥もいる。例えば、鳩だ。",

@@ -27,6 +27,7 @@ def find(prose: Prose) -> Iterator[Finding]:
 RULE = Rule(
     "stacked",
     Message("Stacked", "重複"),
+    "Two connectives stand together where one would do. Keep one of them.",
     find,
     valid=[
         "雨だった。しかし、それでも試合は行われた。",

@@ -33,6 +33,8 @@ def find(prose: Prose) -> Iterator[Finding]:
 RULE = Rule(
     "unlikely",
     Message("Unlikely", "合わない"),
+    "The model finds that a connective doesn't fit its two sentences. Use one that says how "
+    "they relate.",
     find,
     asks_about=lambda joint: bool(joint.connective),
     valid=["皿は安い。しかし、鍵は高い。"],

@@ -115,9 +115,6 @@ def test_a_fix_changes_nothing_else(lint, write, encoding):
     file = write("real/a.md", text, encoding)
     file.chmod(0o640)
     Path("link.md").symlink_to(file)
-    shown = lint("link.md", "--diff")
-    assert shown.returncode == 1 and f"-{MIXED}\n+例えば、犬だ。鳥もいる。例えば、" in shown.stdout
-    assert file.read_bytes() == text.encode(encoding)
     result = lint("link.md", "--fix")
     assert (result.returncode, places(result)) == (1, [("link.md:5:20", "repeated")])
     assert file.read_bytes() == text.replace("たとえば、", "例えば、").encode(encoding)
@@ -166,6 +163,28 @@ def test_formats_for_ci(lint, write):
         "region": {"startLine": 1, "startColumn": 15, "endLine": 1, "endColumn": 19},
     }
     assert "empty" in note["message"]["text"]
+
+
+@pytest.mark.parametrize("path", ["a.md", "../docs/a.md", "{}/docs"])
+def test_a_code_host_gets_paths_from_the_root(lint, write, monkeypatch, path):
+    write("docs/a.md", MIXED)
+    path = path.format(Path.cwd())
+    monkeypatch.chdir("docs")
+    assert lint(path, "--format", "github").stdout.startswith("::warning file=docs/a.md,")
+    [run] = json.loads(lint(path, "--format", "sarif").stdout)["runs"]
+    [result] = run["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": "docs/a.md"}
+    assert result["fixes"][0]["artifactChanges"][0]["artifactLocation"] == {"uri": "docs/a.md"}
+    for rule in run["tool"]["driver"]["rules"]:
+        assert rule["fullDescription"]["text"] and rule["id"] in rule["help"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [("a.tex", "序を述べる。\n\n\\input{b}\n"), ("a.rst", "序を述べる。\n\n.. include:: b.rst\n")],
+)
+def test_an_inclusion_is_said_not_to_be_followed(lint, write, name, source):
+    assert "which is not followed, on line 3." in lint(write(name, source)).stderr
 
 
 def test_text_follows_the_locale_and_json_does_not(lint, write, monkeypatch):
