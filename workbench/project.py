@@ -70,7 +70,7 @@ class Project:
     @property
     def live(self) -> str:
         """The version that a new one would replace: a server's --model, or the registry's."""
-        return self.served.chosen if self.served else self.registry.live()
+        return self.served.live if self.served else self.registry.live()
 
     @property
     def has_stand_in(self) -> bool:
