@@ -4,9 +4,10 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import psutil
+from pydantic import AliasChoices, BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -16,7 +17,8 @@ from db.schema import JobRow, timestamp
 
 RUNNING = "running"  # then: passed, rejected, finished, paused, failed, cancelled, interrupted
 HOPELESS = "hopeless"  # or this: it failed, and would fail again
-PRETRAIN = "pretrain"  # the kind that can be paused; the others are retrain and fine_tune
+RETRAIN, FINE_TUNE = "retrain", "fine_tune"
+PRETRAIN = "pretrain"  # the one kind that can be paused
 
 _INTERRUPTED = Message(
     "The job's process ended before it finished. Your labels are unchanged.",
@@ -32,6 +34,54 @@ _GAVE_WAY = Message(
 )
 
 
+class JobOptions(BaseModel):
+    """What a job was asked to do. The aliases and defaults read the jobs of earlier releases."""
+
+    kind: ClassVar[str]
+    run: str | None = None  # the pretraining run that it works on
+    displaced: str | None = None  # the run that was paused for it
+
+
+class VersionOptions(JobOptions):
+    """Of a job that makes a version."""
+
+    live: str = ""  # the model that the version would replace
+    stamp: tuple[int, int] | None = None  # the registry's, when the job was asked for
+
+
+class RetrainOptions(VersionOptions):
+    kind = RETRAIN
+    start: str = Field("", validation_alias=AliasChoices("start", "model"))
+    last_event: int = 0  # in the history of labels, when the job was asked for
+    # Set as it ends: the pairs whose corrections didn't reach the top. They are kept by number,
+    # so that a purged pair's text is not left in a job.
+    not_leading: list[int] = []
+
+
+class FineTuneOptions(VersionOptions):
+    kind = FINE_TUNE
+    run: str
+
+
+class PretrainOptions(JobOptions):
+    kind = PRETRAIN
+    run: str
+    # A server's --model, which the result is compared with unless an activation has ended it.
+    override: str | None = Field(None, validation_alias=AliasChoices("override", "served"))
+    last_activation: str = ""
+
+
+_OPTIONS: dict[str, type[JobOptions]] = {
+    RETRAIN: RetrainOptions,
+    FINE_TUNE: FineTuneOptions,
+    PRETRAIN: PretrainOptions,
+}
+
+
+def options_of(job: JobRow) -> JobOptions:
+    return _OPTIONS[job.kind].model_validate(job.options)
+
+
 class JobEnded(Exception):
     """Raised in a job's process once the job has been cancelled."""
 
@@ -40,23 +90,23 @@ class JobStore:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def create(self, kind: str, options: dict[str, Any]) -> int:
+    def create(self, options: JobOptions) -> int:
         """Claim the one slot. The job belongs to this process until `hand_over`.
 
         A pretraining is paused for any other kind, whose options then name it as `displaced`.
         """
-        options = {"run": None, "displaced": None, "not_leading": []} | options
         with self.database.writing() as session:
             running = _still_running(session)
-            if running and running.kind == PRETRAIN != kind:
+            if running and running.kind == PRETRAIN != options.kind:
                 finish(running, "paused", _GAVE_WAY)
-                options = options | {"displaced": running.options["run"]}
+                options = options.model_copy(update={"displaced": options_of(running).run})
             elif running:
                 raise BusyError(
                     f"Job {running.id} is still running. Wait, or cancel it on the Train tab.",
                     f"ジョブ {running.id} を実行中です。終了を待つか、中止してください。",
                 )
-            job = JobRow(kind=kind, options=options, state=RUNNING, started_at=timestamp())
+            job = JobRow(kind=options.kind, options=options.model_dump(mode="json"))
+            job.state, job.started_at = RUNNING, timestamp()
             job.stage, job.progress, job.losses = "starting", 0.0, []
             job.outcome_en = job.outcome_ja = ""
             _assign(job, os.getpid())
@@ -78,22 +128,27 @@ class JobStore:
                 raise JobEnded
             yield job
 
+    def stop(self, job_id: int) -> int | None:
+        """Cancel that job or, if it is a pretraining, pause it. None if it isn't running."""
+        return self._stop(lambda job: job.id == job_id)
+
     def cancel(self) -> int | None:
         """Stop the running job, unless it is a pretraining, and return its number."""
-        return self._stop(lambda job: job.kind != PRETRAIN, "cancelled", _CANCELLED)
+        return self._stop(lambda job: job.kind != PRETRAIN)
 
     def pause(self, run: str) -> int | None:
         """Stop that run's pretraining. A new job can go on from its last checkpoint."""
-        return self._stop(
-            lambda job: job.kind == PRETRAIN and job.options["run"] == run, "paused", _PAUSED
-        )
+        return self._stop(lambda job: job.kind == PRETRAIN and options_of(job).run == run)
 
-    def _stop(self, is_meant: Callable[[JobRow], bool], state: str, outcome: Message) -> int | None:
+    def _stop(self, is_meant: Callable[[JobRow], bool]) -> int | None:
         with self.database.writing() as session:
             job = _still_running(session)
             if job is None or not is_meant(job):
                 return None
-            finish(job, state, outcome)
+            if job.kind == PRETRAIN:
+                finish(job, "paused", _PAUSED)
+            else:
+                finish(job, "cancelled", _CANCELLED)
         _kill(job)
         return job.id
 
@@ -103,19 +158,25 @@ class JobStore:
     def recent(self, count: int = 10) -> list[JobRow]:
         return self._truthful(select(JobRow).order_by(JobRow.id.desc()).limit(count))
 
-    def latest(self, kind: str) -> JobRow | None:
-        query = select(JobRow).where(JobRow.kind == kind).order_by(JobRow.id.desc()).limit(1)
+    def running(self) -> JobRow | None:
+        return next((job for job in self.recent(1) if job.state == RUNNING), None)
+
+    def latest(self, *kinds: str) -> JobRow | None:
+        query = select(JobRow).where(JobRow.kind.in_(kinds)).order_by(JobRow.id.desc()).limit(1)
         return next(iter(self._truthful(query)), None)
 
-    def waiting(self) -> JobRow | None:
+    def latest_by_run(self, kind: str) -> dict[str | None, JobRow]:
+        jobs = self._truthful(select(JobRow).where(JobRow.kind == kind).order_by(JobRow.id))
+        return {options_of(job).run: job for job in jobs}
+
+    def waiting(self) -> PretrainOptions | None:
         """The pretraining that gave way to another job, if it has not gone on since."""
         paused = self.latest(PRETRAIN)
         if paused is None or paused.state != "paused":
             return None
         following = select(JobRow).where(JobRow.id > paused.id).order_by(JobRow.id).limit(1)
-        return (
-            paused if any(job.options["displaced"] for job in self._truthful(following)) else None
-        )
+        gave_way = any(options_of(job).displaced for job in self._truthful(following))
+        return PretrainOptions.model_validate(paused.options) if gave_way else None
 
     def _truthful(self, query: Any) -> list[JobRow]:
         with self.database.reading() as session:

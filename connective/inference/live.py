@@ -1,29 +1,30 @@
 """The model that a running server answers with. It follows activations by any process.
 
+The *live* model is the one that should answer: the registry's, or the server's --model, which is
+called the *override*. While the live model is *pending*, another is *answering*: the one before it
+or, during the first download, `compact`.
+
 Nothing here imports torch before `start`, so the page can be up first.
 """
 
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import ref
 
 from connective.errors import Message, NoModelError, TsunagiError
 from connective.inference.encoders.download import download, needs_download
-from connective.inference.versions.registry import COMPACT, Registry
+from connective.inference.versions.registry import COMPACT, DEFAULT, Registry
 from connective.inventory_file import InventoryFile
 from connective.pairs import Pair
 from connective.settings import Settings
 
 if TYPE_CHECKING:
     from connective.inference.predictor import Predictor
-
-Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
@@ -39,6 +40,15 @@ class PendingModel(NamedTuple):
     downloaded: int = 0  # bytes
     size: int | None = None  # None: it needs no download, or that is over
     failure: Message | None = None
+
+
+@dataclass
+class _Attempt:
+    """One try at getting the live model. A failed one isn't repeated until `reason` changes."""
+
+    reason: object
+    status: PendingModel
+    predictor: "Predictor | None" = None
 
 
 class EncoderPool:
@@ -59,37 +69,41 @@ class LiveModel:
     def __init__(
         self,
         settings: Settings,
-        pinned: str | None = None,
+        override: str | None = None,
         inventory_file: InventoryFile | None = None,
         pool: EncoderPool | None = None,
     ) -> None:
-        """`pinned` is served in place of the live version, until the next activation."""
+        """`override` is live in place of the registry's version, until the next activation."""
         self._settings, self._inventory_file = settings, inventory_file
         self._registry, self._pool = Registry(settings), pool or EncoderPool()
-        self._pinned = pinned and self._registry.full_name(pinned)
-        self._started_at = self._registry.stamp()
+        self._override = override and self._registry.full_name(override)
+        if self._override:
+            self._registry.folder_of(self._override)  # a version that doesn't exist is refused now
+        self._activation_at_start = self._registry.last_activation()
         self._lock = threading.Lock()
-        self._coming: tuple[object, Future[Predictor]] | None = None  # by the activation's stamp
         self._predictor: Predictor | None = None
+        self._attempt: _Attempt | None = self._new_attempt()
         self._has_settled = threading.Event()  # there is a predictor, or there won't be one
         self._probes_kept_by = ""
-        self._wanted, self._stands_in = self.live, False
-        if pinned:
-            self._registry.folder_of(self._wanted)  # a version that doesn't exist is refused now
-        self._pending: PendingModel | None = PendingModel(self._wanted)
 
     @property
-    def pending(self) -> PendingModel | None:
-        """At the start, or later when a version on another encoder has gone live."""
-        is_wanted = self._is_as_started or self._registry.awaited_by(self.live)
-        if (pending := self._pending) and (is_wanted or not pending.failure):
-            return pending
-        if self.predictor().name == self.name:
-            return None
-        error = self._coming[1].exception() if self._coming and self._coming[1].done() else None
-        return PendingModel(
-            self.name, failure=error.message if isinstance(error, TsunagiError) else None
-        )
+    def override(self) -> str | None:
+        """A restore is no activation, so it ends the override only if it removes that version."""
+        is_in_force = self._registry.last_activation() == self._activation_at_start
+        name = self._override
+        return name if name and is_in_force and self._registry.exists(name) else None
+
+    @property
+    def live(self) -> str:
+        return self.override or self._registry.live()
+
+    chosen = live
+
+    @property
+    def set_aside(self) -> str | None:
+        """The version that the user had made live, while the override takes its place."""
+        own, override = self._registry.live(), self.override
+        return own if override and own not in (override, DEFAULT) else None
 
     @property
     def answering(self) -> str | None:
@@ -97,23 +111,15 @@ class LiveModel:
 
     @property
     def stands_in(self) -> bool:
-        """Whether `compact` answers, because the live version isn't ready."""
-        return self._stands_in and self._is_as_started
+        """Whether `compact` answers only because the live model is pending."""
+        return self.answering == COMPACT != self.live
 
     @property
-    def live(self) -> str:
-        """What would answer if everything were downloaded: what a new version replaces."""
-        return self._pinned if self._pinned and self._is_as_started else self._registry.live()
-
-    chosen = live
-
-    @property
-    def name(self) -> str:
-        return COMPACT if self.stands_in else self.live
-
-    @property
-    def _is_as_started(self) -> bool:
-        return self._registry.stamp() == self._started_at
+    def pending(self) -> PendingModel | None:
+        """At the start, or later when a version on another encoder has gone live."""
+        if self._predictor:
+            self.predictor()  # which notices an activation
+        return attempt.status if (attempt := self._attempt) else None
 
     def predictor(self) -> "Predictor":
         """While a newly live version's encoder loads, or if it can't, the one before answers."""
@@ -121,28 +127,28 @@ class LiveModel:
         with self._lock:
             if (current := self._predictor) is None:
                 raise NoModelError("No model could be loaded.", "モデルを読み込めませんでした。")
-            stamp, name = self._registry.stamp(), self.name
-            if name == current.name and not self._has_changed(current):
-                self._coming = None
-            elif self._coming and self._coming[0] == stamp:
-                if self._coming[1].done() and not self._coming[1].exception():
-                    current = self._coming[1].result()
-            elif quick := self._on_the_same_encoder(current, name):
-                current = quick
+            if self.live == current.name and not self._has_changed(current):
+                self._attempt = None
+                return current
+            attempt = self._new_attempt()
+            if self._attempt and self._attempt.reason == attempt.reason:
+                attempt = self._attempt
             else:
-                self._coming = stamp, _in_background(lambda: self._load(name))
-                self._coming[1].add_done_callback(_report_failure)
-            self._predictor = current
-            return current
+                attempt.predictor = self._on_the_same_encoder(current, attempt.status.name)
+                if attempt.predictor is None:
+                    _in_background(lambda: self._bring(attempt))
+            self._predictor = attempt.predictor or current
+            self._attempt = None if attempt.predictor else attempt
+            return self._predictor
 
     def load(self, name: str) -> "Predictor":
         """A version, ready to answer, sharing the live one's encoder where it can.
 
-        Names come from the page, so a folder or a hub name is taken only if it is the pinned one.
+        Names come from the page, so a folder or a hub name is taken only if it has been live.
         """
         if name == (current := self.predictor()).name:
             return current
-        if name not in (self._pinned, *self._registry.history()):
+        if name not in (self._override, *self._registry.history()):
             self._registry.check_known(name)
         return self._load(name)
 
@@ -159,62 +165,71 @@ class LiveModel:
         self._registry.check_known(name)
         predictor = self.load(name)
         with self._lock:
-            self._registry.activate(name, in_place_of=self.live)
+            if self.override or name != self.live:  # a second press would overtake a running job
+                self._registry.activate(name, in_place_of=self.live)
             self._predictor = predictor
 
-    def roll_back(self) -> None:
+    def roll_back(self, to: str) -> None:
         """Loads first, as `activate` does."""
-        *earlier, _ = self._registry.history()
-        predictor = self.load(earlier[-1]) if earlier else self.predictor()
+        predictor = self.load(to)
         with self._lock:
-            self._registry.roll_back()
+            if to != self.live:
+                self._registry.roll_back(to)
             self._predictor = predictor
 
-    def start(self, on_arrival: Callable[[], object] = lambda: None) -> None:
-        """Download and load the model, while other threads wait or get `compact`'s answers.
+    def start(self, on_arrival: object = None) -> None:
+        """Download and load the live model, while other threads wait or get `compact`'s answers.
 
-        Nothing stands in for a pinned model, whose failure is raised. `on_arrival` is called once
-        the model that the live version needs, or that its labels await, is here.
+        Nothing stands in for an override, whose failure is raised.
         """
+        attempt = self._attempt
+        assert attempt, "it starts once"
+        if own := self.set_aside:
+            _log.warning(
+                f"--model sets your live version, {own}, aside: {self.live} answers in its place, "
+                "until a version is activated or the server is started without --model."
+            )
         try:
-            if not self._pinned and needs_download(self._registry.base_of(self._wanted)):
-                _in_background(self._stand_in)
-            self._fetch(self._wanted)
-            predictor = self._load(self._wanted)
+            self._bring(attempt, may_stand_in=not self._override)
             with self._lock:
-                if self._is_as_started or self._predictor is None:
-                    self._predictor = predictor
-                self._stands_in = False
+                self._predictor = self._predictor or attempt.predictor
             self._has_settled.set()
-            if not self._pinned:
-                if awaited := self._registry.awaited_by(self._wanted):
-                    self._fetch(awaited)
-                on_arrival()
-            self._pending = None
+            self.predictor()  # which takes over from the stand-in
         except TsunagiError as error:
-            if self._pinned:
+            if self._override:
                 raise
             _log.warning("%s", error)
             self._stand_in()
-            self._pending = self._pending and PendingModel(
-                self._pending.name, failure=error.message
-            )
         finally:
             self._has_settled.set()
 
-    def _fetch(self, name: str) -> None:
-        def on_bytes(downloaded: int, size: int) -> None:
-            self._pending = PendingModel(name, downloaded, size)
+    def _new_attempt(self) -> _Attempt:
+        name, registry = self.live, self._registry
+        reason = name, registry.stamp_of(name), registry.last_activation()
+        return _Attempt(reason, PendingModel(name))
 
-        if needs_download(base := self._registry.base_of(name)):
-            on_bytes(0, 0)
-            download(base, on_bytes)
-        self._pending = PendingModel(name)
+    def _bring(self, attempt: _Attempt, may_stand_in: bool = False) -> None:
+        name = attempt.status.name
+
+        def on_bytes(downloaded: int, size: int) -> None:
+            attempt.status = PendingModel(name, downloaded, size)
+
+        try:
+            if needs_download(base := self._registry.base_of(name)):
+                if may_stand_in:
+                    _in_background(self._stand_in)
+                on_bytes(0, 0)
+                download(base, on_bytes)
+                attempt.status = PendingModel(name)
+            attempt.predictor = self._load(name)
+        except Exception as error:  # whatever it was, the page must not say "Loading" for ever
+            cause = error if isinstance(error, TsunagiError) else TsunagiError(str(error))
+            attempt.status = PendingModel(name, failure=cause.message)
+            raise
 
     def _stand_in(self) -> None:
         with self._lock:
-            if self._predictor is None:
-                self._predictor, self._stands_in = self._load(COMPACT), True
+            self._predictor = self._predictor or self._load(COMPACT)
         self._has_settled.set()
 
     def _load(self, name: str) -> "Predictor":
@@ -266,20 +281,13 @@ def _forgetful(predictor: "Predictor") -> "Predictor":
     return predictor.with_version(predictor.name, replace(predictor.version, memory=None))
 
 
-def _in_background(work: Callable[[], Result]) -> Future[Result]:
+def _in_background(load: Callable[[], None]) -> None:
     """On a daemon thread, so that Ctrl-C doesn't wait for a download."""
-    future: Future[Result] = Future()
 
     def run() -> None:
         try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
+            load()
+        except TsunagiError as error:
+            _log.warning("%s", error)
 
     threading.Thread(target=run, daemon=True).start()
-    return future
-
-
-def _report_failure(loading: "Future[Predictor]") -> None:
-    if error := loading.exception():
-        _log.warning("The earlier model goes on answering. %s", error)

@@ -18,7 +18,16 @@ from connective.inference.versions.registry import Registry
 from connective.settings import Settings
 from db.annotation.policy import read_policy
 from db.database import Database
-from db.jobs import PRETRAIN, RUNNING, JobEnded, JobStore
+from db.jobs import (
+    RETRAIN,
+    FineTuneOptions,
+    JobEnded,
+    JobOptions,
+    JobStore,
+    PretrainOptions,
+    RetrainOptions,
+    options_of,
+)
 from db.labels.store import LabelStore
 from pretrain.jobs.runs import Runs
 from pretrain.retrain.training_labels import check_anything_new, training_events
@@ -30,78 +39,74 @@ if sys.platform == "win32":
     _OUT_OF_CTRL_C = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | _LOW_PRIORITY}
 
 
-def start_retraining(
-    database: Database, model: str | None = None, live: str | None = None, stand_in: bool = False
-) -> int:
-    """Returns the job's number. It starts from `model`, and the gate compares with that.
+def start_retraining(database: Database, start: str | None = None, live: str | None = None) -> int:
+    """Returns the job's number. It trains `start`, by default the live model, on the labels.
 
-    `live` is the model in use, where that isn't the registry's: a server's --model.
-    `stand_in` has it start from `compact`, which is answering until `live` is downloaded.
+    Here and below, `live` is needed only where a server's --model overrides the registry.
     """
     registry, store = Registry(database.settings), LabelStore(database)
-    live, last_event = registry.full_name(live or registry.live()), store.last_event()
-    start = registry.full_name(model or live)
+    stamp, last_event = registry.stamp(), store.last_event()
+    live = registry.full_name(live or registry.live())
+    start = registry.full_name(start or live)
     is_same_root = start in (live, registry.root_of(live))
     learned = registry.notes(live).get("labels_digest") if is_same_root else None
     check_anything_new(training_events(store), live, learned)
-    options = {"model": start, "live": live, "last_event": last_event}
-    return _start(database, "retrain", options | {"named": bool(model), "stand_in": stand_in})
+    options = RetrainOptions(start=start, live=live, stamp=stamp, last_event=last_event)
+    return _start(database, options)
 
 
-def move_off_stand_in(database: Database) -> int | None:
-    """Retrain on the model that the live version stood in for, if that is here now."""
-    registry = Registry(database.settings)
-    if awaited := registry.awaited_by(registry.live()):
-        from connective.inference.encoders.download import needs_download
-
-        if needs_download(registry.base_of(awaited)):
-            return None
-        with suppress(TsunagiError):  # a job is running, or the labels are gone
-            return start_retraining(database, awaited)
-    return None
+def move_off_stand_in(database: Database) -> None:
+    """To be removed with its last caller."""
 
 
 def retrain_if_due(database: Database, live: str, stand_in: bool = False) -> None:
     """Start a Retrain if the team asked for one every so many labels, and those have come."""
     if every := read_policy(database).retrain_every:
-        last = JobStore(database).latest("retrain")
-        since = last.options["last_event"] if last else 0
+        last = JobStore(database).latest(RETRAIN)
+        since = RetrainOptions.model_validate(last.options).last_event if last else 0
         if LabelStore(database).labelled_since(since, at_most=every) == every:
             with suppress(TsunagiError):  # nothing is new, or a job is running: try next time
-                start_retraining(database, live=live, stand_in=stand_in)
+                start_retraining(database, live=live)
 
 
 def start_pretraining(database: Database, run: str, live: str | None = None) -> int:
-    """From the run's last checkpoint, if it has one. It is then taught the connectives.
-
-    `live` is the model to compare it with, where that isn't the registry's: a server's --model.
-    """
+    """From the run's last checkpoint, if it has one. It is then taught the connectives."""
     Runs(database.settings).record(run)
     registry = Registry(database.settings)
-    served = None if live in (None, registry.live()) else registry.full_name(str(live))
-    return _start(database, PRETRAIN, {"run": run, "served": served})
+    override = registry.full_name(live) if live and live != registry.live() else None
+    options = PretrainOptions(
+        run=run, override=override, last_activation=registry.last_activation()
+    )
+    return _start(database, options)
+
+
+def live_after(database: Database, pretraining: PretrainOptions) -> str:
+    """What is live by now. Hours may have passed, in which an activation ended the override."""
+    registry = Registry(database.settings)
+    is_in_force = registry.last_activation() == pretraining.last_activation
+    return pretraining.override if pretraining.override and is_in_force else registry.live()
 
 
 def start_fine_tuning(database: Database, run: str, live: str | None = None) -> int:
     if not Runs(database.settings).record(run).is_finished:
         raise TsunagiError(f"{run} hasn't finished.", f"{run} はまだ終わっていません。")
     registry = Registry(database.settings)
-    live = registry.full_name(live or registry.live())
-    return _start(database, "fine_tune", {"run": run, "live": live})
+    stamp, live = registry.stamp(), registry.full_name(live or registry.live())
+    return _start(database, FineTuneOptions(run=run, live=live, stamp=stamp))
 
 
-def cancel_job(database: Database) -> None:
-    """Stop a Retrain or a fine-tuning. A pretraining is left alone."""
-    if JobStore(database).cancel():
+def stop_job(database: Database, job_id: int) -> None:
+    """Cancel it or, if it is a pretraining, pause it. One that has ended is left as it is."""
+    if JobStore(database).stop(job_id):
         resume_waiting(database)
 
 
 def discard_run(database: Database, run: str) -> None:
     """Delete a run, stopping whatever job is working on it."""
     jobs = JobStore(database)
-    jobs.pause(run)
-    if any(job.state == RUNNING and job.options["run"] == run for job in jobs.recent(1)):
-        cancel_job(database)
+    jobs.pause(run)  # first, as a pretraining that ends starts its fine-tuning
+    if (job := jobs.running()) and options_of(job).run == run:
+        stop_job(database, job.id)
     Runs(database.settings).delete(run)
 
 
@@ -109,14 +114,14 @@ def resume_waiting(database: Database) -> None:
     """Go on with a pretraining that gave way, however the job that it gave way to has ended."""
     with suppress(TsunagiError):  # it has been deleted, or another job is running
         jobs = JobStore(database)
-        if (paused := jobs.waiting()) and jobs.recent(1)[0].state != RUNNING:
-            start_pretraining(database, paused.options["run"], paused.options.get("served"))
+        if (paused := jobs.waiting()) and not jobs.running():
+            start_pretraining(database, paused.run, live_after(database, paused))
 
 
-def _start(database: Database, kind: str, options: dict[str, Any]) -> int:
+def _start(database: Database, options: JobOptions) -> int:
     settings, jobs = database.settings, JobStore(database)
     settings.logs.mkdir(exist_ok=True)
-    job_id = jobs.create(kind, options)
+    job_id = jobs.create(options)
     with log_file(settings, job_id).open("wb") as log:
         # -P, or a folder named db where the user stands would be imported in place of ours.
         worker = subprocess.Popen(

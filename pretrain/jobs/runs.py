@@ -1,5 +1,6 @@
 """The pretraining runs that the page started: p1, p2…, each with its own copy of the text."""
 
+import filecmp
 import json
 import shutil
 from collections import Counter
@@ -20,6 +21,7 @@ from pretrain.electra.record import Record, check_disk
 from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_TRAIN, training_events
 
 _PAIRS_LOOKED_AT = 2000
+_EXCERPTS = "excerpts.jsonl"
 
 
 class Runs:
@@ -63,14 +65,22 @@ class Runs:
         for part in (self._folder / name).iterdir():
             shutil.rmtree(part)
 
+    def are_alike(self, name: str, other: str) -> bool:
+        """Whether two runs have the same recipe and the same text."""
+        text, other_text = (self.text(run) / _EXCERPTS for run in (name, other))
+        is_same_recipe = self.record(name).recipe == self.record(other).recipe
+        return is_same_recipe and filecmp.cmp(text, other_text, shallow=False)
+
+    def withdraw(self, name: str) -> None:
+        """Remove a run that no job has had, and free its number."""
+        shutil.rmtree(self._folder / name)
+
     def _begin(self, text: Iterable[tuple[str, bool]], store: LabelStore, recipe: Recipe) -> str:
         """Whatever would stop the run is raised here, and then nothing of it is left."""
         check_disk(self._folder, recipe, 0)
         is_sized = recipe.start and recipe.steps == ADAPTATION.steps  # else they have been chosen
         name = self._claim()
-        read, unread = (
-            self._folder / name / part / "excerpts.jsonl" for part in ("text", "unread")
-        )
+        read, unread = (self._folder / name / part / _EXCERPTS for part in ("text", "unread"))
         try:
             characters = _write_excerpts(text, read, unread)
             check_length(characters.total())
@@ -80,7 +90,7 @@ class Runs:
             check_disk(self._folder, recipe, characters[read])
             self._record(name).begin(recipe)
         except BaseException:
-            shutil.rmtree(self._folder / name)
+            self.withdraw(name)
             raise
         return name
 

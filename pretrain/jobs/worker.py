@@ -4,18 +4,28 @@ import logging
 import shutil
 import sys
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from connective.errors import BusyError, DownloadError, Message, TsunagiError, joined
+from connective.inference.encoders.download import download, needs_download
 from connective.inference.versions.registry import COMPACT, DEFAULT, Registry
 from connective.settings import Settings
 from db.database import Database
-from db.jobs import HOPELESS, PRETRAIN, JobEnded, JobStore, finish
+from db.jobs import (
+    HOPELESS,
+    PRETRAIN,
+    FineTuneOptions,
+    JobEnded,
+    JobStore,
+    PretrainOptions,
+    RetrainOptions,
+    VersionOptions,
+    finish,
+    options_of,
+)
 from db.labels.store import LabelStore
-from db.schema import JobRow
-from pretrain.jobs.launching import move_off_stand_in, resume_waiting, start_fine_tuning
+from pretrain.jobs.launching import live_after, resume_waiting, start_fine_tuning
 from pretrain.jobs.runs import Runs
 from pretrain.retrain.training_labels import training_events
 from pretrain.retrain.verdict import (
@@ -35,6 +45,7 @@ _log = logging.getLogger("job")
 _REPORT_EVERY = 0.3  # seconds
 _NAMED_PAIRS = 5
 _CHECKPOINT_SECONDS = 20  # the most that a pause loses
+_ENOUGH_TO_JUDGE = 100  # pairs, for a pretrained version to replace the live one by itself
 
 
 class _Reporter:
@@ -67,17 +78,20 @@ def run(database: Database, job_id: int) -> None:
     jobs = JobStore(database)
     reporter = _Reporter(jobs, job_id)
     reporter.report(Stage.LOADING, 0)
-    job = jobs.get(job_id)
-    {"retrain": _retrain, PRETRAIN: _pretrain, "fine_tune": _fine_tune}[job.kind](
-        jobs, job, reporter
-    )
+    match options_of(jobs.get(job_id)):
+        case RetrainOptions() as options:
+            _retrain(jobs, job_id, options, reporter)
+        case PretrainOptions() as options:
+            _pretrain(jobs, job_id, options, reporter)
+        case FineTuneOptions() as options:
+            _fine_tune(jobs, job_id, options, reporter)
 
 
-def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
-    registry = Registry(jobs.database.settings)
+def _retrain(jobs: JobStore, job_id: int, options: RetrainOptions, reporter: _Reporter) -> None:
     from pretrain.retrain.learning import retrain
 
-    start, stamp = job.options["model"], registry.stamp()
+    registry, start = Registry(jobs.database.settings), options.start
+    predictor = _load(start, jobs.database.settings, reporter)
     events = training_events(LabelStore(jobs.database))
     _log.info(f"{len(events):,} labels, starting from {start}")
     read = 0
@@ -87,26 +101,19 @@ def _retrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         read += more
         reporter.report(Stage.ENCODING, read / len(events))
 
-    if job.options["stand_in"]:
-        predictor = _load(COMPACT, jobs.database.settings, named=True)
-    else:
-        predictor = _load(start, jobs.database.settings, named=job.options["named"])
     version, verdict, corrections = retrain(predictor, events, on_progress, reporter.on_step)
-    version.notes["root"] = registry.root_of(predictor.name)
-    if awaited := start if predictor.name != start else registry.awaited_by(start):
-        version.notes["stands_in_for"] = awaited
-    live = job.options["live"]
+    version.notes["root"] = root = registry.root_of(start)
     # Moving to the default is asked for by name. Any other start may be weaker than the live one.
-    is_move = registry.root_of(predictor.name) == DEFAULT or start == registry.awaited_by(live)
-    objections = [] if is_move else _not_compared(registry, predictor.name, live)
+    objections = [] if root == DEFAULT else _not_compared(registry, start, options.live)
     news = joined(on_corrections(corrections), on_other_answers(verdict))
-    _conclude(jobs, job, version, stamp, objections, news, corrections.not_leading)
+    options.not_leading = corrections.not_leading[:_NAMED_PAIRS]
+    _conclude(jobs, job_id, options, version, objections, news)
 
 
-def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
+def _pretrain(jobs: JobStore, job_id: int, options: PretrainOptions, reporter: _Reporter) -> None:
     from pretrain.electra.run import pretrain
 
-    runs, name = Runs(jobs.database.settings), job.options["run"]
+    runs, name = Runs(jobs.database.settings), options.run
     record = runs.record(name)
     pretrain(
         [runs.text(name)],
@@ -116,18 +123,18 @@ def _pretrain(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         checkpoint_seconds=_CHECKPOINT_SECONDS,
         device=jobs.database.settings.device,
     )
-    with jobs.changing(job.id) as row:
+    with jobs.changing(job_id) as row:
         finish(row, "finished", Message("Pretrained.", "事前学習が終わりました。"))
     with suppress(BusyError):  # then the page offers it
-        start_fine_tuning(jobs.database, name, job.options.get("served"))
+        start_fine_tuning(jobs.database, name, live_after(jobs.database, options))
 
 
-def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
+def _fine_tune(jobs: JobStore, job_id: int, options: FineTuneOptions, reporter: _Reporter) -> None:
     from pretrain.retrain.fine_tune import fine_tune
 
-    settings, name = jobs.database.settings, job.options["run"]
-    runs, stamp = Runs(settings), Registry(settings).stamp()
-    record, live = runs.record(name), _load(job.options["live"], settings, named=False)
+    settings, name = jobs.database.settings, options.run
+    runs, registry = Runs(settings), Registry(settings)
+    record, live = runs.record(name), _load(options.live, settings, reporter)
     version, verdict = fine_tune(
         record,
         runs.text(name),
@@ -137,46 +144,55 @@ def _fine_tune(jobs: JobStore, job: JobRow, reporter: _Reporter) -> None:
         reporter.on_stage,
     )
     version.notes["parent"] = name
-    not_compared = _not_compared(Registry(settings), live.name, job.options["live"])
-    objections = [*verdict.objections, *not_compared]
+    objections = [
+        *_too_few_to_judge(verdict.scores),
+        *verdict.objections,
+        *_not_compared(registry, options.live, registry.live()),
+    ]
     gain = on_gain(verdict.scores)
-    objections = [*objections, gain] if objections else []
-    _conclude(jobs, job, version, stamp, objections, gain)
+    _conclude(jobs, job_id, options, version, [*objections, gain] if objections else [], gain)
     shutil.rmtree(record.work)
 
 
-def _load(name: str, settings: Settings, *, named: bool) -> "Predictor":
-    """Unless the user named it, the live version may be stood in for, as it is on the page."""
+def _load(name: str, settings: Settings, reporter: _Reporter) -> "Predictor":
+    """That very model, after its download if it needs one: nothing stands in for it."""
     from connective.inference.predictor import Predictor
 
-    is_exact = named or name != Registry(settings).live()
-    return Predictor.load(name if is_exact else None, settings=settings)
+    def on_bytes(downloaded: int, size: int) -> None:
+        reporter.report(Stage.DOWNLOADING, downloaded / size if size else 0)
+
+    if needs_download(base := Registry(settings).base_of(name)):
+        on_bytes(0, 0)
+        try:
+            download(base, on_bytes)
+        except DownloadError as error:
+            raise DownloadError(*joined(_NEEDS_DOWNLOAD, error.message)) from error
+        reporter.report(Stage.LOADING, 0)
+    return Predictor.load(name, settings=settings)
 
 
 def _conclude(
     jobs: JobStore,
-    job: JobRow,
+    job_id: int,
+    options: VersionOptions,
     version: "Version",
-    stamp: object,
     objections: list[Message],
     news: Message,
-    not_leading: Sequence[int] = (),
 ) -> None:
     """Store the version, and activate it if nothing speaks against that."""
     registry = Registry(jobs.database.settings)
     _log.info(", ".join(f"{name} {score:.4g}" for name, score in version.notes["scores"].items()))
-    if registry.stamp() != stamp:
-        objections = [*objections, _OVERTAKEN]
-    with jobs.changing(job.id) as job:
+    with jobs.changing(job_id) as job:
         folder = registry.next_folder()
         version.save(folder)
         job.version = folder.name
+        if registry.stamp() != options.stamp:
+            objections = [*objections, _OVERTAKEN]
         if objections:
             finish(job, "rejected", refusal(folder.name, objections))
         else:
-            registry.activate(folder.name, in_place_of=job.options["live"])
-            # By number, so that a purged pair's text is not left in a job.
-            job.options = job.options | {"not_leading": not_leading[:_NAMED_PAIRS]}
+            registry.activate(folder.name, in_place_of=options.live)
+            job.options = options.model_dump(mode="json")
             finish(job, "passed", joined(went_live(folder.name), news))
         _log.info(job.outcome_en)
 
@@ -184,6 +200,28 @@ def _conclude(
 _OVERTAKEN = Message(
     "Another model was activated while it trained.", "学習中に別のモデルへ切り替えられました。"
 )
+
+
+_NEEDS_DOWNLOAD = Message(
+    f"Training needs a model that couldn't be downloaded. To do without, activate {COMPACT} first.",
+    "学習に必要なモデルをダウンロードできませんでした。"
+    f"なしで済ませるには、先に {COMPACT} に切り替えてください。",
+)
+
+
+def _too_few_to_judge(scores: dict[str, float]) -> list[Message]:
+    """With no pair at all, the gate has objected already."""
+    count = round(scores.get("held_out", 0))
+    if not 0 < count < _ENOUGH_TO_JUDGE:
+        return []
+    return [
+        Message(
+            f"There are only {count} pairs to judge it by, and replacing the live model takes "
+            f"{_ENOUGH_TO_JUDGE}, so the choice is yours.",
+            f"比べるのに使える文の組が{count}件しかありません。自動で切り替えるには"
+            f"{_ENOUGH_TO_JUDGE}件必要なため、どちらを使うかはご自身で選んでください。",
+        )
+    ]
 
 
 def _not_compared(registry: Registry, start: str, live: str) -> list[Message]:
@@ -212,10 +250,6 @@ def main(job_id: int) -> None:
             job_id,
             Message(f"Training failed ({cause}).", f"学習に失敗しました（{cause}）。"),
         )
-    # The download may have ended while this job was training on the stand-in.
-    registry, version = Registry(database.settings), JobStore(database).get(job_id).version
-    if version == registry.live():
-        move_off_stand_in(database)
     resume_waiting(database)
 
 

@@ -10,6 +10,7 @@ class Stage(StrEnum):
     """The values are stored with jobs."""
 
     STARTING = auto()
+    DOWNLOADING = auto()
     LOADING = auto()
     ENCODING = auto()
     MINING = auto()
@@ -26,6 +27,9 @@ class Stage(StrEnum):
 
 _CAPTIONS = {
     Stage.STARTING: Message("Starting", "開始しています"),
+    Stage.DOWNLOADING: Message(
+        "Waiting for the model's download", "モデルのダウンロードを待っています"
+    ),
     Stage.LOADING: Message("Loading the model", "モデルを読み込んでいます"),
     Stage.ENCODING: Message("Reading the pairs", "文の組を読んでいます"),
     Stage.MINING: Message("Mining the text for pairs", "テキストから文の組を集めています"),

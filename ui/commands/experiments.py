@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from connective.formats.outputs import REPORT, SUPERVISED_RESULTS, check_output
 from connective.inference.versions.registry import UNTUNED, UNTUNED_BASE
 from connective.pairs import read_pairs
 from ui.commands.common import options
@@ -99,6 +100,8 @@ def supervised(
     curve_to: Annotated[int, Option(min=0, help="Training pairs at the curve's end.")] = 4200,
 ) -> None:
     """Reproduce the paper's section 5.3, and plot accuracy against training pairs."""
+    check_output(out / "results.json", SUPERVISED_RESULTS)
+    check_output(out / "curves.html", REPORT)
     labelled = list(read_pairs(pairs, labelled=True))
     out.mkdir(parents=True, exist_ok=True)
     from ui.page.rendering import render_document

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from connective.errors import TsunagiError
+from connective.formats.outputs import REPORT, check_output
 from ui.commands.common.bench import open_bench
 from ui.commands.common.models import wait_for
 from ui.commands.common.options import Device
@@ -200,6 +201,7 @@ def study(
     device: Device = None,
 ) -> None:
     """Compare the five objectives at equal compute, and write the paper's tables and figures."""
+    check_output(out / "report.html", REPORT)
     recipe = PRESETS[preset].overridden(
         encoder=encoder,
         vocabulary=vocabulary,
@@ -266,11 +268,11 @@ def _adapt_and_fine_tune(bench: Workbench, recipe: Recipe, text: list[Path]) -> 
         if job.state == "finished":
             job = wait_for(bench, pretraining.next_job(bench, name, job.id).id)
     except TsunagiError as error:
-        pretraining.pause_run(bench, name)
         raise TsunagiError(f"{name} has stopped. The Train tab can go on with it.") from error
     if job.state not in ("passed", "rejected"):
         raise TsunagiError(job.outcome.en)
-    return job.outcome.en
+    offer = f" To do so: tsunagi activate {job.version}" if job.state == "rejected" else ""
+    return job.outcome.en + offer
 
 
 def _files_of(task: str) -> tuple[Path, Path | None]:

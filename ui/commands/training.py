@@ -9,7 +9,7 @@ from connective.errors import TsunagiError
 from connective.inference.versions.registry import DEFAULT
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
-from ui.commands.common.models import leave_stand_in, wait_for
+from ui.commands.common.models import wait_for
 from ui.commands.common.terminal import note, show, table
 
 commands = typer.Typer()
@@ -27,8 +27,6 @@ def retrain(
     from workbench.models.versions import list_versions
 
     bench = open_bench(device, project)
-    if model is None:
-        leave_stand_in(bench)
     if isinstance(started := retraining.retrain(bench, model), int):
         note(f"Job {started} logs to {retraining.job_log(bench, started)[0]}")
         job = wait_for(bench, started)

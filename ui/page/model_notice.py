@@ -1,4 +1,4 @@
-"""The notice above the tabs while the model downloads or loads, or if it couldn't."""
+"""The notice above the tabs, while another model answers than the one that the user expects."""
 
 import gradio as gr
 
@@ -8,13 +8,16 @@ from workbench.models.predicting import model_status
 
 
 def lay_out_model_notice(frame: Frame, page: gr.Blocks) -> gr.Timer:
-    """The timer stops once the model is there, and is to be started wherever one may change."""
+    """The timer runs while there is a notice, and is to be started wherever a model may change."""
 
     def look(state: State) -> State:
-        answering, pending, _, is_small = model_status(bench_of(state))
-        is_settled = bool(pending.failure) if pending else not is_small
-        seen = {"pending": pending and pending._asdict(), "is_small": is_small}
-        return seen | {"is_settled": is_settled, "model": answering}
+        status = model_status(bench_of(state))
+        return {
+            "model": status.answering,
+            "pending": status.pending and status.pending._asdict(),
+            "stands_in": status.stands_in,
+            "is_settled": not status.pending,
+        }
 
     panel, timer = Panel("model_notice", frame, starts_blank=True), gr.Timer(1)
     drawn = panel.on([page.load, timer.tick], look)

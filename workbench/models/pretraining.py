@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from connective.errors import Message, TsunagiError
+from connective.errors import BusyError, Message, TsunagiError, joined
 from connective.inference.live import LOADING
-from db.jobs import HOPELESS, PRETRAIN, JobStore
+from db.jobs import FINE_TUNE, HOPELESS, PRETRAIN, JobStore, options_of
 from pretrain.electra.recipe import PRESETS, Recipe
 from pretrain.electra.record import Figures, stall
 from pretrain.experiments.findings import finished_studies, read_findings
 from pretrain.jobs import launching
 from pretrain.jobs.runs import Runs, locate_start
+from pretrain.retrain.verdict import on_gain, went_live
 from workbench.bench import Workbench
 from workbench.models.recipes import STARTS
-from workbench.models.retraining import Job, recent_jobs
+from workbench.models.retraining import Job, is_still_true, recent_jobs
 from workbench.rights import Role, action
 
-_JOBS_SEARCHED = 200
 _HAND_OVER_SECONDS = 30
 
 
@@ -30,6 +30,9 @@ class RunStatus:
     is_finished: bool
     job: Job | None  # its latest pretraining
     history: list[Figures]
+    fine_tuning: Job | None = None  # its latest
+    verdict: Message | None = None  # that job's outcome, as far as it is still true
+    offered: str | None = None  # the version that it made, if the user may yet choose that
 
     @property
     def start(self) -> str | None:
@@ -48,13 +51,37 @@ class RunStatus:
 @action(Role.ADMIN)
 def list_runs(bench: Workbench) -> list[RunStatus]:
     launching.resume_waiting(bench.project.database)  # in case nobody was left to see a job die
-    jobs, runs = recent_jobs(bench, _JOBS_SEARCHED), Runs(bench.project.settings)
-    latest = {job.run: job for job in reversed(jobs) if job.kind == PRETRAIN}
-    records = {name: runs.record(name) for name in runs.names()}
-    return [
-        RunStatus(name, record.recipe, record.is_finished, latest.get(name), record.history())
-        for name, record in records.items()
-    ]
+    project, runs = bench.project, Runs(bench.project.settings)
+    pretrainings, fine_tunings = (
+        {run: Job.of(row) for run, row in JobStore(project.database).latest_by_run(kind).items()}
+        for kind in (PRETRAIN, FINE_TUNE)
+    )
+    statuses = []
+    for name in runs.names():
+        record, job, tuning = runs.record(name), pretrainings.get(name), fine_tunings.get(name)
+        status = RunStatus(name, record.recipe, record.is_finished, job, record.history(), tuning)
+        if tuning and not tuning.is_running:
+            is_open = tuning.state == "rejected" and is_still_true(bench, tuning)
+            offered = tuning.version if is_open else None
+            status = replace(status, verdict=_verdict(bench, tuning), offered=offered)
+        statuses.append(status)
+    return statuses
+
+
+def _verdict(bench: Workbench, fine_tuning: Job) -> Message | None:
+    """What was measured stays true, whichever version has gone live since."""
+    name, registry = fine_tuning.version, bench.project.registry
+    if is_still_true(bench, fine_tuning):
+        return fine_tuning.outcome
+    if name is None:
+        return None
+    if name not in registry.stored():
+        return Message(
+            f"Its version, {name}, has been deleted.", f"できた {name} は削除されました。"
+        )
+    replaced = Message(f"{name} is no longer live.", f"{name} は現在は使われていません。")
+    gain = on_gain(registry.notes(name).get("scores", {}))
+    return joined(went_live(name) if name == bench.project.live else replaced, gain)
 
 
 @action(Role.ADMIN)
@@ -81,7 +108,10 @@ def estimate_seconds(bench: Workbench, recipe: Recipe) -> float:
 
 @action(Role.ADMIN)
 def start_run(bench: Workbench, recipe: Recipe, files: Sequence[Path] | None) -> str:
-    """On the files or, with None, on the stored sentences."""
+    """On the files or, with None, on the stored sentences. Returns the run's name.
+
+    If the same run is under way already, that is the one.
+    """
     project, runs = bench.project, Runs(bench.project.settings)
     if bench.inventory.is_label_set:
         raise TsunagiError(
@@ -98,7 +128,11 @@ def start_run(bench: Workbench, recipe: Recipe, files: Sequence[Path] | None) ->
     try:
         launching.start_pretraining(project.database, name, project.live)
     except TsunagiError:
-        runs.delete(name)
+        busy_with = _run_under_way(bench)
+        is_repeat = busy_with is not None and runs.are_alike(name, busy_with)
+        runs.withdraw(name)
+        if busy_with and is_repeat:
+            return busy_with
         raise
     return name
 
@@ -109,7 +143,7 @@ def next_job(bench: Workbench, name: str, after: int = 0) -> Job:
     deadline = time.monotonic() + _HAND_OVER_SECONDS
     while time.monotonic() < deadline:
         for job in recent_jobs(bench):
-            if job.run == name and job.id > after:
+            if job.options.run == name and job.id > after:
                 return job
         time.sleep(0.1)
     raise TsunagiError(f"{name} has no further job.", f"{name} に続くジョブはありません。")
@@ -122,24 +156,39 @@ def pause_run(bench: Workbench, name: str) -> None:
 
 @action(Role.ADMIN)
 def resume_run(bench: Workbench, name: str) -> None:
-    launching.start_pretraining(bench.project.database, name, bench.project.live)
+    """A run that is going on, or has finished meanwhile, is left as it is."""
+    if Runs(bench.project.settings).record(name).is_finished:
+        return
+    try:
+        launching.start_pretraining(bench.project.database, name, bench.project.live)
+    except BusyError:
+        if _run_under_way(bench) != name:
+            raise
 
 
 @action(Role.ADMIN)
 def delete_run(bench: Workbench, name: str) -> None:
-    launching.discard_run(bench.project.database, name)
+    if name in Runs(bench.project.settings).names():
+        launching.discard_run(bench.project.database, name)
 
 
 @action(Role.ADMIN)
-def fine_tune_run(bench: Workbench, name: str) -> None:
-    launching.start_fine_tuning(bench.project.database, name, bench.project.live)
+def fine_tune_run(bench: Workbench, name: str, shown: int) -> None:
+    """`shown` is the run's fine-tuning that the user saw, or 0. After a newer one, none starts."""
+    database = bench.project.database
+    latest = JobStore(database).latest_by_run(FINE_TUNE).get(name)
+    if latest is None or latest.id <= shown:
+        launching.start_fine_tuning(database, name, bench.project.live)
+
+
+def _run_under_way(bench: Workbench) -> str | None:
+    job = JobStore(bench.project.database).running()
+    return options_of(job).run if job else None
 
 
 @action(Role.ADMIN)
-def read_study(
-    bench: Workbench, wanted: str
-) -> tuple[list[str], str | None, dict[str, Any] | None]:
-    """The studies' names, and the name and findings of the `wanted` one, or else of the newest."""
+def read_study(bench: Workbench, name: str) -> tuple[list[str], str | None, dict[str, Any] | None]:
+    """The studies' names, and the name and findings of that one, or else of the newest."""
     studies = finished_studies(bench.project.settings)
-    name = wanted if wanted in studies else next(iter(studies), None)
-    return list(studies), name, read_findings(studies[name]) if name else None
+    found = name if name in studies else next(iter(studies), None)
+    return list(studies), found, read_findings(studies[found]) if found else None

@@ -4,8 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from connective.errors import Message, NotFoundError
+from connective.inference.encoders.download import needs_download
 from connective.inference.versions.registry import BUILT_IN
-from db.jobs import PRETRAIN, RUNNING, JobStore
+from db.jobs import (
+    FINE_TUNE,
+    RETRAIN,
+    RUNNING,
+    JobOptions,
+    JobStore,
+    RetrainOptions,
+    VersionOptions,
+    options_of,
+)
 from db.labels.label import Label
 from db.schema import JobRow
 from pretrain.jobs import launching
@@ -26,8 +36,7 @@ class Job:
     losses: list[float]
     outcome: Message
     version: str | None  # the one that it made
-    run: str | None  # the pretraining run that it works on
-    not_leading: list[int]  # the pairs whose corrections didn't reach the top
+    options: JobOptions
 
     @classmethod
     def of(cls, row: JobRow) -> "Job":
@@ -41,13 +50,21 @@ class Job:
             row.losses,
             Message(row.outcome_en, row.outcome_ja),
             row.version,
-            row.options["run"],
-            row.options["not_leading"],
+            options_of(row),
         )
 
     @property
     def is_running(self) -> bool:
         return self.state == RUNNING
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Marks of all that a message about training depends on. While they hold, it is still true."""
+
+    job: str
+    live: str
+    labels: int
 
 
 @action(Role.ADMIN)
@@ -57,20 +74,24 @@ def retrain(bench: Workbench, start: str | None = None) -> int | Message:
     if start and start not in (*BUILT_IN, *project.registry.stored()):
         require(bench.user, Role.OPERATOR)  # it is a folder, or something to download
     try:
-        return launching.start_retraining(
-            project.database, start, project.live, project.has_stand_in and not start
-        )
+        return launching.start_retraining(project.database, start, project.live)
     except NothingNew as news:
         return news.message
 
 
-@action(Role.OPERATOR)
-def leave_stand_in(bench: Workbench, awaited: str) -> int | None:
-    """Fetch the model that `compact` stood in for, and start retraining the labels on it."""
-    from connective.inference.encoders.download import download
+@action(Role.ADMIN)
+def is_retraining(bench: Workbench, start: str | None = None) -> bool:
+    """Whether the job that `retrain` would start is running already."""
+    running = JobStore(bench.project.database).running()
+    options = running and options_of(running)
+    return isinstance(options, RetrainOptions) and options.start == (start or bench.project.live)
 
-    download(bench.project.registry.base_of(awaited))
-    return launching.move_off_stand_in(bench.project.database)
+
+@action(Role.ADMIN)
+def situation(bench: Workbench) -> Situation:
+    project = bench.project
+    job = "".join(f"{job.id} {job.state}" for job in recent_jobs(bench, 1))
+    return Situation(job, f"{project.live} {project.registry.stamp()}", project.store.last_event())
 
 
 @action(Role.ADMIN)
@@ -90,15 +111,27 @@ def recent_jobs(bench: Workbench, count: int = 10) -> list[Job]:
 
 @action(Role.ADMIN)
 def latest_training(bench: Workbench) -> Job | None:
-    """The last job that makes a version, unless what it said of that version is no longer true."""
-    job, project = (
-        next((job for job in recent_jobs(bench) if job.kind != PRETRAIN), None),
-        bench.project,
-    )
-    if job and job.version:
+    """The last job that makes a version, unless what it said is no longer true."""
+    row = JobStore(bench.project.database).latest(RETRAIN, FINE_TUNE)
+    return job if row and is_still_true(bench, job := Job.of(row)) else None
+
+
+@action(Role.ADMIN)
+def is_still_true(bench: Workbench, job: Job) -> bool:
+    """Whether the outcome of a job that makes a version can be shown as it was written."""
+    project, registry, options = bench.project, bench.project.registry, job.options
+    if job.is_running or not isinstance(options, VersionOptions):
+        return True
+    if job.version:
         is_live, went_live = job.version == project.live, job.state == "passed"
-        return job if job.version in project.registry.stored() and is_live == went_live else None
-    return job
+        return job.version in registry.stored() and is_live == went_live
+    # It failed or was stopped, which matters no more once another model has been chosen.
+    if options.stamp != registry.stamp():
+        return False
+    if job.state == "failed" and job.stage == Stage.DOWNLOADING:
+        needed = options.start if isinstance(options, RetrainOptions) else options.live
+        return registry.exists(needed) and needs_download(registry.base_of(needed))
+    return True
 
 
 @action(Role.ADMIN)
@@ -109,24 +142,16 @@ def job_log(bench: Workbench, job_id: int) -> tuple[Path, str]:
 
 
 @action(Role.ADMIN)
-def cancel_job(bench: Workbench) -> None:
-    launching.cancel_job(bench.project.database)
-
-
-@action(Role.ADMIN)
 def stop_job(bench: Workbench, job_id: int) -> Job:
     """Cancel it or, if it is a pretraining, pause it. One that has ended is left as it is."""
-    if (job := job_status(bench, job_id)).is_running:
-        if job.kind == PRETRAIN:
-            JobStore(bench.project.database).pause(str(job.run))
-        else:
-            cancel_job(bench)
+    launching.stop_job(bench.project.database, job_id)
     return job_status(bench, job_id)
 
 
 @action(Role.ADMIN)
 def missed_corrections(bench: Workbench, job: Job) -> list[Label]:
-    return bench.project.store.of_pairs(job.not_leading)
+    pairs = job.options.not_leading if isinstance(job.options, RetrainOptions) else []
+    return bench.project.store.of_pairs(pairs)
 
 
 @action(Role.ADMIN)

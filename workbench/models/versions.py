@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from connective.errors import Message, joined
+from connective.errors import Message, TsunagiError, joined
 from connective.inference.versions.registry import BUILT_IN, RUN_NAME
 from pretrain.retrain.verdict import on_gain, on_held_out
 from workbench.bench import Workbench
@@ -31,21 +31,27 @@ class Versions:
     summaries: dict[str, Message]  # the built-in ones, then the stored ones from the oldest
     stored: list[str]
     live: str
+    set_aside: str | None  # the user's live version, while a server's --model takes its place
     previous: str | None  # what Roll back would make live
     can_move: bool  # the live one is the user's, and isn't built on today's default
 
 
 @action(Role.ADMIN)
+def live_version(bench: Workbench) -> str:
+    return bench.project.live
+
+
+@action(Role.ADMIN)
 def list_versions(bench: Workbench) -> Versions:
     project, registry = bench.project, bench.project.registry
-    (*earlier, last), stored = registry.history(), registry.stored()
-    live = project.served.name if project.served else last
+    stored, live = registry.stored(), project.live
     return Versions(
-        {name: _summary(name, registry.notes(name)) for name in (*BUILT_IN, *stored, project.live)},
+        {name: _summary(name, registry.notes(name)) for name in (*BUILT_IN, *stored, live)},
         stored,
         live,
-        earlier[-1] if earlier and last == live else None,
-        registry.could_move_to_default(project.live),
+        project.served.set_aside if project.served else None,
+        _previous(bench),
+        registry.could_move_to_default(live),
     )
 
 
@@ -61,22 +67,33 @@ def activate(bench: Workbench, name: str) -> None:
 
 
 @action(Role.ADMIN)
-def roll_back(bench: Workbench) -> str:
-    """Returns the version that is live again. A damaged one is refused."""
+def roll_back(bench: Workbench, to: str | None = None) -> str:
+    """Returns the version that is live again: `to`, or else the one before. It must be whole."""
     project, registry = bench.project, bench.project.registry
+    if not (to := to or _previous(bench)):
+        raise TsunagiError(
+            "There is no earlier model to roll back to.", "戻す先のモデルがありません。"
+        )
     if project.served:
-        project.served.roll_back()
-        return registry.live()
-    for earlier in set(registry.history()[-2:-1]).intersection(registry.stored()):
+        project.served.roll_back(to)
+        return to
+    if to in registry.stored():
         from connective.inference.versions.version import Version  # which needs torch
 
-        Version.load(project.settings.models / earlier)
-    return registry.roll_back()
+        Version.load(project.settings.models / to)
+    registry.roll_back(to)
+    return to
 
 
 @action(Role.ADMIN)
 def delete_version(bench: Workbench, name: str) -> None:
-    bench.project.registry.delete(name)
+    bench.project.registry.delete(name, bench.project.live)
+
+
+def _previous(bench: Workbench) -> str | None:
+    """A server's --model has nothing before it."""
+    registry = bench.project.registry
+    return registry.previous() if bench.project.live == registry.live() else None
 
 
 def _summary(name: str, notes: dict[str, Any]) -> Message:

@@ -3,6 +3,7 @@
 import logging
 import re
 import shutil
+import uuid
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -52,6 +53,7 @@ class Registry:
     def __init__(self, settings: Settings) -> None:
         self._folder = settings.models
         self._pointer = self._folder / "live.json"
+        self._activation = self._folder / "activation"
 
     def stored(self) -> list[str]:
         """The versions that Retrain made, oldest first."""
@@ -83,12 +85,13 @@ class Registry:
         except (OSError, ValueError):
             _warn_once(f"{self._pointer} is damaged, so {DEFAULT} is live. {_HOW_TO_CHOOSE}")
             return [DEFAULT]
-        present = [step for step, _ in groupby(filter(self._exists, steps))] or [DEFAULT]
+        present = [step for step, _ in groupby(filter(self.exists, steps))] or [DEFAULT]
         if present[-1] != steps[-1]:
             _warn_once(f"{steps[-1]} is gone, so {present[-1]} is live. {_HOW_TO_CHOOSE}")
         return present
 
-    def _exists(self, name: str) -> bool:
+    def exists(self, name: str) -> bool:
+        """False for a version or a folder that is gone. A hub's name counts as there."""
         if re.fullmatch(r"v\d+", name):
             return (self._folder / name / MANIFEST).exists()
         return not Path(name).is_absolute() or Path(name).exists()
@@ -96,9 +99,18 @@ class Registry:
     def live(self) -> str:
         return self.history()[-1]
 
+    def previous(self) -> str | None:
+        """The version that was live before this one."""
+        *earlier, _ = self.history()
+        return earlier[-1] if earlier else None
+
     def stamp(self) -> tuple[int, int] | None:
-        """Changes with every activation, even of the version that was live already."""
+        """Changes with a restore, and with any activation, even of the version that was live."""
         return _stamp(self._pointer)
+
+    def last_activation(self) -> str:
+        """A mark that changes when someone chooses the live version, but not with a restore."""
+        return self._activation.read_text() if self._activation.exists() else ""
 
     def stamp_of(self, name: str) -> tuple[int, int] | None:
         """Changes when a stored version's files do."""
@@ -175,24 +187,22 @@ class Registry:
 
     def could_move_to_default(self, name: str) -> bool:
         """Whether `name` is a user's version on something else than today's default."""
-        is_own = name in self.stored() and not self.awaited_by(name)  # that one moves by itself
-        return is_own and self.root_of(name) != DEFAULT
+        return name in self.stored() and self.root_of(name) != DEFAULT
 
     def awaited_by(self, name: str) -> str | None:
         """The model that a version's labels are meant for, if it was made on a stand-in."""
         return self.notes(name).get("stands_in_for")
 
-    def delete(self, name: str) -> None:
+    def delete(self, name: str, live: str | None = None) -> None:
+        """`live` is a server's --model, which is kept as the registry's own live version is."""
         self.check_known(name)
         with self._lock():
-            if name in BUILT_IN or name == self.live():
+            if name in BUILT_IN or name in (live, self.live()):
                 en, ja = ("built in", "内蔵") if name in BUILT_IN else ("live", "使用中")
                 raise TsunagiError(
                     f"{name} is {en}, so it can't be deleted.",
                     f"{name} は{ja}のため削除できません。",
                 )
-            if name in self.history():
-                self._point_at([step for step in self.history() if step != name])
             self._empty(name)
 
     def check_known(self, name: str) -> None:
@@ -203,17 +213,23 @@ class Registry:
         """Roll back will return to `in_place_of`, by default the version that is live now."""
         self.check_known(name)
         with self._lock():
-            self._point_at(list(filter(None, [*self.history(), in_place_of, name])))
+            self._choose(list(filter(None, [*self.history(), in_place_of, name])))
 
-    def roll_back(self) -> str:
+    def roll_back(self, to: str) -> None:
+        """Go back to when `to` was last live, so that doing it twice goes no further."""
         with self._lock():
-            history = self.history()[:-1]
-            if not history:
-                raise TsunagiError(
-                    "There is no earlier model to roll back to.", "戻す先のモデルがありません。"
-                )
-            self._point_at(history)
-        return history[-1]
+            history = self.history()
+            if to not in history:  # someone has rolled back past it
+                self.check_known(to)
+                history.append(to)
+            while history[-1] != to:
+                history.pop()
+            self._choose(history)
+
+    def _choose(self, history: list[str]) -> None:
+        self._point_at(history)
+        with replacing(self._activation) as draft:
+            draft.write_text(uuid.uuid4().hex)
 
     def _lock(self) -> FileLock:
         self._folder.mkdir(parents=True, exist_ok=True)

@@ -27,7 +27,7 @@ def jobs(store):
 
 
 def test_a_version_that_passes_goes_live_and_can_be_rolled_back(
-    start, jobs, settings, live, wait_until
+    start, jobs, settings, live, tiny, wait_until
 ):
     job_id = start(toy_pairs(120, しかし="だが"))
     wait_until(lambda: jobs.get(job_id).state != "running")
@@ -36,7 +36,7 @@ def test_a_version_that_passes_goes_live_and_can_be_rolled_back(
     assert job.losses[-1] < job.losses[0]
     assert live.predictor().predict("皿は安い", "鍵は高い").top == "だが"
     assert Predictor.load().name == "v1"
-    Registry(settings).roll_back()
+    Registry(settings).roll_back(tiny)
     assert live.predictor().predict("皿は安い", "鍵は高い").top == "しかし"
 
 

@@ -10,10 +10,10 @@ from db.jobs import JobStore
 from db.transfer.importing import import_labels
 from pretrain.electra.recipe import Recipe
 from pretrain.jobs.launching import (
-    cancel_job,
     discard_run,
     start_pretraining,
     start_retraining,
+    stop_job,
 )
 from pretrain.jobs.runs import Runs
 from tests.toys import TOY_OPTIONS, TOY_SIZES, toy_pairs, write_pairs
@@ -48,8 +48,7 @@ def test_retrain_goes_first_and_the_pretraining_then_goes_on(
         ("retrain", "passed"),
     ]
 
-    start_retraining(store.database, live=tiny)
-    cancel_job(store.database)
+    stop_job(store.database, start_retraining(store.database, live=tiny))
     assert [job.state for job in jobs.recent(3)] == ["running", "cancelled", "paused"]
 
     killed = start_retraining(store.database, live=tiny)
@@ -86,7 +85,7 @@ def test_a_run_that_would_fail_again_offers_no_resume(store, jobs, settings, wai
     job_id = start_pretraining(store.database, name)
     wait_until(lambda: jobs.get(job_id).state != "running")
     status = RunStatus(name, RECIPE, False, Job.of(jobs.get(job_id)), [])
-    shown = render("pretraining", "en", state={}, runs=[status], latest=None)
+    shown = render("pretraining", "en", state={}, runs=[status], is_busy=False, news=None)
     assert "has 3 characters" in shown and "Delete" in shown and "Resume" not in shown
 
 

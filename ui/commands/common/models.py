@@ -3,8 +3,8 @@
 import time
 from typing import TYPE_CHECKING, Any
 
-from connective.errors import DownloadError, TsunagiError
-from ui.commands.common.terminal import note, stages
+from connective.errors import DownloadError, Message, TsunagiError, joined
+from ui.commands.common.terminal import stages
 from workbench.bench import Workbench
 from workbench.models import predicting
 
@@ -13,32 +13,30 @@ if TYPE_CHECKING:
     from workbench.models.retraining import Job
 
 _POLL_SECONDS = 0.1
+_DO_WITHOUT = Message(
+    "(The weaker --model compact needs no download.)",
+    "（精度は下がりますが、--model compact ならダウンロードは不要です。）",
+)
 
 
 def load_predictor(bench: Workbench, model: str | None, **options: Any) -> "Predictor":
-    if model is None:
-        leave_stand_in(bench)
+    """`model`, or else the live version. A check or a figure from any other would mislead."""
+    from workbench.models.versions import live_version
+
+    try:
+        return predicting.load_predictor(bench, model or live_version(bench), **options)
+    except DownloadError as error:
+        raise DownloadError(*joined(error.message, _DO_WITHOUT)) from error
+
+
+def load_predictor_or_stand_in(bench: Workbench, model: str | None, **options: Any) -> "Predictor":
+    """If no model is named and the live one can't be downloaded, `compact` answers and says so."""
     return predicting.load_predictor(bench, model, **options)
 
 
-def leave_stand_in(bench: Workbench) -> None:
-    if not (awaited := predicting.awaited_model(bench)):
-        return
-    from workbench.models import retraining
-
-    try:
-        job_id = retraining.leave_stand_in(bench, awaited)
-    except DownloadError as error:
-        note(f"{error}\nYour live version, which is built on the weaker compact, answers instead.")
-        return
-    if job_id:
-        note(f"{awaited} is here now, so your labels are being retrained on it.")
-        note(wait_for(bench, job_id).outcome.en)
-
-
 def wait_for(bench: Workbench, job_id: int) -> "Job":
-    """Ctrl-C cancels the job."""
-    from workbench.models.retraining import cancel_job, job_status
+    """Ctrl-C stops the job."""
+    from workbench.models.retraining import job_status, stop_job
 
     try:
         with stages() as on_stage:
@@ -46,6 +44,5 @@ def wait_for(bench: Workbench, job_id: int) -> "Job":
                 on_stage(job.stage, round(job.progress * 100), 100)
                 time.sleep(_POLL_SECONDS)
     except KeyboardInterrupt as interrupt:
-        cancel_job(bench)
-        raise TsunagiError(job_status(bench, job_id).outcome.en) from interrupt
+        raise TsunagiError(stop_job(bench, job_id).outcome.en) from interrupt
     return job

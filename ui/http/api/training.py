@@ -41,6 +41,12 @@ class NewJob(BaseModel):
     )
 
 
+class RollBack(InProject):
+    to: str | None = Field(
+        None, description="The `previous` that you saw. With it, a repeat goes no further back."
+    )
+
+
 class Newest(InProject):
     count: int = Field(10, ge=1, le=MAX_JOBS)
 
@@ -53,6 +59,7 @@ class Version(BaseModel):
 
 class Versions(BaseModel):
     live: str
+    set_aside: str | None = Field(description="The version whose place `--model` has taken.")
     previous: str | None = Field(description="What rolling back would make live.")
     versions: list[Version]
 
@@ -96,8 +103,8 @@ def activate(bench: Bench, _: Project, name: str) -> Versions:
 
 
 @router.post("/versions/roll-back", tags=["versions"])
-def roll_back(bench: Bench, _: Project) -> Versions:
-    versions.roll_back(bench)
+def roll_back(bench: Bench, back: Annotated[RollBack, Query()]) -> Versions:
+    versions.roll_back(bench, back.to)
     return _versions(bench)
 
 
@@ -112,7 +119,9 @@ def _versions(bench: Workbench) -> Versions:
         Version(name=name, is_stored=name in listed.stored, summary=summary._asdict())
         for name, summary in listed.summaries.items()
     ]
-    return Versions(live=listed.live, previous=listed.previous, versions=each)
+    return Versions(
+        live=listed.live, set_aside=listed.set_aside, previous=listed.previous, versions=each
+    )
 
 
 def _known(bench: Workbench, name: str) -> str:

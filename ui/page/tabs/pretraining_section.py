@@ -8,7 +8,9 @@ import gradio as gr
 from connective.errors import Message
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
-from workbench.models import pretraining
+from ui.page.tabs.training_news import current_news, tell
+from workbench.bench import Workbench
+from workbench.models import pretraining, versions
 from workbench.models.recipes import NOT_YET_RUN, OBJECTIVES, PRESETS, STARTS, conclusion
 from workbench.models.retraining import recent_jobs
 
@@ -57,10 +59,12 @@ class PretrainingSection:
             start = frame.language.make(
                 gr.Button, value=Message("Start pretraining", "事前学習を始める"), variant="primary"
             )
-        actions = [self.pause, self.resume, self.delete, self.fine_tune, self.ask]
+        actions = [self.pause, self.resume, self.delete, self.fine_tune, self.activate, self.ask]
         runs = Panel("pretraining", frame, self._view, actions, in_order=True, starts_blank=True)
         runs.on([start.click], self._start, [corpus, files, origin, objective], trigger_mode="once")
-        runs.on([tab.select], lambda state: state)
+        # An error about the form goes when the form changes.
+        form_changes = [field.change for field in (corpus, files, origin, objective)]
+        runs.on([tab.select, *form_changes], lambda state: state)
         runs.redraw_on(timer.tick)
 
         with frame.language.make(
@@ -71,29 +75,31 @@ class PretrainingSection:
 
     def _start(self, state: State, corpus: str, files: list[str] | None, *choice: str) -> State:
         text = None if corpus == "stored" else [Path(file) for file in files or ()]
-        bench = bench_of(state)
-        pretraining.start_run(bench, pretraining.recipe_for(bench, *choice), text)
-        return {}
+
+        def start(bench: Workbench) -> None:
+            pretraining.start_run(bench, pretraining.recipe_for(bench, *choice), text)
+
+        return tell(state, start, about_labels=True)
 
     def pause(self, state: State, fields: Fields) -> State:
-        pretraining.pause_run(bench_of(state), fields["run"])
-        return {}
+        return tell(state, lambda bench: pretraining.pause_run(bench, fields["run"]))
 
     def resume(self, state: State, fields: Fields) -> State:
-        pretraining.resume_run(bench_of(state), fields["run"])
-        return {}
+        return tell(state, lambda bench: pretraining.resume_run(bench, fields["run"]))
 
     def ask(self, _state: State, fields: Fields) -> State:
         """Hours of work shouldn't go on one click."""
         return {"deleting": fields.get("run")}
 
     def delete(self, state: State, fields: Fields) -> State:
-        pretraining.delete_run(bench_of(state), fields["run"])
-        return {}
+        return tell(state, lambda bench: pretraining.delete_run(bench, fields["run"]))
 
     def fine_tune(self, state: State, fields: Fields) -> State:
-        pretraining.fine_tune_run(bench_of(state), fields["run"])
-        return {}
+        shown = int(fields.get("job", 0))
+        return tell(state, lambda bench: pretraining.fine_tune_run(bench, fields["run"], shown))
+
+    def activate(self, state: State, fields: Fields) -> State:
+        return tell(state, lambda bench: versions.activate(bench, fields["version"]))
 
     def show(self, _state: State, fields: Fields) -> State:
         return {"study": fields["study"]}
@@ -102,7 +108,8 @@ class PretrainingSection:
         bench = bench_of(state)
         return {
             "runs": pretraining.list_runs(bench),
-            "latest": next(iter(recent_jobs(bench, 1)), None),
+            "is_busy": any(job.is_running for job in recent_jobs(bench, 1)),
+            "news": current_news(state),
         }
 
     def _estimate_view(self, state: State) -> dict[str, Any]:

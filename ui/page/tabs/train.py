@@ -9,6 +9,8 @@ from connective.inference.versions.registry import DEFAULT
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.pretraining_section import PretrainingSection
+from ui.page.tabs.training_news import current_news, tell
+from workbench.bench import Workbench
 from workbench.models import retraining, versions
 
 
@@ -29,32 +31,31 @@ class TrainTab:
         assert isinstance(tab.parent, gr.Tabs)
         tab.parent.select(only_while_showing, None, timer, api_visibility="private")
 
-    def retrain(self, state: State, _fields: Fields) -> State:
-        return _started(state, retraining.retrain(bench_of(state)))
+    # A tab may be stale, so each button sends what it names, and a second press changes nothing.
 
-    def move(self, state: State, _fields: Fields) -> State:
-        return _started(state, retraining.retrain(bench_of(state), DEFAULT))
+    def retrain(self, state: State, _fields: Fields) -> State:
+        return tell(state, _retrain, about_labels=True)
+
+    def move(self, state: State, fields: Fields) -> State:
+        return tell(state, lambda bench: _move(bench, fields["version"]), about_labels=True)
 
     def delete(self, state: State, fields: Fields) -> State:
-        versions.delete_version(bench_of(state), fields["version"])
-        return state
+        return tell(state, lambda bench: _delete(bench, fields["version"]))
 
-    def cancel(self, state: State, _fields: Fields) -> State:
-        retraining.cancel_job(bench_of(state))
-        return state
+    def cancel(self, state: State, fields: Fields) -> State:
+        return tell(state, lambda bench: retraining.stop_job(bench, int(fields.get("job", 0))))
 
     def activate(self, state: State, fields: Fields) -> State:
-        versions.activate(bench_of(state), fields["version"])
-        return state
+        return tell(state, lambda bench: versions.activate(bench, fields["version"]))
 
-    def roll_back(self, state: State, _fields: Fields) -> State:
-        versions.roll_back(bench_of(state))
-        return state
+    def roll_back(self, state: State, fields: Fields) -> State:
+        return tell(state, lambda bench: versions.roll_back(bench, fields["version"]))
 
     def _view(self, state: State) -> dict[str, Any]:
         bench = bench_of(state)
         job, listed = retraining.latest_training(bench), versions.list_versions(bench)
         return vars(listed) | {
+            "news": current_news(state),
             "job": job,
             "log": job and retraining.job_log(bench, job.id)[1],
             "not_leading": job and retraining.missed_corrections(bench, job),
@@ -63,5 +64,19 @@ class TrainTab:
         }
 
 
-def _started(state: State, job_or_news: int | Message) -> State:
-    return state if isinstance(job_or_news, int) else state | {"notice": job_or_news}
+def _retrain(bench: Workbench, start: str | None = None) -> int | Message | None:
+    return None if retraining.is_retraining(bench, start) else retraining.retrain(bench, start)
+
+
+def _move(bench: Workbench, offered_for: str) -> int | Message | None:
+    if (live := versions.live_version(bench)) == offered_for:
+        return _retrain(bench, DEFAULT)
+    return Message(
+        f"{live} has taken the place of {offered_for} since that was offered.",
+        f"使用中のモデルは、すでに {offered_for} から {live} に変わっています。",
+    )
+
+
+def _delete(bench: Workbench, name: str) -> None:
+    if name in versions.list_versions(bench).summaries:
+        versions.delete_version(bench, name)
