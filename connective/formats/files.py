@@ -59,6 +59,11 @@ class TextFile:
                 raise _long_line(self._name)
             yield line.removeprefix("\ufeff")
 
+    def read(self, characters: int = -1) -> str:
+        """The whole text, or its opening, however long its lines are."""
+        text = io.TextIOWrapper(io.BytesIO(self._content), self._encoding, newline="")
+        return text.read(characters).removeprefix("\ufeff")
+
 
 def read_bytes(path: Path) -> bytes:
     """A file's content, unpacked if it is gzip or xz."""
@@ -89,7 +94,8 @@ def _measure(binary: IO[bytes], name: str, is_packed: bool) -> None:
             raise past_limit(name, "1 GiB unpacked", "展開後 1 GiB")
         if lines > MAX_LINES:
             raise past_limit(name, f"{MAX_LINES:,} lines", f"{MAX_LINES:,}行")
-        if unbroken > 4 * MAX_LINE_CHARACTERS:  # no character takes more than four bytes
+        # No character takes more than four bytes. A JSON array may be all on one line.
+        if unbroken > 4 * MAX_LINE_CHARACTERS and format_of(Path(name)) != ".json":
             raise _long_line(name)
 
 
