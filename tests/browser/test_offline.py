@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from transformers import AutoModelForMaskedLM
 
 from connective import Predictor
-from connective.inference.versions.registry import SHIPPED, Registry
+from connective.inference.versions.registry import Registry
 from db.transfer.importing import import_labels
 from tests.conftest import ROOT
 from tests.toys import toy_pairs, write_pairs
@@ -89,25 +89,24 @@ def downloaded(settings, name):
 
 
 @pytest.mark.usefixtures("nothing_cached", "labels")
-def test_compact_answers_during_the_download_and_its_labels_move_on(serve, visit, settings, hub):
-    hub.folder = downloaded(settings, "default")
+def test_compact_answers_during_the_download_and_retrain_waits(serve, visit, settings, hub):
+    hub.folder, registry = downloaded(settings, "fast"), Registry(settings)
+    registry.activate("fast")
     page = visit(serve("--host", "127.0.0.1")[1])
-    expect(page.locator("#arriving")).to_contain_text("0.3 / 2.2 GB")
+    expect(page.locator("#arriving")).to_contain_text("0.3 / 1.1 GB")
     expect(page.locator("#arriving")).to_contain_text("“compact”, answers meanwhile")
     page.get_by_role("button", name="私は犬が好き").click()
     expect(page.locator("#headline")).to_contain_text("compact, for now")
 
     page.get_by_role("tab", name="Train").click()
     page.locator("#retrain").click()
-    expect(page.locator("#verdict")).to_contain_text("v1 is live", timeout=120_000)
-    registry = Registry(settings)
-    assert (registry.history(), registry.root_of("v1")) == (["default", "v1"], "compact")
+    expect(page.locator("#train")).to_contain_text("Waiting for the model's download")
     hub.finish.set()
-    expect(page.locator("#verdict")).to_contain_text("v2 is live", timeout=180_000)
-    assert (registry.root_of("v2"), registry.awaited_by("v2")) == ("default", None)
+    expect(page.locator("#verdict")).to_contain_text("v1 is live", timeout=180_000)
+    assert (registry.stored(), registry.root_of("v1")) == (["v1"], "fast")
     expect(page.locator("#arriving")).to_have_count(0)
     page.get_by_role("tab", name="Predict").click()
-    expect(page.locator("#model")).to_have_text("v2")
+    expect(page.locator("#model")).to_have_text("v1")
 
 
 @pytest.mark.usefixtures("nothing_cached")
@@ -120,25 +119,22 @@ def test_the_page_says_that_the_download_failed(serve, visit, settings):
     page.locator("button[data-version=fast]").click()
     expect(page.locator("#train")).to_contain_text("Can't load the model")
     assert Registry(settings).live() == "default"  # so the next start tries again
+    page.locator("button[data-version=compact]").click()
+    expect(page.locator("#offline")).to_have_count(0)
 
 
 @pytest.mark.usefixtures("nothing_cached", "labels")
-def test_a_retrained_stand_in_does_not_replace_your_own_version(tsunagi, settings):
-    shutil.copytree(SHIPPED["fast"], settings.models / "v1")
-    Registry(settings).activate("v1")
-    assert "compared with compact, and your live v1 may be better" in tsunagi("retrain").stdout
-    assert Registry(settings).live() == "v1"
-
-
-@pytest.mark.usefixtures("labels")
-def test_a_command_retrains_a_stand_ins_labels_once_it_can(tsunagi, monkeypatch, tmp_path):
-    with monkeypatch.context() as offline:
-        offline.setenv("HF_HUB_OFFLINE", "1")
-        offline.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
-        assert tsunagi("retrain").stdout.startswith("v1 is live")
-    result = tsunagi("predict", "雨が降った。", "試合は続いた。", "--json")
-    assert "being retrained on it" in result.stderr
-    assert json.loads(result.stdout)["model"] == "v2"
+def test_nothing_is_checked_measured_or_trained_on_the_stand_in(
+    python, tsunagi, settings, tmp_path
+):
+    (tmp_path / "a.md").write_text("雨が降った。しかし、試合は続いた。\n", encoding="utf-8")
+    for name, file, status in ("check", "a.md", 2), ("evaluate", "labels.jsonl", 1):
+        command = python(ROOT / "app.py", name, tmp_path / file, stderr=subprocess.PIPE)
+        out, err = command.communicate()
+        assert (command.returncode, out) == (status, "")
+        assert "--model compact needs no download" in err
+    assert "activate compact first" in tsunagi("retrain").stderr
+    assert Registry(settings).stored() == []
 
 
 @pytest.mark.usefixtures("nothing_cached")

@@ -70,6 +70,7 @@ def test_a_pretrained_model_becomes_a_version_that_stands_alone(
     # It beats the live model on the labels, but knows only the toy language.
     assert registry.notes("v2")["scores"]["accuracy"] > 0.6  # chance is 0.25
     assert said.startswith("v2 did not go live") and "worse at telling the groups apart" in said
+    assert said.endswith("tsunagi activate v2\n")
 
     discard_run(store.database, "p1")
     Predictor.load("v2").version.save(registry.next_folder())
