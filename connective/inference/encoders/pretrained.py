@@ -6,12 +6,17 @@ from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
-from transformers import AutoModelForMaskedLM, AutoTokenizer
+from transformers import (
+    MODEL_FOR_MASKED_LM_MAPPING,
+    AutoConfig,
+    AutoModelForMaskedLM,
+    AutoTokenizer,
+)
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging
 
 from connective.errors import DownloadError, TsunagiError
-from connective.inference.encoders.download import cannot_load, check_reachable
+from connective.inference.encoders.download import cannot_load, check_reachable, download_weights
 from connective.inference.encoders.spec import Base
 
 
@@ -34,6 +39,9 @@ def load_pretrained(
             if Path(base).exists() or isinstance(error, TsunagiError):
                 raise
             check_reachable(Base(base, revision))
+            config = AutoConfig.from_pretrained(base, revision=revision)
+            if type(config) in MODEL_FOR_MASKED_LM_MAPPING:  # any other is refused below
+                download_weights(Base(base, revision))
             logging.enable_progress_bar()
             return _load(base, revision, dtype, head_optional, offline=False)
     except TsunagiError:
