@@ -1,3 +1,6 @@
+import errno
+import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,6 +9,7 @@ import torch
 from connective import Predictor, TsunagiError
 from connective.inference.encoders import loading
 from connective.inference.encoders.int8 import encoder as int8_module
+from connective.inference.encoders.int8 import kept_graphs
 from connective.inference.encoders.int8.smoothing import rotated, smooth
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.transformers_encoder import TransformersEncoder
@@ -83,6 +87,53 @@ def test_the_graph_is_written_once_and_again_if_it_is_damaged(base, graphs):
     assert graph.stat().st_mtime_ns == written
     graph.with_name("weights.bin").write_bytes(b"")
     assert Predictor.load(base).predict("机は安い", "本は高い").probabilities == before
+
+
+def encoder_with(base, seed):
+    """Each seed makes an adapter, and so a graph, of its own."""
+    name = "encoder.layer.1.attention.self.value"
+    adapter = {f"{name}.up": torch.full((64, 2), seed / 99), f"{name}.down": torch.ones(2, 64) / 9}
+    return loading.int8_encoder(EncoderSpec(base), adapter)
+
+
+def last_used(encoder, days_ago):
+    then = time.time() - days_ago * 24 * 60 * 60
+    os.utime(encoder._graph.folder / "checked", (then, then))
+    return encoder._graph.folder
+
+
+def test_graphs_are_deleted_by_age_and_for_room_but_not_from_under_a_writer(base, monkeypatch):
+    encoders = [encoder_with(base, seed) for seed in range(4)]
+    latest, earlier, stale, locked = map(last_used, encoders, [1, 2, 31, 40])
+    (killed := latest.with_name("0123")).mkdir()
+    (killed / f".{'0' * 32}.bin").write_bytes(b"half a graph")
+    with encoders[3]._graph.lock:
+        newest = encoder_with(base, 4)._graph
+    assert set(latest.parent.iterdir()) == {newest.folder, latest, earlier, locked}
+    monkeypatch.setattr(kept_graphs, "_KEPT_BYTES", 2.5 * newest._bytes())
+    encoder_with(base, 4)
+    assert set(latest.parent.iterdir()) == {newest.folder, latest}
+    assert not stale.exists()
+
+
+def test_an_encoder_outlives_its_graph(base, monkeypatch):
+    opened, unopened = encoder_with(base, 0), encoder_with(base, 0)
+    before = opened.vectors(inputs := inputs_for(opened, 4))
+    monkeypatch.setattr(kept_graphs, "_KEPT_BYTES", 0)
+    encoder_with(base, 1)
+    assert not opened._graph.folder.exists()
+    for encoder in opened, unopened:
+        torch.testing.assert_close(encoder.vectors(inputs), before)
+
+
+def test_a_full_disk_is_named_and_keeps_no_part_of_a_graph(base, graphs, monkeypatch, caplog):
+    def full(_graph):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("connective.inference.encoders.int8.graph._Graph.serialised", full)
+    assert loading.int8_encoder(EncoderSpec(base), {}) is None
+    assert str(graphs) in caplog.text and "No space left" in caplog.text
+    assert not list(graphs.rglob("*.bin"))
 
 
 def test_threads_get_their_own_answers(base):

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock
-from huggingface_hub import cached_assets_path
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from connective.errors import TsunagiError
 from connective.inference.encoders.base import Encoder, identity_of
 from connective.inference.encoders.int8.checkpoint import WORDS, Checkpoint, FileTokenizer
+from connective.inference.encoders.int8.kept_graphs import KeptGraph
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Layout, ModelInput
 from connective.inference.probes import probe_pairs
@@ -34,33 +34,47 @@ class Int8Encoder(Encoder):
         self.spec = replace(spec, revision=spec.revision or revision)
         self.layout = Layout(FileTokenizer(checkpoint), spec.template, len(checkpoint.positions))
         self.identity = identity_of(self.spec, adapter)
-        self._checkpoint, self._cores = checkpoint, torch.get_num_threads()
+        self._checkpoint, self._adapter, self._cores = checkpoint, adapter, torch.get_num_threads()
         self._session: Any = None
         self._lock = threading.Lock()
 
         name = f"{digest(f'{self.identity} {_GRAPH_FORMAT} {_weight_levels()}'):016x}"
-        folder = cached_assets_path("tsunagi", "int8", name)
-        self._graph, checked = folder / "encoder.onnx", folder / "checked"
-        with FileLock(folder / ".lock"):
-            if not checked.exists() or checked.read_text() != _sizes_in(folder):
-                self._prepare(adapter)
-                checked.write_text(_sizes_in(folder))
+        self._graph = KeptGraph.named(name)
+        with self._graph.lock:
+            self._graph.provide(self._write)
+            self._graph.delete_old_others()
 
-    def _prepare(self, adapter: dict[str, Tensor]) -> None:
+    def _write(self) -> None:
         """Write the graph, and refuse it unless it stays close to fp32 on this CPU."""
         from connective.inference.encoders.int8.graph import write_graph
         from connective.inference.encoders.int8.smoothing import SamplePass
 
         probes = [self.layout.lay_out(p.first, p.second) for p in probe_pairs()[::_EVERY_NTH_PROBE]]
-        sample = SamplePass(self._checkpoint, adapter, probes)
-        write_graph(self._graph, sample, self.spec, self._checkpoint.config, _weight_levels())
-        exact = sample.at_mask()
-        ours = self.vectors(probes)[:, : exact.shape[1]]
-        error = float((ours - exact).norm() / (exact - exact.mean(0)).norm())
-        if not error <= MAX_ERROR:
-            raise ArithmeticError(f"its vectors are off by {error:.2f} of their spread")
+        sample, file = SamplePass(self._checkpoint, self._adapter, probes), self._graph.file
+        try:
+            write_graph(file, sample, self.spec, self._checkpoint.config, _weight_levels())
+        except OSError as error:
+            raise TsunagiError(
+                f"Can't write the int8 graph in {file.parent}: {error.strerror or error}.",
+                f"int8 のグラフを {file.parent} に書き込めません: {error.strerror or error}",
+            ) from error
+        exact, session = sample.at_mask(), self._new_session()
+        ours = torch.cat([self._run(session, [probe]) for probe in probes])[:, : exact.shape[1]]
+        error_share = float((ours - exact).norm() / (exact - exact.mean(0)).norm())
+        if not error_share <= MAX_ERROR:
+            del session  # Windows deletes no file that is open
+            raise ArithmeticError(f"its vectors are off by {error_share:.2f} of their spread")
+        self._session = session
 
     def _encode(self, batch: Sequence[ModelInput]) -> Tensor:
+        with self._lock:
+            if self._session is None:
+                with self._graph.lock:
+                    self._graph.provide(self._write)  # another process may have deleted it since
+                    self._session = self._session or self._new_session()
+        return self._run(self._session, batch)
+
+    def _run(self, session: Any, batch: Sequence[ModelInput]) -> Tensor:
         embedded = pad_sequence([self._checkpoint.embed(item.ids) for item in batch], True)
         lengths, length = np.array([len(item.ids) for item in batch], np.int32), embedded.shape[1]
         shares = (np.arange(length) < lengths[:, None]) / lengths[:, None]
@@ -70,34 +84,24 @@ class Int8Encoder(Encoder):
             "slots": np.array([row * length + item.slot for row, item in enumerate(batch)]),
             "shares": shares[:, None].astype(np.float32),
         }
-        return torch.from_numpy(self._opened().run(None, inputs)[0])
+        return torch.from_numpy(session.run(None, inputs)[0])
 
-    def _opened(self) -> Any:
-        with self._lock:
-            if self._session is None:
-                os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read at the import
-                import onnxruntime
+    def _new_session(self) -> Any:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read at the import
+        import onnxruntime
 
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = self._cores
-                # The graph is fused already, and SkipLayerNormalization measures slower.
-                options.graph_optimization_level = (
-                    onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-                )
-                options.enable_mem_pattern = False  # it would keep a plan for every batch's shape
-                options.add_session_config_entry("session.force_spinning_stop", "1")
-                self._session = onnxruntime.InferenceSession(
-                    self._graph, options, providers=["CPUExecutionProvider"]
-                )
-            return self._session
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._cores
+        # The graph is fused already, and SkipLayerNormalization measures slower.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_mem_pattern = False  # it would keep a plan for every batch's shape
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(
+            self._graph.file, options, providers=["CPUExecutionProvider"]
+        )
 
     def decoder_rows(self, tokens: list[int]) -> tuple[Tensor, Tensor]:
         return self._checkpoint.rows(WORDS, tokens), self._checkpoint.rows("lm_head.bias", tokens)
-
-
-def _sizes_in(folder: Path) -> str:
-    """Tells a whole graph from one that a cache cleaner has been at."""
-    return str([file.stat().st_size for file in sorted(folder.glob("[!.]*.*"))])
 
 
 def _weight_levels() -> int:
