@@ -5,6 +5,7 @@ import os
 
 import typer
 
+from connective.inference.encoders.cores import limit_threads
 from ui.commands import (
     checking,
     experiments,
@@ -33,6 +34,7 @@ def main() -> None:
     # Or the hub's client calls home even for a model that is already here.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     gc.set_threshold(50_000)  # at 700, collecting while libraries load adds seconds to a start
+    limit_threads()
     run(commands)
 
 

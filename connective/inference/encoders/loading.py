@@ -5,6 +5,7 @@ import logging
 from torch import Tensor
 
 from connective.inference.encoders.base import Encoder, Precision
+from connective.inference.encoders.cores import limit_threads
 from connective.inference.encoders.devices import best_device, report_fallback
 from connective.inference.encoders.download import download
 from connective.inference.encoders.int8.checkpoint import find_checkpoint
@@ -18,6 +19,7 @@ def load_encoder(
     spec: EncoderSpec, precision: Precision, adapter: dict[str, Tensor], device: str = "auto"
 ) -> Encoder:
     """`auto` takes a GPU if there is one, else the int8 encoder if it suits the model."""
+    limit_threads()  # for a program that uses Tsunagi as a library
     download(Base(spec.base, spec.revision))
     if precision == "auto" and (device := best_device(device)) != "cpu":
         try:
