@@ -9,6 +9,7 @@ from __future__ import annotations  # so that an old Python gets as far as the r
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -26,6 +27,8 @@ PLATFORMS = {
     ("Darwin", "arm64"): (14,),
     ("Windows", "AMD64"): (),
 }
+# Windows allows a path 259 characters, and the pinned torch has a file 192 below the checkout.
+LONGEST_WINDOWS_CHECKOUT = 67
 CPU_TORCH = "https://download.pytorch.org/whl/cpu"
 
 
@@ -46,6 +49,8 @@ def set_up(requirements: Path) -> None:
     stamp, unfinished = VENV / f"installed-{requirements.name}", VENV / "installing"
     if PYTHON.exists() and stamp.exists() and stamp.read_bytes() == pinned:
         return
+    if platform.system() == "Windows":
+        check_path_length()
     print("Installing into .venv. This takes a few minutes, once.", file=sys.stderr)
     # A first installation that was killed may have left half a package, which pip won't notice.
     # An environment that works is never cleared, as it may hold packages of the user's own.
@@ -58,6 +63,29 @@ def set_up(requirements: Path) -> None:
     if has_failed:
         sys.exit("The installation failed; pip's reason is above.")
     stamp.write_bytes(pinned)
+
+
+def check_path_length() -> None:
+    """pip would fail minutes later, and leave half of torch behind."""
+    if len(str(ROOT)) > LONGEST_WINDOWS_CHECKOUT and not has_long_paths():
+        sys.exit(
+            f"Windows can't install torch here: this folder's path has {len(str(ROOT))} "
+            f"characters, and {LONGEST_WINDOWS_CHECKOUT} is the most. Move the folder, say to "
+            "C:\\tsunagi, or turn on long paths (LongPathsEnabled in the registry)."
+        )
+
+
+def has_long_paths() -> bool:
+    if sys.platform != "win32":
+        return True
+    import winreg
+
+    place = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+    try:
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
+            return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+    except OSError:
+        return False
 
 
 def install_cpu_torch(pinned: str) -> None:
@@ -81,6 +109,12 @@ def pip(*arguments: str) -> int:
     return subprocess.call([str(PYTHON), "-m", "pip", "install", *arguments], stdout=sys.stderr)
 
 
+def wait_for(command: list[str]) -> int:
+    """Ctrl-C reaches the command too, which is left to end in its own way."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, this isn't inherited
+    return subprocess.call(command)
+
+
 def main(arguments: list[str]) -> None:
     release = platform.mac_ver()[0] or platform.libc_ver()[1]
     if cause := refusal(sys.version_info[:2], platform.system(), platform.machine(), release):
@@ -93,9 +127,13 @@ def main(arguments: list[str]) -> None:
         set_up(ROOT / "requirements.txt")
         command = [str(PYTHON), str(ROOT / "app.py"), *arguments]
     if os.name == "nt":  # exec there returns to the prompt at once
-        sys.exit(subprocess.call(command))
+        sys.exit(wait_for(command))
     os.execv(PYTHON, command)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        print("The installation was stopped. The next start finishes it.", file=sys.stderr)
+        sys.exit(130)

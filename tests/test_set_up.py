@@ -1,3 +1,8 @@
+import os
+import signal
+import subprocess
+from importlib import metadata
+
 import pytest
 
 import run
@@ -65,3 +70,38 @@ def test_linux_takes_the_cpu_build_unless_it_has_a_card(installs, monkeypatch, n
     monkeypatch.setattr(run.shutil, "which", lambda _: nvidia)
     run.set_up(run.ROOT / "requirements.txt")
     assert (installs[0][-2:] == (run.CPU_TORCH, "torch==2")) == asks
+
+
+@pytest.mark.parametrize(
+    ("spare", "long_paths", "fits"), [(0, False, True), (-1, False, False), (-1, True, True)]
+)
+def test_windows_is_told_of_a_long_path_at_once(installs, monkeypatch, spare, long_paths, fits):
+    monkeypatch.setattr(run.platform, "system", lambda: "Windows")
+    monkeypatch.setattr(run, "has_long_paths", lambda: long_paths)
+    monkeypatch.setattr(run, "LONGEST_WINDOWS_CHECKOUT", len(str(run.ROOT)) + spare)
+    if fits:
+        run.set_up(run.ROOT / "requirements.txt")
+    else:
+        with pytest.raises(SystemExit, match="Move the folder"):
+            run.set_up(run.ROOT / "requirements.txt")
+    assert bool(installs) == run.VENV.exists() == fits
+
+
+def test_the_longest_path_for_windows_follows_the_pinned_torch():
+    local_version = metadata.version("torch").partition("+")[1:]  # PyPI's has none
+    files = (str(file).replace("".join(local_version), "") for file in metadata.files("torch"))
+    longest = len("/.venv/Lib/site-packages/") + max(map(len, files))
+    assert run.LONGEST_WINDOWS_CHECKOUT + longest <= 259
+
+
+def test_ctrl_c_is_left_to_the_command_that_is_waited_for(python):
+    command = "import time\ntry: print(); time.sleep(600)\nexcept KeyboardInterrupt: exit(7)"
+    waiter = python(
+        "-c",
+        f"import run, sys; sys.exit(run.wait_for([sys.executable, '-c', {command!r}]))",
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+    waiter.stdout.readline()
+    os.killpg(waiter.pid, signal.SIGINT)
+    assert (waiter.communicate()[1], waiter.returncode) == ("", 7)

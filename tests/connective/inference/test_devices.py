@@ -1,7 +1,9 @@
 import json
 
+import pytest
+
 from connective import Predictor
-from connective.inference.encoders import loading
+from connective.inference.encoders import devices, loading
 from connective.settings import Settings
 
 ABSENT = "cuda:99"
@@ -19,6 +21,19 @@ def test_a_device_that_cannot_take_the_model_gives_way_too(tiny, monkeypatch, ca
     monkeypatch.setattr(loading, "best_device", lambda _: ABSENT)
     assert Predictor.load(tiny).encoder.arithmetic.endswith("on cpu")
     assert "the CPU takes over" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("wanted", "driver", "is_told"),
+    [("auto", "nvidia-smi.exe", True), ("auto", None, False), ("cpu", "nvidia-smi.exe", False)],
+)
+def test_a_card_that_torch_cannot_use_is_mentioned(monkeypatch, caplog, wanted, driver, is_told):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(devices.shutil, "which", lambda _: driver)
+    monkeypatch.setattr(devices.torch.accelerator, "current_accelerator", lambda **_: None)
+    monkeypatch.setattr(devices.torch.version, "cuda", None)
+    assert devices.best_device.__wrapped__(wanted) == "cpu"
+    assert ("built without CUDA" in caplog.text) == is_told
 
 
 def test_an_unknown_device_is_a_mistake(tsunagi, tiny):
