@@ -9,7 +9,6 @@ from connective.inference.encoders.templates import Template
 from connective.inference.encoders.turns import going_first
 from connective.inference.explanation import Explanation, explain
 from connective.inference.result import Prediction
-from connective.inference.versions.registry import COMPACT
 from connective.inventory import InventoryName, Prior
 from connective.japanese.text import check_sentences
 from connective.pairs import Pair, take_off_opening
@@ -26,7 +25,7 @@ class ModelStatus(NamedTuple):
     answering: str | None
     pending: "PendingModel | None"
     stands_in: bool  # `compact` answers, because the live version isn't ready
-    is_small: bool  # that, or a version that was retrained on `compact` meanwhile
+    set_aside: str | None  # the user's live version, while --model takes its place
 
 
 @action(Role.VISITOR)
@@ -69,15 +68,8 @@ def explain_prediction(
 @action(Role.VISITOR)
 def model_status(bench: Workbench) -> ModelStatus:
     model = bench.project.model
-    pending, answering = model.pending, model.answering
-    is_on_compact = bool(bench.project.registry.awaited_by(answering or COMPACT))
-    return ModelStatus(answering, pending, model.stands_in, model.stands_in or is_on_compact)
-
-
-@action(Role.OPERATOR)
-def awaited_model(bench: Workbench) -> str | None:
-    """The model that the live version's labels are meant for, if it was made on a stand-in."""
-    return bench.project.registry.awaited_by(bench.project.live)
+    pending = model.pending  # first, as it notices an activation
+    return ModelStatus(model.answering, pending, model.stands_in, model.set_aside)
 
 
 @action(Role.OPERATOR)
