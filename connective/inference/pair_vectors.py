@@ -25,6 +25,7 @@ _KEPT_TOGETHER = 256  # the most that a cancelled job loses
 class PairVectors:
     def __init__(self, encoder: Encoder, settings: Settings) -> None:
         self._encoder, self._folder = encoder, settings.vectors / encoder.identity
+        self._settings = settings
         self._shared, self._lock = SharedBatches(encoder), threading.Lock()
         self._recent: dict[ModelInput, Tensor] = {}  # the last to be used comes last
 
@@ -62,10 +63,17 @@ class PairVectors:
         for start in range(0, len(missing), _KEPT_TOGETHER):
             chunk = missing[start : start + _KEPT_TOGETHER]
             vectors = self.of([pairs[index] for index in chunk], on_progress).half()
+            self._make_folder()
             for index, vector in zip(chunk, vectors, strict=True):
                 rows[index] = vector
                 _write(files[index], vector)
         return torch.stack([rows[index] for index in range(len(pairs))]).float()
+
+    def _make_folder(self) -> None:
+        """Never a project's own, or a late write would bring back one that has been removed."""
+        with suppress(OSError):
+            self._settings.vectors.mkdir(parents=self._settings.is_default_project, exist_ok=True)
+            self._folder.mkdir(exist_ok=True)
 
 
 def _read(file: Path) -> Tensor | None:
@@ -80,6 +88,5 @@ def _read(file: Path) -> Tensor | None:
 def _write(file: Path, vector: Tensor) -> None:
     content, draft = vector.numpy().tobytes(), file.with_suffix(f".{uuid.uuid4().hex}")
     with suppress(OSError):  # it is only a cache, and a full disk must not fail a label
-        file.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(len(content).to_bytes(4, "little") + content)
         draft.replace(file)

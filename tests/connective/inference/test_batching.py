@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from connective.inference.batching import SharedBatches
+from connective.inference.pair_vectors import PairVectors
 from connective.pairs import Pair
 from tests.toys import toy_pairs
 
@@ -54,3 +55,9 @@ def test_a_failed_pass_leaves_the_encoder_free(predictor):
     with pytest.raises(IndexError):
         shared.vector(item._replace(slot=999))
     assert len(shared.vector(item)) == 1
+
+
+def test_a_kept_vector_does_not_bring_back_a_removed_project(predictor, settings):
+    removed = settings.of_project("pilot")
+    assert len(PairVectors(predictor.encoder, removed).kept([Pair("犬だ。", "猫だ。")])) == 1
+    assert not removed.folder.exists()
