@@ -5,8 +5,10 @@ Gradio's own login is fixed at launch, and lasts whatever becomes of the account
 
 import asyncio
 from typing import Any
+from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -18,6 +20,8 @@ from workbench.rights import LOG_IN_FIRST
 from workbench.service import TOKEN_PREFIX, VISITOR, Service, TooManyFailuresError
 
 LOGIN_SCRIPT = f"<script>{(STATIC / 'login.js').read_text(encoding='utf-8')}</script>"
+# The page names the account that it shows, as `name=hana`. A refusal names the browser's login.
+_ACCOUNT_HEADER = "X-Tsunagi-Account"
 
 
 class LoginRoutes:
@@ -38,15 +42,27 @@ class LoginRoutes:
 
         In a demo, whoever shows neither is VISITOR. Someone whose login has ended is not, or their
         labels would go to wait for an admin unnoticed.
+
+        A browser's tabs share one login, so a tab that still shows another account must log in too.
         """
+        shown = QueryParams(request.headers.get(_ACCOUNT_HEADER, "")).get("name")
+        if shown == VISITOR and self._is_open(request):
+            return VISITOR
+        name = self._logged_in_as(request)
+        return name if shown in (None, name) else None
+
+    def _logged_in_as(self, request: Request) -> str | None:
         if not self._logins.are_needed():
             return ""
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         has_token, login = scheme.lower() == "bearer", request.cookies.get(self._cookie, "")
         if has_token and token.strip().startswith(TOKEN_PREFIX):  # a proxy may send one of its own
             return self._tokens.account_of(token.strip())
-        is_open = self._demo and request.query_params.get("project", "") in ("", self._demo)
-        return VISITOR if is_open and not (login or has_token) else self._logins.name_of(login)
+        is_visitor = self._is_open(request) and not (login or has_token)
+        return VISITOR if is_visitor else self._logins.name_of(login)
+
+    def _is_open(self, request: Request) -> bool:
+        return bool(self._demo) and request.query_params.get("project", "") in ("", self._demo)
 
     async def admit(self, request: Request) -> str | None:
         """For Gradio's routes, which must not wait for the database."""
@@ -88,11 +104,11 @@ class LoginRoutes:
         return HTMLResponse(page, headers={"Cache-Control": "no-store"})
 
     def _ask(self, request: Request, _error: Exception) -> Response:
-        return (
-            self._show_form(request)
-            if route_of(request) in ("", "/")
-            else refusal(LOG_IN_FIRST, 401)
-        )
+        if route_of(request) in ("", "/"):
+            return self._show_form(request)
+        name = self._logged_in_as(request)
+        headers = {} if name in (None, VISITOR) else {_ACCOUNT_HEADER: urlencode({"name": name})}
+        return refusal(LOG_IN_FIRST, 401, headers)
 
 
 def route_of(request: Request) -> str:

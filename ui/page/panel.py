@@ -3,10 +3,13 @@
 Its state travels with its HTML and comes back with each event. An action therefore applies to
 exactly what the user was looking at, and survives a restart of the server. Only `state["bench"]`
 never travels: it is set here, from the login, for each handler and each view.
+
+The browser sends a panel's actions one at a time, and drops the second half of a double press
+(static/presses.js). Another tab may still be out of date, so a button's data attributes name
+what it acts on.
 """
 
 import threading
-import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
@@ -68,7 +71,7 @@ class Panel:
             {"html": None, "state": {}}
             if starts_blank
             else self._drawn({}, "ja", frame.bench_for(None)),
-            html_template='<div class="tsunagi"></div>',
+            html_template=f'<div class="tsunagi" data-panel="{template}"></div>',
             js_on_load=(STATIC / "panel.js").read_text(encoding="utf-8"),
             head=_HEAD,
             apply_default_css=False,
@@ -80,9 +83,7 @@ class Panel:
 
         def act(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
             fields = event._data
-            for drawn in self._respond(request, by_name[fields["action"]], value, language, fields):
-                # Always new, so the browser hears of an answer even if nothing else has changed.
-                yield drawn | {"answer": uuid.uuid4().hex}
+            yield from self._respond(request, by_name[fields["action"]], value, language, fields)
 
         def act_now(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
             return list(act(request, value, language, event))[-1]
@@ -91,6 +92,7 @@ class Panel:
             function = act_now if instant else act
             options: dict[str, Any] = {"trigger_mode": "multiple", "queue": not instant}
             self.acted = self._listen([self.html.select], function, **options)
+            self.ends_turn(self.acted)
 
     def on(
         self, events: Sequence[Any], handler: Handler, inputs: Sequence[Any] = (), **options: Any
@@ -105,6 +107,12 @@ class Panel:
     def after(self, listener: Any, script: str) -> None:
         """Call a function of the browser's with this panel's value, once `listener` has run."""
         listener.then(None, self.html, js=f"(panel) => {script}(panel)")
+
+    def ends_turn(self, listener: Any) -> None:
+        """For one that the browser calls from this panel's queue, where the next step waits."""
+        script = f'() => tsunagiPresses.queueOf("{self._template}").answered()'
+        listener.success(None, js=script)
+        listener.failure(None, js=script)
 
     def redraw_on(self, *events: Any) -> None:
         self._listen(events, self._redraw_if_drawn, trigger_mode="always_last")

@@ -16,7 +16,8 @@ from ui.page.pretraining_charts import PretrainingCharts
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 # In the order they load: the buttons need typing.js, and mustn't wait for Plotly's megabytes.
-SCRIPTS = {name: STATIC / name for name in ("typing.js", "charts.js")} | {"plotly.js": PLOTLY_JS}
+SCRIPTS = {name: STATIC / name for name in ("presses.js", "typing.js", "charts.js")}
+SCRIPTS["plotly.js"] = PLOTLY_JS
 
 
 def _chart(figure: Any, still: bool = False, fills: bool = False) -> Markup:

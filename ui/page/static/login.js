@@ -1,5 +1,6 @@
 // The browser's half of ui/http/logins.py. When a login ends, the page stays as it is under a login form,
-// and the requests that were refused are sent again once the same person is back.
+// and the requests that were refused are sent again once the same person is back. The same happens
+// when another tab has logged in as someone else: each request names the account that this tab shows.
 window.tsunagiLogin ??= (() => {
   try {
     window.localStorage;
@@ -23,6 +24,7 @@ window.tsunagiLogin ??= (() => {
     #login button { border-color: #2563eb; background: #2563eb; color: white; cursor: pointer; }
     #login [role=alert] { color: #d9534f; }
     #login p:empty { display: none; }`;
+  const ACCOUNT_HEADER = "X-Tsunagi-Account";
   let asking;
 
   const language = () => localStorage.getItem("tsunagi-language") ?? (/^ja/.test(navigator.language) ? "ja" : "en");
@@ -34,7 +36,7 @@ window.tsunagiLogin ??= (() => {
     dialog.innerHTML = `<style>${STYLE}</style>
       <form>
         <h2>Tsunagi つなぎ</h2>
-        <p role="status">${reason}</p>
+        <p role="status"></p>
         <label>${t("Name", "名前")}<input type="text" name="username" autocomplete="username" autocapitalize="none" required></label>
         <label>${t("Password", "パスワード")}<input type="password" name="password" autocomplete="current-password" required></label>
         <p role="alert"></p>
@@ -43,6 +45,7 @@ window.tsunagiLogin ??= (() => {
       </form>`;
     const form = dialog.querySelector("form");
     const tell = (cause) => (dialog.querySelector("[role=alert]").textContent = cause);
+    dialog.querySelector("[role=status]").textContent = reason;
     form.username.value = name;
     document.body.append(dialog);
     dialog.showModal();
@@ -66,11 +69,20 @@ window.tsunagiLogin ??= (() => {
     });
   }
 
-  async function askAgain() {
+  // `now` is the account that the browser is logged in to, if any.
+  function whyRefused(before, now) {
+    if (!before) return t("Tsunagi has accounts now. ", "アカウントが作成され、ログインが必要になりました。");
+    if (!now) return t("Your login has ended. ", "ログインが終了しました。");
+    return t(
+      `This tab is ${before}'s, but ${now} has logged in from another. Reload the page to go on as ${now}. `,
+      `このタブは ${before} のものですが、別のタブで ${now} がログインしました。${now} として続けるには、ページを再読み込みしてください。`,
+    );
+  }
+
+  async function askAgain(now) {
     const before = window.gradio_config.username;
-    const why = before
-      ? t("Your login has ended. ", "ログインが終了しました。")
-      : t("Tsunagi has accounts now. ", "アカウントが作成され、ログインが必要になりました。");
+    if (now === "") return new Promise(() => location.reload()); // there are no accounts any more
+    const why = whyRefused(before, now);
     const kept = t(
       "Nothing more is saved until you log in. What you typed is kept.",
       "ログインするまで、新しい操作は保存されません。入力した内容は残っています。",
@@ -82,11 +94,21 @@ window.tsunagiLogin ??= (() => {
     document.getElementById("logged-in")?.click();
   }
 
+  function sendAsShown(resource, options) {
+    const request = new Request(resource instanceof Request ? resource.clone() : resource, options);
+    const name = window.gradio_config?.username;
+    if (typeof name === "string" && request.url.startsWith(`${location.origin}/`)) {
+      request.headers.set(ACCOUNT_HEADER, new URLSearchParams({ name }));
+    }
+    return send(request);
+  }
+
   window.fetch = async (resource, options) => {
     for (;;) {
-      const answer = await send(resource instanceof Request ? resource.clone() : resource, options);
+      const answer = await sendAsShown(resource, options);
       if (answer.status !== 401) return answer;
-      await (asking ??= askAgain().finally(() => (asking = null)));
+      const now = new URLSearchParams(answer.headers.get(ACCOUNT_HEADER) ?? "").get("name");
+      await (asking ??= askAgain(now).finally(() => (asking = null)));
     }
   };
 

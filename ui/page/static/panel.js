@@ -1,12 +1,10 @@
 // The browser's half of panel.py. Gradio provides element, props, watch and trigger.
 const root = element.querySelector(".tsunagi");
+const { panel } = root.dataset;
+const { nameOf, queueOf } = tsunagiPresses;
+const queue = queueOf(panel);
 let painted = null;
 let pressed = false;
-let sentAt = -Infinity; // of an action that the next must wait for, until it is answered
-let answer; // the mark of the last one that was
-let waiting = []; // clicks and keys that came too early, where the panel keeps them
-const isAwaited = () => performance.now() - sentAt < 3000;
-const keepsEarlyInput = Boolean(element.closest("#predict"));
 
 function paint() {
   const html = props.value?.html ?? "";
@@ -30,63 +28,55 @@ function paint() {
   root.querySelector("[data-reveal]")?.scrollIntoView({ block: "nearest" });
 }
 
-function onValue() {
-  const isAnswer = props.value?.answer && props.value.answer !== answer;
-  if (isAnswer || (!keepsEarlyInput && props.value?.html !== painted)) sentAt = -Infinity;
-  answer = props.value?.answer ?? answer;
-  paint();
-  goOn();
+// The drawing that goes with the panel's state. The screen is behind it while a button is held down.
+function latestDrawing() {
+  const html = props.value?.html ?? "";
+  return html === painted ? root : Object.assign(document.createElement("template"), { innerHTML: html }).content;
 }
 
-// Each action starts from the state that the one before it left.
-function inTurn(step) {
-  if (!keepsEarlyInput) return step();
-  waiting.push(step);
-  goOn();
-}
+const valuesOf = (form) => Object.fromEntries([...(form?.querySelectorAll("[name]") ?? [])].map(({ name, value }) => [name, value]));
 
-function goOn() {
-  while (waiting.length && !isAwaited() && !root.closest("[inert]")) waiting.shift()();
-}
-root.addEventListener("asked", () => (waiting = []));
-root.addEventListener("answered", () => setTimeout(onValue));
-
-function send(source, form) {
-  const fields = { ...source.dataset };
-  if (fields.confirm && !confirm(fields.confirm)) return;
-  if (keepsEarlyInput || source.closest?.("[data-one-at-a-time]")) {
-    // A second action would start from a state that the first is replacing.
-    if (isAwaited()) return;
-    sentAt = performance.now();
-    setTimeout(goOn, 3100);
-  }
-  for (const input of form?.querySelectorAll("[name]") ?? []) fields[input.name] = input.value;
+function send(source, values = {}) {
+  const fields = { action: source.dataset.onChange, ...source.dataset, ...values };
+  if (fields.confirm && !confirm(fields.confirm)) return false;
   if (fields.working) {
     source.textContent = fields.working;
     source.disabled = true;
     painted = null;
   }
   trigger("select", fields);
+  return true;
 }
 
-root.addEventListener("click", (event) => {
-  const button = event.target.closest("button[data-action]");
-  if (!button || event.detail > 1) return; // the second half of a double click
-  const alternative = event.shiftKey && button.parentElement.querySelector(".also");
-  const form = button.closest("form");
-  inTurn(() => send(alternative || button, form));
-});
-root.addEventListener("click", ({ target }) => {
-  const { press } = target.dataset;
-  if (press && (keepsEarlyInput || !isAwaited())) document.getElementById(press).click();
+// A press waits for the one before it, and is dropped if by then no button names the same thing.
+function press(source, form) {
+  const [name, values] = [nameOf(source), valuesOf(form)];
+  const offered = () => [...latestDrawing().querySelectorAll("[data-action], [data-on-change]")].find((each) => nameOf(each) === name);
+  queue.add({ name: name + JSON.stringify(values), send: () => Boolean(offered()) && send(offered(), values) });
+}
+
+// Predict's keys may come before their bars. Each is for the pair that was typed when it was pressed.
+function pressOnceAnswered(shortcut) {
+  const turn = tsunagiTyping.turn();
+  const offered = () => props.value.state.turn === turn && latestDrawing().querySelector(shortcut);
+  queue.add({ send: () => Boolean(offered()) && send(offered()) });
+}
+
+root.addEventListener("click", ({ target, shiftKey }) => {
+  const button = target.closest("button[data-action]");
+  if (button) press((shiftKey && button.parentElement.querySelector(".also")) || button, button.closest("form"));
+  if (target.dataset.press) document.getElementById(target.dataset.press).click();
 });
 root.addEventListener("submit", (event) => {
   event.preventDefault();
-  const form = event.target;
-  if (form.dataset.action) inTurn(() => send(form, form));
+  if (event.target.dataset.action) press(event.target, event.target);
 });
-root.addEventListener("change", ({ target }) => {
-  if (target.form?.dataset.onChange) send({ dataset: { action: target.form.dataset.onChange } }, target.form);
+root.addEventListener("change", ({ target: { form } }) => form?.dataset.onChange && press(form, form));
+root.addEventListener("keydown", (event) => {
+  const isConverting = event.isComposing || event.keyCode === 229;
+  if (event.key !== "Enter" || event.shiftKey || isConverting || !event.target.matches("[data-enter-submits]")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
 });
 
 root.addEventListener("pointerdown", ({ target }) => (pressed = Boolean(target.closest("button"))));
@@ -100,11 +90,14 @@ document.addEventListener("keydown", (event) => {
   if (!root.offsetParent) return; // on a hidden tab
   // Digits go by position, since Shift makes a different symbol of them on every layout.
   const key = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1] ?? event.key.toLowerCase();
-  const name = CSS.escape((event.shiftKey ? "shift+" : "") + key);
-  const button = () => root.querySelector(`[aria-keyshortcuts="${name}"]`);
-  if (button()) event.preventDefault();
-  inTurn(() => button() && send(button()));
+  if (key.length > 1) return;
+  const shortcut = `[aria-keyshortcuts="${CSS.escape((event.shiftKey ? "shift+" : "") + key)}"]`;
+  const button = root.querySelector(shortcut);
+  if (button) event.preventDefault();
+  if (panel === "predict") pressOnceAnswered(shortcut);
+  else if (button) press(button);
 });
 
-watch("value", onValue);
+queue.onAnswer = paint;
+watch("value", paint);
 paint();

@@ -1,5 +1,5 @@
-// Asks for the bars as the writer types. Every request goes through one Gradio listener, which
-// has one in flight and keeps only the last one waiting, so a late answer can't replace a newer one.
+// Asks for the bars as the writer types. Its requests share the panel's queue with the keys and
+// clicks, so a late answer can't replace a newer one, and a label is saved before the next pair comes.
 window.tsunagiTyping ??= (() => {
   const PAUSE_MS = 100;
   const SENTENCES = ":is(#first, #second) :is(textarea, input)";
@@ -7,23 +7,29 @@ window.tsunagiTyping ??= (() => {
   let timer;
   let model;
   let wanted = { pair: ["", ""], candidates: "", insists: false, turn: 0 };
+  let sent; // what was wanted when the request that is on its way was queued
+  let latestStep;
+  const queue = tsunagiPresses.queueOf("predict");
 
   const values = (selector) => [...document.querySelectorAll(selector)].map(({ value }) => value);
   const showWhy = (shown) => document.querySelector("#why").classList.toggle("stale", !shown);
 
   // Until the pair in the boxes is answered, the old pair's bars must take no label.
-  function setWaiting(waiting) {
-    const panel = document.querySelector("#predict");
-    panel.inert = waiting;
-    panel.querySelector(".tsunagi").dispatchEvent(new Event(waiting ? "asked" : "answered"));
-  }
+  const setWaiting = (waiting) => (document.querySelector("#predict").inert = waiting);
 
   function ask(insists, pair = values(SENTENCES)) {
     clearTimeout(timer);
-    wanted = { pair, candidates: values(BOXES)[2], insists, turn: wanted.turn + 1 };
+    const request = (wanted = { pair, candidates: values(BOXES)[2], insists, turn: wanted.turn + 1 });
     setWaiting(true);
     showWhy(false);
-    document.querySelector("#ask").click();
+    queue.withdraw(latestStep);
+    latestStep = {
+      send() {
+        sent = request;
+        document.querySelector("#ask").click();
+      },
+    };
+    queue.add(latestStep);
   }
   const again = () => wanted.turn && ask(wanted.insists, wanted.pair);
 
@@ -59,7 +65,8 @@ window.tsunagiTyping ??= (() => {
   return {
     ask,
     again,
-    request: (panel, language, _wanted, ...settings) => [{ state: panel.state }, language, wanted, ...settings],
+    turn: () => wanted.turn,
+    request: (panel, language, _wanted, ...settings) => [{ state: panel.state }, language, sent, ...settings],
     answered: (panel) => void (panel.state.turn === wanted.turn && setWaiting(false)),
     explained: (panel) => void showWhy((panel.state.turn ?? wanted.turn) === wanted.turn),
     // When the downloaded model takes over from compact, the bars follow.

@@ -40,7 +40,7 @@ class AnnotateTab:
         return {"pair": pair_id, "fits": [], "error": failure, "is_unscored": is_unscored} | told
 
     def choose(self, state: State, fields: Fields) -> State:
-        pair_id, word = state["pair"] or 0, fields["word"]
+        pair_id, word = int(fields["pair"]), fields["word"]
         answered = annotating.answer(
             bench_of(state), pair_id, word, state["fits"], fields.get("note", "")
         )
@@ -55,9 +55,9 @@ class AnnotateTab:
     def switch_fit(self, state: State, fields: Fields) -> State:
         return state | {"fits": sorted({*state["fits"]} ^ {fields["word"]})}
 
-    def skip(self, state: State, _fields: Fields) -> State:
-        annotating.skip(bench_of(state), state["pair"])
-        return self._next(state, last={"pair": state["pair"]})
+    def skip(self, state: State, fields: Fields) -> State:
+        annotating.skip(bench_of(state), pair_id := int(fields["pair"]))
+        return self._next(state, last={"pair": pair_id})
 
     def undo(self, state: State, _fields: Fields) -> State:
         last, bench = state["last"], bench_of(state)
@@ -66,7 +66,8 @@ class AnnotateTab:
         if annotating.hand_back(bench, last["pair"]):
             return {"pair": last["pair"], "fits": []}
         taken = Message(
-            "Someone else has that pair now.", "その文の組は、他の人の担当になりました。"
+            "Undone, but that pair has been labelled or handed to someone else since.",
+            "取り消しました。その文の組は、ラベルが付いたか、他の人の担当になっています。",
         )
         return self._next(state, notice=taken)
 
@@ -87,8 +88,8 @@ class AnnotateTab:
         saved = Message("Saved.", "保存しました。")
         return self._next(state, notice=saved) if "pair" in state else {"notice": saved}
 
-    def purge(self, state: State, _fields: Fields) -> State:
-        return self._next(state, notice=saving.purge(bench_of(state), state["pair"]))
+    def purge(self, state: State, fields: Fields) -> State:
+        return self._next(state, notice=saving.purge(bench_of(state), int(fields["pair"])))
 
     def _view(self, state: State) -> dict[str, Any]:
         bench = bench_of(state)

@@ -76,6 +76,7 @@ class PredictTab:
         request = "(...values) => tsunagiTyping.request(...values)"
         asked = panel.on([ask.click], self._predict, [wanted, *settings], js=request)
         panel.after(asked, "tsunagiTyping.answered")
+        panel.ends_turn(asked)
         button.click(None, js="() => tsunagiTyping.ask(true)")
         for example, pair in zip(examples, map(json.dumps, EXAMPLES), strict=True):
             example.click(None, None, boxes, js=f"() => (tsunagiTyping.ask(true, {pair}), {pair})")
