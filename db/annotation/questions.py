@@ -18,11 +18,6 @@ class Score(NamedTuple):
     answered: int
 
 
-def add_question(database: Database, pair_id: int) -> None:
-    with database.writing() as session:
-        session.merge(QuestionRow(pair_id=pair_id))
-
-
 def remove_question(database: Database, pair_id: int) -> None:
     with database.writing() as session:
         session.execute(delete(QuestionRow).where(QuestionRow.pair_id == pair_id))

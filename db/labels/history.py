@@ -147,6 +147,12 @@ class History:
             event = again
         return event
 
+    def successor_of(self, event_id: int) -> LabelEvent | None:
+        """The event that took its place, unless that has been undone."""
+        by_id = {each.id: each for each in self.events}
+        event = self.restored_as(by_id[event_id]) if event_id in by_id else None
+        return by_id.get(event.retired_by or 0) if event else None
+
     def add(self, event: LabelEvent, retiring: Iterable[LabelEvent] = ()) -> LabelEvent:
         """A deletion is retired too, which is what ends the chance to undo it."""
         deletions = [s for s in self.events if s.label is None and s.retired_by is None]
@@ -159,8 +165,11 @@ class History:
     def forget(self, import_id: int) -> None:
         """Take an import's events out. What one had retired stands again, unless it was too."""
         self.import_id = None if self.import_id == import_id else self.import_id
-        for gone in [event for event in self.events if event.import_id == import_id]:
-            self.events.remove(gone)
-            for event in self.events:
-                if event.retired_by == gone.id:  # what a person undid stays undone
-                    event.retired_by = event.id if gone.action == "undo" else gone.retired_by
+        gone = {event.id: event for event in self.events if event.import_id == import_id}
+        self.events = [event for event in self.events if event.id not in gone]
+        for event in self.events:
+            if (successor := gone.get(event.retired_by or 0)) and successor.action == "undo":
+                event.retired_by = event.id  # what a person undid stays undone
+            while successor := gone.get(event.retired_by or 0):
+                never_stands = successor.retired_by == successor.id
+                event.retired_by = event.id if never_stands else successor.retired_by

@@ -73,7 +73,7 @@ class Label:
                 f"{SOMETHING_ELSE} can only be the best choice, not one that also fits.",
                 f"「{SOMETHING_ELSE}」は「これも可」にできません。",
             )
-        check_storable(self.note, _NOTE)
+        check_note(self.note)
         check_storable(self.typed, _TYPED)
         check_storable(self.annotator, _NAME, MAX_NAME_CHARACTERS)
         check_storable(self.model + self.model_said, _MODEL)
@@ -108,6 +108,10 @@ def _is_own(word: str, inventory: Inventory) -> bool:
     """A word that has been shipped since the user defined it is still theirs."""
     shipped = shipped_inventory()
     return word in inventory and (word not in shipped or inventory[word] is not shipped[word])
+
+
+def check_note(note: str) -> None:
+    check_storable(note, _NOTE)
 
 
 def check_extra(pair: Pair) -> None:

@@ -10,12 +10,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, delete, select, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from connective.errors import TsunagiError
+from connective.errors import NotFoundError
 from connective.formats.tables.rows import to_json
 from connective.pairs import Pair
 from db.labels.history import History, LabelEvent, Summary, seat_of
 from db.labels.label import LABEL_KEYS, Label
-from db.schema import CounterRow, LabelEventRow, PairRow, searchable, timestamp
+from db.schema import CounterRow, LabelEventRow, PairRow, RepeatRow, searchable, timestamp
 
 _EVENT_KEYS = ("id", "pair_id", "action", "actor", "recorded_at", "retired_by", "import_id")
 _EVENT_COLUMNS = [getattr(LabelEventRow, name) for name in (*_EVENT_KEYS, *LABEL_KEYS)]
@@ -70,7 +70,7 @@ def read_histories(session: Session, wanted: ColumnElement[bool]) -> list[Histor
 def history_of(session: Session, pair_id: int) -> History:
     if found := read_histories(session, PairRow.id == pair_id):
         return found[0]
-    raise TsunagiError("This pair is no longer stored.", "この文の組は削除されています。")
+    raise NotFoundError("This pair is no longer stored.", "この文の組は削除されています。")
 
 
 class Ledger:
@@ -113,6 +113,16 @@ class Ledger:
             label = replace(label, pair=pair, labelled_at=self._now)
         whose = self._next("label_events"), history.id, history.split
         return LabelEvent(*whose, action, self._actor, self._now, label, None, self._import_id)
+
+    def restate(
+        self, history: History, action: str, event: LabelEvent, label: Label | None
+    ) -> LabelEvent:
+        """As `new_event`, for the judgement of `event`. The imports that held it hold this too."""
+        again = replace(self.new_event(history, action, label), import_id=event.import_id)
+        its_repeats = RepeatRow.pair_id == history.id, RepeatRow.event_id == event.id
+        for number in self._session.scalars(select(RepeatRow.import_id).where(*its_repeats)).all():
+            self._session.add(RepeatRow(pair_id=history.id, import_id=number, event_id=again.id))
+        return again
 
     def _add_rivals(self, history: History, action: str, label: Label) -> None:
         """Only for people new to the pair, so that an old file can't bring back what they said."""

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Select, Text, cast, func, select
+from sqlalchemy import Select, Text, cast, delete, func, select
 from sqlalchemy.orm import Session
 
 from connective.errors import TsunagiError
@@ -14,10 +15,26 @@ from connective.japanese.text import check_sentences
 from connective.pairs import Pair
 from connective.settings import local_user
 from db.database import Database
-from db.labels.history import ADJUDICATED, DISPUTED, History, LabelEvent, has_same_words, seat_of
-from db.labels.label import MINED, Label
-from db.labels.ledger import Ledger, among, changing, event_of, read_histories, select_events
-from db.schema import STANDS, CounterRow, LabelEventRow, PairRow
+from db.labels.history import (
+    ADJUDICATED,
+    DISPUTED,
+    History,
+    LabelEvent,
+    has_same_words,
+    says_the_same,
+    seat_of,
+)
+from db.labels.label import MINED, Label, check_note
+from db.labels.ledger import (
+    Ledger,
+    among,
+    changing,
+    event_of,
+    history_of,
+    read_histories,
+    select_events,
+)
+from db.schema import STANDS, CounterRow, LabelEventRow, PairRow, QuestionRow
 
 # From an index alone. A deletion has no origin.
 IS_VOTE = (
@@ -28,8 +45,19 @@ IS_VOTE = (
 _STREAMED_TOGETHER = 1000
 
 
+class _Held(NamedTuple):
+    """One pair, within the transaction that changes it."""
+
+    ledger: Ledger
+    history: History
+    answer: LabelEvent | None  # its ruling, if it is a check question
+
+
 class LabelStore:
-    """An `actor` changes only their own labels, unless the caller says that they are an admin."""
+    """An `actor` changes only their own labels, unless the caller says that they are an admin.
+
+    Everyone is scored by a check question's answer, so only `set_answer` may change one.
+    """
 
     def __init__(self, database: Database, inventory_file: InventoryFile | None = None) -> None:
         self.database = database
@@ -42,16 +70,11 @@ class LabelStore:
         """
         check_sentences(label.pair.first, label.pair.second, each_japanese=False)
         label = self._checked(label)
-        with (
-            self.database.writing() as session,
-            changing(session, actor or label.annotator) as ledger,
-        ):
-            if pair_id is None:
-                [(history, _)] = ledger.of_pairs([(label.pair.key, label.pair)])
-            else:
-                history = ledger.of_id(pair_id)
+        pair = label.pair if pair_id is None else pair_id
+        with self._changing(pair, actor or label.annotator) as (ledger, history, answer):
             # Someone who has ruled on a pair and thinks again changes the ruling.
-            if history.standing(lambda old: old.adjudicated and old.annotator == label.annotator):
+            ruling = history.ruling()
+            if ruling and ruling.annotator == label.annotator and not answer:
                 label = replace(label, adjudicated=True)
             return _seat(ledger, history, label, "label")
 
@@ -70,8 +93,10 @@ class LabelStore:
         A note alone leaves it whose it was. Where others have labelled the pair too, an admin's
         other words are a ruling, unless it is the admin's own vote that was shown.
         """
-        with self.database.writing() as session, changing(session, actor) as ledger:
-            history = ledger.of_id(pair_id)
+        with self._changing(pair_id, actor) as (ledger, history, _):
+            wanted = Label(history.pair, connective, list(also_fits), note)
+            if shown and (done := _edited_into(history, shown, wanted, actor)):
+                return replace(done, is_repeat=True)
             changeable = _changeable(history, actor, is_admin, [shown] if shown else [])
             event = history.current() if is_admin and not shown else changeable[0]
             assert event and event.label
@@ -90,7 +115,10 @@ class LabelStore:
                 blind=False,
                 adjudicated=is_admin and bool(outranks) and not is_own_vote,
             )
-            edited = self._checked(edited)
+            if has_same_words(edited, event.label):  # which the project may know no longer
+                check_note(note)
+            else:
+                edited = self._checked(edited)
             if has_same_words(edited, event.label):
                 return _with_note(ledger, history, event, note)
             return _seat(ledger, history, edited, "edit")
@@ -99,11 +127,7 @@ class LabelStore:
         self, pair: int | Pair, connective: str, admin: str, also_fits: Sequence[str] = ()
     ) -> LabelEvent:
         """By the pair's number, or by its text. The votes stay, for agreement and for export."""
-        with self.database.writing() as session, changing(session, admin) as ledger:
-            if isinstance(pair, Pair):
-                [(history, _)] = ledger.of_pairs([(pair.key, pair)])
-            else:
-                history = ledger.of_id(pair)
+        with self._changing(pair, admin) as (ledger, history, _):
             ruling = Label(
                 history.pair, connective, list(also_fits), annotator=admin, adjudicated=True
             )
@@ -117,23 +141,51 @@ class LabelStore:
                 return replace(ruled, is_repeat=True)
             return history.add(ledger.new_event(history, "edit", ruling))
 
+    def set_answer(
+        self, answer: Label, pair_id: int | None = None, shown: int | None = None
+    ) -> LabelEvent:
+        """Make a pair a check question, with `answer` as its ruling.
+
+        Given the event that the admin was `shown`, an earlier answer gives way only if it was that.
+        """
+        ruling = self._checked(
+            Label(answer.pair, answer.connective, answer.also_fits, answer.note, answer.annotator)
+        )
+        with self.database.writing() as session:
+            with changing(session, ruling.annotator) as ledger:
+                _, history, old = _hold(session, ledger, pair_id or ruling.pair)
+                if old and old.label and has_same_words(old.label, ruling):
+                    note = ruling.note if shown == old.id else old.label.note
+                    return _with_note(ledger, history, old, note)
+                if shown:
+                    _changeable(history, ruling.annotator, True, [shown])
+                    if old and old.id != shown:
+                        raise _answer_stays()
+                ruling = replace(ruling, adjudicated=True)
+                event = history.add(ledger.new_event(history, "edit", ruling))
+            session.merge(QuestionRow(pair_id=history.id))
+        return event
+
     def delete(
         self, pair_id: int, actor: str, is_admin: bool = False, shown: Collection[int] = ()
     ) -> LabelEvent:
         """The labels whose events are `shown`. Without them, all that the actor may change."""
-        with self.database.writing() as session, changing(session, actor) as ledger:
-            history = ledger.of_id(pair_id)
+        with self._changing(pair_id, actor) as (ledger, history, _):
+            if deletion := _deleted_by(history, shown):
+                return replace(deletion, is_repeat=True)
             changeable = _changeable(history, actor, is_admin, shown)
             return history.add(ledger.new_event(history, "delete", None), changeable)
 
     def undo(self, event_id: int, actor: str, is_admin: bool = False) -> LabelEvent:
         """Bring back what an event retired, unless it has been retired itself."""
-        with self.database.writing() as session, changing(session, actor) as ledger:
+        with self.database.reading() as session:
             pair_id = session.scalar(
                 select(LabelEventRow.pair_id).where(LabelEventRow.id == event_id)
             )
-            history = ledger.of_id(pair_id or 0)
+        with self._changing(pair_id or 0, actor) as (ledger, history, _):
             events = {event.id: event for event in history.events}
+            if event_id not in events:  # its import has just been undone
+                raise _changed_since()
             event = history.restored_as(events[event_id])
             if not is_admin and (event.actor != actor or (event.label and event.label.adjudicated)):
                 raise _not_yours()
@@ -145,10 +197,9 @@ class LabelStore:
                     "その後にラベルが変更されたため、取り消せません。",
                 )
             retired = [old for old in history.events if old.retired_by == event_id and old.label]
-            undoing = [
-                replace(ledger.new_event(history, "undo", old.label), import_id=old.import_id)
-                for old in retired
-            ] or [ledger.new_event(history, "undo", None)]
+            undoing = [ledger.restate(history, "undo", old, old.label) for old in retired] or [
+                ledger.new_event(history, "undo", None)
+            ]
             history.add(undoing[0], [event])
             for further in undoing[1:]:
                 history.add(further)
@@ -191,13 +242,18 @@ class LabelStore:
         with self.database.reading() as session:
             return [s for h in read_histories(session, PairRow.id == pair_id) for s in h.events]
 
+    def pair(self, pair_id: int) -> Pair:
+        with self.database.reading() as session:
+            return history_of(session, pair_id).pair
+
     def find(self, pair: Pair, annotator: str = "", or_current: bool = True) -> LabelEvent | None:
         """The annotator's own label for `pair`, however it is typed; else the current one."""
         with self.database.reading() as session:
             for history in read_histories(session, PairRow.key == pair.key):
                 own = history.standing(lambda label: label.annotator == annotator != "")
-                if own:
-                    return max(own, key=lambda each: each[1].adjudicated)[0]
+                if own:  # the one that `save` would replace
+                    is_ruling = _answer_of(session, history) is None
+                    return max(own, key=lambda each: each[1].adjudicated == is_ruling)[0]
                 return history.current() if or_current else None
         return None
 
@@ -229,8 +285,22 @@ class LabelStore:
     def labelled_since(self, event: int, at_most: int) -> int:
         """Labels that people have given since then, and that weren't imported."""
         is_new = (LabelEventRow.id > event) & LabelEventRow.action.in_(["label", "edit"])
+        is_new &= LabelEventRow.import_id.is_(None)
         with self.database.reading() as session:
             return len(session.scalars(select(LabelEventRow.id).where(is_new).limit(at_most)).all())
+
+    @contextmanager
+    def _changing(self, pair: int | Pair, actor: str) -> Iterator[_Held]:
+        """Nothing is written if the change would touch a check question's answer."""
+        with self.database.writing() as session, changing(session, actor) as ledger:
+            _, history, answer = held = _hold(session, ledger, pair)
+            before = history.ruling()
+            yield held
+            after = history.ruling()
+            if answer and not (before and after and has_same_words(before, after)):
+                raise _answer_stays()
+            if after and not before:  # a question that lost its answer must not come back with this
+                session.execute(delete(QuestionRow).where(QuestionRow.pair_id == history.id))
 
     def _tally(self) -> list[Any]:
         """From an index alone."""
@@ -275,6 +345,35 @@ def _tied_votes(session: Session, pair_ids: Iterable[int]) -> dict[int, list[Lab
     return {history.id: tied for history in histories if (tied := history.tied_votes())}
 
 
+def _hold(session: Session, ledger: Ledger, pair: int | Pair) -> _Held:
+    """By the pair's number, or by its text."""
+    if isinstance(pair, Pair):
+        [(history, _)] = ledger.of_pairs([(pair.key, pair)])
+    else:
+        history = ledger.of_id(pair)
+    return _Held(ledger, history, _answer_of(session, history))
+
+
+def _answer_of(session: Session, history: History) -> LabelEvent | None:
+    ruling = history.in_seat((ADJUDICATED, ""))
+    return ruling if ruling and session.get(QuestionRow, history.id) else None
+
+
+def _edited_into(history: History, shown: int, wanted: Label, actor: str) -> LabelEvent | None:
+    """The label that the actor has already put in the place of `shown`, if it says the same."""
+    event = history.successor_of(shown)
+    if event and event.label and event.retired_by is None and event.actor == actor:
+        return event if says_the_same(event.label, wanted) else None
+    return None
+
+
+def _deleted_by(history: History, shown: Collection[int]) -> LabelEvent | None:
+    """The deletion, if none of the labels that were `shown` is left to delete."""
+    successors = [history.successor_of(event_id) for event_id in shown]
+    is_done = all(event and event.action == "delete" for event in successors)
+    return successors[0] if successors and is_done else None
+
+
 def _seat(ledger: Ledger, history: History, label: Label, action: str) -> LabelEvent:
     seated = history.in_seat(seat_of(label))
     if seated and seated.label and has_same_words(seated.label, label):
@@ -283,11 +382,11 @@ def _seat(ledger: Ledger, history: History, label: Label, action: str) -> LabelE
 
 
 def _with_note(ledger: Ledger, history: History, event: LabelEvent, note: str) -> LabelEvent:
-    """The judgement is the same, so who gave it, when and how all stay."""
+    """The judgement is the same, so who gave it, when, how and in which import all stay."""
     assert event.label
-    if event.label.note == note:
+    if event.label.note.splitlines() == note.splitlines():  # a browser rewrites the line ends
         return replace(event, is_repeat=True)
-    return history.add(ledger.new_event(history, "edit", replace(event.label, note=note)))
+    return history.add(ledger.restate(history, "edit", event, replace(event.label, note=note)))
 
 
 def _changeable(
@@ -297,13 +396,26 @@ def _changeable(
     if not history.standing():
         raise TsunagiError("This label has been deleted.", "このラベルは削除されています。")
     if len(standing) < len(shown):
-        raise TsunagiError(
-            "This label has changed since it was shown.", "表示した後にラベルが変更されています。"
-        )
+        raise _changed_since()
     changeable = [s for s, label in standing if is_admin or seat_of(label) == ("vote", actor)]
     if not changeable or len(changeable) < len(shown):
         raise _not_yours()
     return changeable
+
+
+def _changed_since() -> TsunagiError:
+    return TsunagiError(
+        "This label has changed since it was shown.", "表示した後にラベルが変更されています。"
+    )
+
+
+def _answer_stays() -> TsunagiError:
+    return TsunagiError(
+        "Nothing was changed: this pair is a check question, and that would change its answer and "
+        "everyone's score. On the Data tab, edit the answer itself, or stop asking the question.",
+        "変更していません。この文の組は確認問題で、正解と全員の成績が変わってしまうためです。"
+        "「データ」タブで正解そのものを編集するか、確認問題から外してください。",
+    )
 
 
 def _not_yours() -> TsunagiError:

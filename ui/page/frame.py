@@ -21,6 +21,11 @@ class Frame:
         project = project or dict(request.query_params).get("project")
         return self._service.bench_for(request.username or "", project, request.session_hash)
 
+    def project_mark(self, bench: Workbench) -> str:
+        """It tells a project from an earlier one of the same name, whose numbers it uses again."""
+        mark = self._service.settings.of_project(bench.project_name).project_mark
+        return mark.read_text() if mark.exists() else ""
+
     def projects_of(self, bench: Workbench) -> list[str]:
         if (user := bench.user).is_visitor:
             return []

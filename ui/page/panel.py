@@ -32,6 +32,10 @@ AT_ONCE = 8  # calls of one listener that may run together, and so share the mod
 _HEAD = "".join(f'<script src="tsunagi/{name}"></script>' for name in SCRIPTS)
 # What one action had to say, which the next must not say again.
 _PASSING = ("error", "field", "busy", "notice")
+_ANOTHER_PROJECT = Message(
+    "Nothing was done, as this project has been replaced since it was shown. Reload the page.",
+    "表示した後にプロジェクトが作り直されたため、何もしていません。ページを再読み込みしてください。",
+)
 _QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 
 
@@ -83,7 +87,13 @@ class Panel:
 
         def act(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
             fields = event._data
-            yield from self._respond(request, by_name[fields["action"]], value, language, fields)
+
+            def action(state: State) -> State | Iterator[State]:
+                if value.get("project") not in (None, "", frame.project_mark(bench_of(state))):
+                    return {"error": _ANOTHER_PROJECT}
+                return by_name[fields["action"]](state, fields)
+
+            yield from self._respond(request, action, value, language)
 
         def act_now(request: gr.Request, value: State, language: str, event: gr.EventData) -> Any:
             return list(act(request, value, language, event))[-1]
@@ -192,7 +202,7 @@ class Panel:
             project=bench.project_name,
             **values,
         )
-        return {"html": html, "state": state}
+        return {"html": html, "state": state, "project": self._frame.project_mark(bench)}
 
 
 def _failure(error: TsunagiError, state: State, language: str) -> State:

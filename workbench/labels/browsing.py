@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from math import ceil
 
+from db.annotation.questions import question_ids
 from db.labels.history import History, LabelEvent
 from db.labels.search import UNLABELLED, Filter, count_matches, page_of_matches
 from db.labels.store import LabelStore
@@ -21,6 +22,7 @@ class Listing:
     page: int
     pages: int
     pairs: list[tuple[History, list[LabelEvent]]]
+    questions: set[int]  # those of the pairs that are check questions, which only an admin is told
 
 
 @action(Role.ANNOTATOR)
@@ -43,6 +45,7 @@ def browse(
     pages = max(1, ceil(total / page_size))
     page = min(max(1, page), pages)
     histories = page_of_matches(store.database, wanted, (page - 1) * page_size, page_size, total)
+    asked = question_ids(store.database) if user.is_admin else set()
     return Listing(
         wanted,
         list(all_counts),
@@ -52,6 +55,7 @@ def browse(
         page,
         pages,
         [(history, _visible_labels(user, history)) for history in histories],
+        {history.id for history in histories if history.id in asked and history.ruling()},
     )
 
 

@@ -24,7 +24,9 @@ def import_connectives(bench: Workbench, file: Path) -> int:
 
 
 @action(Role.ADMIN)
-def remove_connective(bench: Workbench, written: str) -> str:
+def remove_connective(bench: Workbench, written: str, missing_ok: bool = False) -> str:
     """Returns the word. It is refused while labels use it."""
-    bench.project.store.remove_own_connective(word := fold(written).strip("、。"))
+    word = fold(written).strip("、。")
+    if not missing_ok or any(own.word == word for own in bench.inventory.own):
+        bench.project.store.remove_own_connective(word)
     return word

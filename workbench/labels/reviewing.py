@@ -10,7 +10,9 @@ from connective.formats.tables.rows import Row
 from connective.inference.live import LOADING
 from db.annotation.review import disputes, labels_by_annotator, shared_votes
 from db.labels.history import History, LabelEvent
+from db.labels.label import Label
 from workbench.bench import Workbench
+from workbench.labels.saving import save_label
 from workbench.rights import Role, action
 
 LABELS_SEARCHED = 2000
@@ -57,7 +59,8 @@ def list_disputes(bench: Workbench, page: int, page_size: int) -> DisputePage:
 
 @action(Role.ADMIN)
 def adjudicate(bench: Workbench, pair_id: int, connective: str) -> LabelEvent:
-    return bench.project.store.adjudicate(pair_id, connective, bench.user.name)
+    ruling = Label(bench.project.store.pair(pair_id), connective, adjudicated=True)
+    return save_label(bench, ruling, pair_id)
 
 
 @action(Role.ADMIN)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from connective.errors import Message, TsunagiError
+from connective.errors import Message, NotFoundError, TsunagiError
 from connective.inference.result import Prediction
 from connective.inventory import SOMETHING_ELSE
 from connective.japanese.text import check_sentences
@@ -18,22 +18,38 @@ from workbench.rights import Role, action, require
 
 
 @action(Role.VISITOR)
-def save_label(bench: Workbench, label: Label, pair_id: int | None = None) -> LabelEvent:
-    """Every label comes through here. It is the user's, unless an admin gives another's name.
+def save_label(
+    bench: Workbench,
+    label: Label,
+    pair_id: int | None = None,
+    *,
+    shown: int | None = None,
+    as_answer: bool = False,
+) -> LabelEvent:
+    """Every label comes through here: a vote, an edit, a ruling or a check question's answer.
 
-    That of a demo's visitor only waits for an admin: see moderating.py.
+    It is the user's, unless an admin gives another's name. That of a demo's visitor only waits for
+    an admin: see moderating.py. `shown` is the event whose form the user filled in.
     """
     project, user = bench.project, bench.user
     label = replace(label, annotator=label.annotator.strip() or user.name)
-    if label.annotator != user.name:
+    if label.annotator != user.name or label.adjudicated or as_answer:
         require(user, Role.ADMIN)
     if user.is_visitor:
         check_sentences(label.pair.first, label.pair.second, each_japanese=False)
         return Suggestions(project.database).add(user.name, label.checked(bench.inventory))
-    event = project.store.save(label, pair_id, user.name)
+    store, word, also_fits = project.store, label.connective, label.also_fits
+    if as_answer:
+        event = store.set_answer(label, pair_id, shown)
+    elif label.adjudicated:
+        event = store.adjudicate(pair_id or label.pair, word, user.name, also_fits)
+    elif pair_id and shown:
+        event = store.edit(pair_id, word, also_fits, label.note, user.name, user.is_admin, shown)
+    else:
+        event = store.save(label, pair_id, user.name)
     if project.served:
         project.served.keep_vector(label.pair)
-    retrain_if_due(project.database, project.live, project.has_stand_in)
+    retrain_if_due(project.database, project.live)
     return event
 
 
@@ -64,7 +80,7 @@ def choose_best(
     also_fits = earlier.also_fits if earlier and not names_no_word(word) else []
     if note is None:  # the note of その他 is the user's own word for it, and goes with it
         note = earlier.note if earlier and not names_no_word(earlier.connective) else ""
-    return save_label(bench, replace(Label.of(shown, word), also_fits=also_fits, note=note.strip()))
+    return save_label(bench, replace(Label.of(shown, word), also_fits=also_fits, note=note))
 
 
 @action(Role.VISITOR)
@@ -95,10 +111,8 @@ def edit_label(
     bench: Workbench, pair_id: int, shown: int, connective: str, also_fits: Sequence[str], note: str
 ) -> LabelEvent:
     """`shown` is the event that the user was looking at. Only an admin changes others' labels."""
-    user = bench.user
-    return bench.project.store.edit(
-        pair_id, connective, also_fits, note, user.name, user.is_admin, shown
-    )
+    label = Label(bench.project.store.pair(pair_id), connective, list(also_fits), note)
+    return save_label(bench, label, pair_id, shown=shown)
 
 
 @action(Role.ANNOTATOR)
@@ -121,4 +135,7 @@ def purge(bench: Workbench, pair: int | Pair) -> Message:
         check_sentences(pair.first, pair.second, each_japanese=False)
         pair = purging.stored_id(store, pair)
     Suggestions(store.database).drop_for(pair)
-    return purging.purge(store, pair).summary
+    try:
+        return purging.purge(store, pair).summary
+    except NotFoundError as gone:  # from another tab, say
+        return gone.message

@@ -1,7 +1,7 @@
 """What a team's lead watches: progress by person and day, and the check questions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from connective.pairs import Pair
 from db.annotation import questions
 from db.annotation.questions import MAX_QUESTIONS, Score
 from db.annotation.review import labels_by_annotator, labels_by_day
-from db.labels.history import History
+from db.labels.history import History, LabelEvent
 from db.labels.label import Label
 from db.transfer.label_rows import parse_columns
 from db.transfer.sources import Source
 from workbench.bench import Workbench
+from workbench.labels.saving import save_label
 from workbench.rights import Role, action
 
 _DAYS = 14
@@ -38,13 +39,13 @@ def team_progress(bench: Workbench) -> TeamProgress:
 
 
 @action(Role.ADMIN)
-def make_question(bench: Workbench, pair_id: int, shown: int) -> None:
-    """The label of the event `shown` becomes the pair's ruling, and so the known answer."""
-    _check_room(bench, 1)
-    labels = [event.label for event in bench.project.store.history(pair_id) if event.id == shown]
-    if not (labels and labels[0]):
-        raise TsunagiError("This label has been deleted.", "このラベルは削除されています。")
-    _ask(bench, pair_id, labels[0])
+def make_question(
+    bench: Workbench, pair_id: int, shown: int, connective: str, also_fits: Sequence[str], note: str
+) -> LabelEvent:
+    """What the form of the label `shown` holds becomes the pair's ruling, and the known answer."""
+    _check_room(bench, pair_id not in questions.question_ids(bench.project.database))
+    answer = Label(bench.project.store.pair(pair_id), connective, list(also_fits), note)
+    return save_label(bench, answer, pair_id, shown=shown, as_answer=True)
 
 
 @action(Role.ADMIN)
@@ -64,7 +65,7 @@ def import_questions(bench: Workbench, file: Path, columns: str = "") -> int:
     asked = {history.key for history in questions.questions(bench.project.database)}
     _check_room(bench, len(labels.keys() - asked))
     for label in labels.values():
-        _ask(bench, label.pair, label)
+        bench.project.store.set_answer(replace(label, annotator=bench.user.name))
     return len(labels)
 
 
@@ -72,13 +73,6 @@ def import_questions(bench: Workbench, file: Path, columns: str = "") -> int:
 def remove_question(bench: Workbench, pair_id: int) -> None:
     """Its ruling and its votes stay."""
     questions.remove_question(bench.project.database, pair_id)
-
-
-def _ask(bench: Workbench, pair: int | Pair, answer: Label) -> None:
-    ruling = bench.project.store.adjudicate(
-        pair, answer.connective, bench.user.name, answer.also_fits
-    )
-    questions.add_question(bench.project.database, ruling.pair_id)
 
 
 def _check_room(bench: Workbench, more: int) -> None:

@@ -1,7 +1,7 @@
 """The Predict tab: type a pair, see the bars, correct them."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields as dataclass_fields
 from typing import Any
 
@@ -110,13 +110,23 @@ class PredictTab:
         return answer | {"is_small": predicting.model_status(bench_of(state)).stands_in}
 
     def choose(self, state: State, fields: Fields) -> State:
-        return self._save(state, saving.choose_best, fields["word"], fields.get("note"))
+        bench, word, note = bench_of(state), fields["word"], fields.get("note")
+        shown = self._shown(state)
+        event = saving.choose_best(bench, shown, word, note and note.strip())
+        assert event.label
+        if bench.inventory.means_something_else(event.label.connective) and event.label.note:
+            word = f"{event.label.connective}（{event.label.note}）"
+        return _saved(state, shown, event.to_undo, Message(word, word))
 
     def add_fit(self, state: State, fields: Fields) -> State:
-        return self._save(state, saving.set_also_fits, fields["word"], True)
+        shown, word = self._shown(state), fields["word"]
+        event = saving.set_also_fits(bench_of(state), shown, word, True)
+        return _saved(state, shown, event.to_undo, Message(f"{word} also fits", f"{word}も可"))
 
     def drop_fit(self, state: State, fields: Fields) -> State:
-        return self._save(state, saving.set_also_fits, fields["word"], False)
+        shown, word = self._shown(state), fields["word"]
+        event = saving.set_also_fits(bench_of(state), shown, word, False)
+        return _saved(state, shown, event.to_undo, Message(f"removing {word}", f"{word}を外す"))
 
     def undo(self, state: State, _fields: Fields) -> State:
         """The latest save that is left, whichever pair it was for."""
@@ -128,14 +138,6 @@ class PredictTab:
         except TsunagiError as error:  # the saves before it can still be undone
             return state | {"saves": earlier, "error": error.message}
         return state | {"saves": earlier, "undone": last}
-
-    def _save(self, state: State, change: Callable[..., Any], *arguments: object) -> State:
-        shown = self._shown(state)
-        event = change(bench_of(state), shown, *arguments)
-        pair, best = shown.pair, event.label.connective
-        save = {"event": event.id, "key": pair.key, "first": pair.first, "word": best}
-        saves = state["saves"] if event.is_repeat else [*state["saves"], save]
-        return state | {"saves": saves[-_SAVES_KEPT:], "undone": None}
 
     def _explain(self, why: State, bars: State) -> Iterator[State]:
         state = bars["state"] | {"bench": bench_of(why)}
@@ -165,6 +167,13 @@ class PredictTab:
             "label": saving.own_label(bench_of(state), prediction.pair),
             "everything": bench_of(state).inventory,
         }
+
+
+def _saved(state: State, shown: Prediction, event_id: int | None, what: Message) -> State:
+    """`what` names the change, for its Undo. A save that changed nothing has no event."""
+    save = {"event": event_id, "key": shown.pair.key, "first": shown.pair.first, "what": what}
+    saves = [*state["saves"], save] if event_id else state["saves"]
+    return state | {"saves": saves[-_SAVES_KEPT:], "undone": None}
 
 
 def _why_view(state: State) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from connective.errors import Message
+from connective.errors import Message, NotFoundError
 from ui.page.frame import Frame
 from ui.page.panel import Action, Fields, Panel, State, bench_of
 from ui.page.waiting import with_progress
@@ -43,12 +43,18 @@ class ReviewTab:
         }
 
     def accept(self, state: State, fields: Fields) -> State:
-        event = moderating.accept_suggestion(bench_of(state), int(fields["number"]))
+        try:
+            event = moderating.accept_suggestion(bench_of(state), int(fields["number"]))
+        except NotFoundError as gone:
+            return _settled_elsewhere(state, gone)
         notice = Message("Accepted as a label.", "ラベルとして採用しました。")
         return state | {"notice": notice, "event": event.to_undo}
 
     def reject(self, state: State, fields: Fields) -> State:
-        moderating.reject_suggestion(bench_of(state), int(fields["number"]))
+        try:
+            moderating.reject_suggestion(bench_of(state), int(fields["number"]))
+        except NotFoundError as gone:
+            return _settled_elsewhere(state, gone)
         return state | _REJECTED
 
     def reject_all(self, state: State, fields: Fields) -> State:
@@ -88,3 +94,8 @@ class ReviewTab:
                 "shown": _SUGGESTIONS_SHOWN,
             }
         return values
+
+
+def _settled_elsewhere(state: State, gone: NotFoundError) -> State:
+    """Another tab got there first, which is news and no failure."""
+    return state | {"notice": gone.message, "event": None}
