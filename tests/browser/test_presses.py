@@ -45,7 +45,7 @@ def test_keys_that_wait_label_their_own_pairs_and_undo_names_what_it_undid(serve
     runner_up = page.locator("#choose-2").get_attribute("data-word")
     for key in "Shift+2", "u":
         page.keyboard.press(key)
-    expect(saved).to_contain_text(f"Undone: {runner_up} also fits.")
+    expect(saved).to_contain_text(f"Undone: adding {runner_up}.")
     page.get_by_text("Another connective, or none of these").click()
     page.locator("#note").fill("それはさておき")
     page.keyboard.press("Enter")

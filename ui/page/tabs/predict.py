@@ -121,12 +121,14 @@ class PredictTab:
     def add_fit(self, state: State, fields: Fields) -> State:
         shown, word = self._shown(state), fields["word"]
         event = saving.set_also_fits(bench_of(state), shown, word, True)
-        return _saved(state, shown, event.to_undo, Message(f"{word} also fits", f"{word}も可"))
+        return _saved(state, shown, event.to_undo, Message(f"adding {word}", f"これも可：{word}"))
 
     def drop_fit(self, state: State, fields: Fields) -> State:
         shown, word = self._shown(state), fields["word"]
         event = saving.set_also_fits(bench_of(state), shown, word, False)
-        return _saved(state, shown, event.to_undo, Message(f"removing {word}", f"{word}を外す"))
+        return _saved(
+            state, shown, event.to_undo, Message(f"removing {word}", f"これも可から外す：{word}")
+        )
 
     def undo(self, state: State, _fields: Fields) -> State:
         """The latest save that is left, whichever pair it was for."""
