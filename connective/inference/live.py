@@ -97,8 +97,6 @@ class LiveModel:
     def live(self) -> str:
         return self.override or self._registry.live()
 
-    chosen = live
-
     @property
     def set_aside(self) -> str | None:
         """The version that the user had made live, while the override takes its place."""
@@ -177,7 +175,7 @@ class LiveModel:
                 self._registry.roll_back(to)
             self._predictor = predictor
 
-    def start(self, on_arrival: object = None) -> None:
+    def start(self) -> None:
         """Download and load the live model, while other threads wait or get `compact`'s answers.
 
         Nothing stands in for an override, whose failure is raised.

@@ -55,10 +55,6 @@ def start_retraining(database: Database, start: str | None = None, live: str | N
     return _start(database, options)
 
 
-def move_off_stand_in(database: Database) -> None:
-    """To be removed with its last caller."""
-
-
 def retrain_if_due(database: Database, live: str, stand_in: bool = False) -> None:
     """Start a Retrain if the team asked for one every so many labels, and those have come."""
     if every := read_policy(database).retrain_every:

@@ -11,12 +11,15 @@ def lay_out_model_notice(frame: Frame, page: gr.Blocks) -> gr.Timer:
     """The timer runs while there is a notice, and is to be started wherever a model may change."""
 
     def look(state: State) -> State:
-        status = model_status(bench_of(state))
+        bench = bench_of(state)
+        status = model_status(bench)
+        set_aside = None if bench.user.is_visitor else status.set_aside
         return {
             "model": status.answering,
             "pending": status.pending and status.pending._asdict(),
             "stands_in": status.stands_in,
-            "is_settled": not status.pending,
+            "set_aside": set_aside,
+            "is_settled": not (status.pending or set_aside),
         }
 
     panel, timer = Panel("model_notice", frame, starts_blank=True), gr.Timer(1)

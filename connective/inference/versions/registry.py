@@ -189,10 +189,6 @@ class Registry:
         """Whether `name` is a user's version on something else than today's default."""
         return name in self.stored() and self.root_of(name) != DEFAULT
 
-    def awaited_by(self, name: str) -> str | None:
-        """The model that a version's labels are meant for, if it was made on a stand-in."""
-        return self.notes(name).get("stands_in_for")
-
     def delete(self, name: str, live: str | None = None) -> None:
         """`live` is a server's --model, which is kept as the registry's own live version is."""
         self.check_known(name)
