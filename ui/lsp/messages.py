@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -48,13 +50,13 @@ class Marked:
         for finding in self.report.findings:
             marked = self._diagnostic(finding)
             if marked.range.start <= asked.end and asked.start <= marked.range.end:
-                for suggestion in finding.suggestions:
+                for suggestion, edit in finding.edits:
                     yield types.CodeAction(
                         _title(finding, suggestion).in_language(self.language),
                         types.CodeActionKind.QuickFix,
                         [marked],
                         is_preferred=suggestion.is_fix,
-                        edit=self._changes([suggestion.edit]),
+                        edit=self._changes([edit]),
                     )
         if fixes := self.report.fixes:
             yield types.CodeAction(
@@ -78,10 +80,16 @@ class Marked:
 
     def _position(self, offset: int) -> types.Position:
         """pygls's own would also end a line at a form feed or U+2028, which no editor does."""
-        manuscript = self.report.manuscript
-        line, column = manuscript.place_of(offset)
-        before = manuscript.text[0 if line == 1 else offset - column + 1 : offset]
-        return types.Position(line - 1, self.codec.client_num_units(before))
+        line, column = self.report.manuscript.place_of(offset)
+        line_start = 0 if line == 1 else offset - column + 1
+        return types.Position(line - 1, self._units[offset] - self._units[line_start])
+
+    @cached_property
+    def _units(self) -> list[int]:
+        """How many of the editor's units come before each offset, and one past the end."""
+        text = self.report.manuscript.text
+        widths = {character: self.codec.client_num_units(character) for character in set(text)}
+        return list(accumulate([*map(widths.__getitem__, text), 0], initial=0))
 
 
 def _title(finding: Finding, suggestion: Suggestion) -> Message:

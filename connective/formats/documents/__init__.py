@@ -6,7 +6,10 @@
     prose        paragraphs from the pieces of text that a markup parser finds
     registry     the formats and their suffixes
     aozora       ruby and editors' notes in plain text
-    the rest     a module for each format
+    protection   other tools' markup, which is never edited; `elements` does the same for HTML's
+                 and JSX's elements, and `latex_protection` for macros and environments
+    rewriting    a text file's bytes, with edits made
+    the rest     a module for each format, with any helper named after it
 
 A new format is a module with `parse(lines) -> Iterator[Part]` and a line in `registry.FORMATS`.
 A format's module, and so its parser, is imported only when such a file is read.

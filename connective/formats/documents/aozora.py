@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from connective.errors import Message
-from connective.formats.documents.blocks import Piece, Skipped
+from connective.formats.documents.blocks import Piece, Protected, Skipped
 from connective.japanese.words import readings
 
 HEAD_LINES = 60
@@ -27,6 +27,8 @@ _MARKUP = re.compile(
 )
 _KANA_RUBY = re.compile(rf"(?<={_KANJI}|］)《{_KANA}》")
 _RUBY_OR_TITLE = re.compile(rf"(?<!{_KANJI})({_KANJI}{{1,20}}+)《([ぁ-ゖ]++)》(?=([ぁ-ゖ]{{0,3}}))")
+_INDENT = re.compile("［＃(ここから|ここで)?[^［］]{0,20}?字下げ")
+_QUOTING_NOTE = re.compile("［＃「([^［］「」]++)」[にはの]")
 _POSITION = re.compile(r"([12])-([0-9]{1,2})-([0-9]{1,2})|U\+([0-9A-F]{4,5})")
 _LEGEND = re.compile("[【《]テキスト中に現れる記号について[】》]")
 _RULE = re.compile(r"-{20,}")
@@ -44,10 +46,11 @@ class Notation:
         legend = _LEGEND.search(opening)
         self.is_aozora = bool(legend) or "［＃" in opening
         self.skipped: list[Skipped] = []
+        self.protected: list[Protected] = []
         # Where the legend gives 《》 to ruby, a title's brackets are written as notes.
         self._is_all_ruby = bool(legend) and "《》" in opening
         self._has_ruby = _has_ruby(opening)
-        self._in_heading = False
+        self._in_heading = self._in_indent = False
         self._body_start = 0  # after the title, the author and the legend
         if legend and (rule := _RULE.search(opening, legend.end())):
             self._body_start = rule.end()
@@ -59,6 +62,7 @@ class Notation:
             self.skipped = [Skipped(start, at + len(line), _COLOPHON)]
         if self.skipped or at < self._body_start:
             return [], True
+        self._protect(line, at)
         pieces: list[Piece] = []
         done, is_heading, aside_from = 0, self._in_heading, None
         if "《" in line and not (self._has_ruby or self._is_all_ruby):
@@ -95,6 +99,18 @@ class Notation:
         if done < len(line):
             pieces.append(Piece(line[done:], at + done, at + len(line)))
         return pieces, is_heading
+
+    def _protect(self, line: str, at: int) -> None:
+        """A quotation is set off by an indent, and a note finds its words by quoting them."""
+        indents = _INDENT.findall(line)
+        if self._in_indent or indents:
+            self.protected.append(Protected(at - 1, at + len(line)))
+        for edge in filter(None, indents):
+            self._in_indent = edge == "ここから"
+        for note in _QUOTING_NOTE.finditer(line):
+            start = line.rfind(note[1], max(0, note.start() - 2 * len(note[1])), note.start())
+            start = start if start >= 0 else max(0, note.start() - 3 * len(note[1]))  # it has ruby
+            self.protected.append(Protected(at + start, at + note.end()))
 
     def _is_markup(self, found: re.Match[str]) -> bool:
         line, start = found.string, found.start()

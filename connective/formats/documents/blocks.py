@@ -123,8 +123,18 @@ class Inclusion(NamedTuple):
     target: str  # as the text names it
 
 
+class Protected(NamedTuple):
+    """Source that is read but never edited, as it isn't known to be the writer's own prose.
+
+    A quotation is one, and so is the body of an unknown tag. It includes the markup that opens it.
+    """
+
+    start: int
+    end: int
+
+
 BREAK = Block((), is_heading=True)  # code, a rule, or the edge of a list item, a cell or a note
-Part = Block | Comment | Skipped | Inclusion
+Part = Block | Comment | Skipped | Inclusion | Protected
 
 
 def shifted(part: Part, by: int) -> Part:

@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from connective.errors import Message
 from connective.formats.documents.blocks import Comment, Part, Piece, Skipped, has_sentence
+from connective.formats.documents.elements import Elements
 from connective.formats.documents.prose import HARD_BREAK, Prose
+from connective.formats.documents.protection import inclusions_in
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "summary", "legend"}
 _APART = _HEADINGS | {
@@ -71,8 +73,9 @@ class _Parser(HTMLParser):
 class HtmlProse(Prose):
     """Takes HTML whole, or tag by tag between text that another parser adds."""
 
-    def __init__(self) -> None:
+    def __init__(self, elements: Elements) -> None:
         super().__init__()
+        self._elements = elements
         self._inline: list[tuple[str, int, int]] = []  # name, first piece, offset
         self._divisions: list[bool] = []  # whether each open <div> stands apart
         self._unread: tuple[str, int] | None = None
@@ -88,6 +91,10 @@ class HtmlProse(Prose):
         if not is_unclosed:
             parser.events.append((_Event("text"), rest, len(html)))
         for event, i, j in parser.events:
+            if event.kind == "open":
+                self._elements.open(event.name, at + i, event.attributes)
+            elif event.kind == "close":
+                self._elements.close(event.name, at + j)
             if event.kind == "comment":
                 self.parts.append(Comment(at + i, at + j, event.name.strip()))
             elif self._unread:
@@ -184,6 +191,8 @@ class HtmlProse(Prose):
 
 
 def parse(lines: Iterable[str]) -> Iterator[Part]:
-    source, prose = "".join(lines), HtmlProse()
+    source, prose = "".join(lines), HtmlProse(elements := Elements())
     prose.feed(source, 0)
     yield from prose.finish(len(source))
+    yield from elements.protected(len(source))
+    yield from inclusions_in(source, 0)

@@ -18,6 +18,7 @@ from connective.formats.documents.blocks import (
     has_japanese,
     has_sentence,
 )
+from connective.formats.documents.latex_protection import protected_in
 from connective.formats.documents.prose import HARD_BREAK, Prose
 
 # What a macro is for, its arguments as pylatexenc spells them, and the macros of that kind.
@@ -56,6 +57,12 @@ _WITH_ARGUMENTS = {
     "[{": "tabular longtable minipage multicols subfigure itembox",
     "{{": "tabularx wrapfigure",
 }
+_NEW_CODE = re.compile(
+    r"\\(lstnewenvironment|DefineVerbatimEnvironment|newminted|newtcblisting)\{([A-Za-z]++)\}"
+)
+_MOST_DECLARED = 100  # each takes a pass. The rest are unknown, so they are read but not edited
+_RUN = re.compile(r"(?:\s*+(?:[^\s\\{}\[\]%$~&`']++|`(?!`)|'(?!')))*+")
+_UNBRACED_INPUT = re.compile(r"\\input\s++([^\s{}\\%]++)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _BODY = re.compile(r"^[^%\n]*?(\\begin\{document\})", re.MULTILINE)
 _GROUPS = re.compile(r"\\.|[{}\[\]]|\n\s*\n", re.DOTALL)
@@ -96,6 +103,21 @@ class _Raw(macrospec.MacroStandardArgsParser):
             if not depth and step[0][0] in "\n}" and not goes_on:
                 return step.end()
         return at
+
+
+class _Walker(latexwalker.LatexWalker):
+    """Takes text by runs. pylatexenc adds a character at a time to a string, in quadratic time."""
+
+    _text_end = -1  # of the last token, if that was text
+
+    def get_token(self, pos: int, *arguments: Any, **options: Any) -> Any:
+        token = super().get_token(pos, *arguments, **options)
+        # A run's first character stays alone, as a macro may take it for its argument.
+        if token.tok == "char" and pos == self._text_end and (run := _RUN.match(self.s, token.pos)):
+            token.len = max(token.len, run.end() - token.pos)
+            token.arg = self.s[token.pos : token.pos + token.len]
+        self._text_end = token.pos + token.len if token.tok == "char" else -1
+        return token
 
 
 @cache
@@ -143,7 +165,10 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
     source = "".join(lines).replace("\r\n", " \n").replace("\r", "\n")
     # pylatexenc would take the Japanese after a macro for more of its name.
     seen = re.sub(r"[^\0-\x7f]", "?", source)
-    walker = latexwalker.LatexWalker(seen, _context(), tolerant_parsing=True)
+    for name in _declared_as_code(source):
+        body = rf"(?s)(?<=\\begin\{{{name}\}}).*?(?=\\end\{{{name}\}}|\Z)"
+        seen = re.sub(body, lambda code: " " * len(code[0]), seen)
+    walker = _Walker(seen, _context(), tolerant_parsing=True)
     start = body.start(1) if (body := _BODY.search(source)) else 0
     for comment in re.finditer(r"^[ \t]*(%(.*))", source[:start], re.MULTILINE):
         yield Comment(*comment.span(1), comment[2].strip())
@@ -156,6 +181,13 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
     else:
         reader.prose.end_paragraph()
         yield from reader.prose.parts + reader.notes
+        yield from protected_in(source, {*_KIND_OF, "href"})
+
+
+def _declared_as_code(source: str) -> set[str]:
+    """The verbatim environments that the source declares for itself."""
+    declared = {name + "code" * (how == "newminted") for how, name in _NEW_CODE.findall(source)}
+    return set(sorted(declared)[:_MOST_DECLARED])
 
 
 class _Reader:
@@ -243,7 +275,8 @@ class _Reader:
             note.prose.end_passage()
             self.notes += [BREAK, *note.prose.parts, *note.notes]
         elif kind == "inclusion":
-            target = "".join(re.findall(r"\{([^{}]*)\}", source))
+            bare = _UNBRACED_INPUT.match(self._source, start)
+            target = bare[1] if bare else "".join(re.findall(r"\{([^{}]*)\}", source))
             prose.parts.append(Inclusion(start, end, target))
         elif kind == "paragraph":
             prose.end_paragraph()

@@ -19,11 +19,11 @@ nothing in it can be edited, since its code and references can't be told from it
 """
 
 import codecs
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import Path
 
 from connective.errors import Message, TsunagiError
@@ -33,13 +33,16 @@ from connective.formats.documents.blocks import (
     Edit,
     Inclusion,
     Part,
+    Protected,
     Sentence,
     Skipped,
     lines_of,
     shifted,
     width_of,
 )
+from connective.formats.documents.protection import foreign_markup
 from connective.formats.documents.registry import FORMATS, SUFFIXES, guess_format, parse
+from connective.formats.documents.rewriting import rewritten
 from connective.formats.files import encoding_of, past_limit
 from connective.japanese.text import check_storable
 
@@ -121,7 +124,7 @@ class Manuscript:
         for part in self.parts:
             if isinstance(part, Block) and not part.is_heading:
                 passages[-1] += part.sentences()
-            elif not isinstance(part, Comment) and passages[-1]:
+            elif isinstance(part, Block | Skipped) and passages[-1]:
                 passages.append([])
         return sorted(filter(None, passages), key=lambda passage: passage[0].start)
 
@@ -154,22 +157,36 @@ class Manuscript:
         return list(accumulate(map(len, lines), initial=int(self.text.startswith(_BOM))))
 
     def edit(self, sentence: Sentence, start: int, end: int, text: str) -> Edit | None:
-        """The edit that puts `text` for `sentence.text[start:end]`; None if it would cut markup."""
-        starts, ends = sentence.starts, sentence.ends
-        if not self.is_format_known:
+        """The edit that puts `text` for `sentence.text[start:end]`.
+
+        None unless that is known to be the writer's own prose, with no markup or ruby in it.
+        """
+        starts, ends, old = sentence.starts, sentence.ends, sentence.text[start:end]
+        if not self.is_format_known or (sentence.keeps_width and width_of(text) != width_of(old)):
             return None
         if any(0 < at < len(starts) and starts[at] < ends[at - 1] for at in (start, end)):
             return None
-        if sentence.keeps_width and width_of(text) != width_of(sentence.text[start:end]):
+        at = ends[start - 1] if start else sentence.start
+        i, j = sentence.span_of(start, end) if old else (at, at)
+        is_as_shown = "".join(self.text[i:j].split()) == "".join(old.split())
+        if not is_as_shown or not self.verbatim.isdisjoint(starts[start:end]):
             return None
-        if start == end:
-            at = ends[start - 1] if start else sentence.start
-            return Edit(at, at, text)
-        if not self.verbatim.isdisjoint(starts[start:end]):
-            return None
-        if any(self.text[ends[i] : starts[j]].strip() for i, j in pairwise(range(start, end))):
-            return None
-        return Edit(*sentence.span_of(start, end), text)
+        return None if self._is_protected(i, j) else Edit(i, j, text)
+
+    def _is_protected(self, start: int, end: int) -> bool:
+        """An empty span at the edge of protected source is outside it."""
+        starts, furthest_ends = self._protected
+        begun = bisect_left(starts, end)
+        return begun > 0 and furthest_ends[begun - 1] > start
+
+    @cached_property
+    def _protected(self) -> tuple[list[int], list[int]]:
+        """Where each protected span starts, and the furthest end of those that have started."""
+        spans = [part for part in self.parts if isinstance(part, Protected)]
+        if self.format not in ("latex", "word"):
+            spans += foreign_markup(self.text)
+        spans.sort()
+        return [span.start for span in spans], list(accumulate((span.end for span in spans), max))
 
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
         """The file in its own encoding or, for Word, with its formatting. Edits may not overlap."""
@@ -178,23 +195,7 @@ class Manuscript:
 
             with opened_word(self.content, self.name) as word:
                 return word.with_edits(edits)
-        # Encoded anew, a character with two codes (髙 in CP932) might come back as the other.
-        kept, at, byte = [], 0, 0
-        for edit in sorted(edits):
-            start = byte + len(self._encoded(self.text[at : edit.start]))
-            kept += [self.content[byte:start], self._encoded(edit.text)]
-            at, byte = edit.end, start + len(self._encoded(self.text[edit.start : edit.end]))
-        return b"".join([*kept, self.content[byte:]])
-
-    def _encoded(self, text: str) -> bytes:
-        try:
-            return text.encode(self.encoding)
-        except UnicodeEncodeError as error:
-            lacking = text[error.start]
-            raise TsunagiError(
-                f"{self.name} is in {self.encoding}, which can't hold {lacking}.",
-                f"{self.name} の文字コード {self.encoding} では「{lacking}」を書けません。",
-            ) from error
+        return rewritten(self.content, self.encoding, edits, self.name)
 
 
 def _format_of(name: str) -> str:

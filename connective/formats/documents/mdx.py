@@ -13,11 +13,21 @@ from markdown_it.rules_inline import StateInline
 
 from connective.formats.documents import markdown
 from connective.formats.documents.blocks import Part
+from connective.formats.documents.markdown_rules import (
+    INTERRUPTS,
+    TooIntricate,
+    new_parser,
+    push_lines,
+)
 
 _LONGEST = 5_000  # characters in a tag or an expression
 _START = re.compile(r"\{(?!/\*)|</?(?:[A-Za-z][\w.-]*(?=[\s/>])|(?=>))")
 _STEP = re.compile(r"""[{}<>]|"[^"\n]*"|'[^'\n]*'|`[^`]*`""")
+_TAG_NAME = re.compile(r"</?([\w.-]*+)")
+_CLASS = re.compile(r"""class(?:Name)?=["{]([^">]*+)""")
+_BLANK = re.compile(r"\s*+")
 _DEEPEST = 20
+_MOST_STEPS_WASTED = 200_000  # in tags and expressions that never close, which MDX itself refuses
 
 
 def parse(lines: Iterable[str]) -> Iterator[Part]:
@@ -26,9 +36,9 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = markdown.new_parser().disable(["code", "html_block", "attr"])
+    parser = new_parser().disable(["code", "html_block", "attr"])
     parser.block.ruler.before("table", "module", _module)
-    parser.block.ruler.before("fence", "jsx", _jsx_block, markdown.INTERRUPTS)
+    parser.block.ruler.before("fence", "jsx", _jsx_block, INTERRUPTS)
     parser.inline.ruler.before("template", "jsx", _jsx)
     return parser
 
@@ -50,35 +60,48 @@ def _jsx_block(state: StateBlock, line: int, limit: int, silent: bool) -> bool:
     if state.src.startswith("<!--", start):
         end = state.src.find("-->", start, start + _LONGEST) + 3
     else:
-        end = _end_of_jsx(state.src, start, len(state.src))
-    return end > start + 2 and markdown.push_lines(state, line, limit, end, silent)
+        end = _end_of_jsx(state, start, len(state.src))
+    return end > start + 2 and push_lines(state, line, limit, end, silent)
 
 
 def _jsx(state: StateInline, silent: bool) -> bool:
-    if not (end := _end_of_jsx(state.src, state.pos, state.posMax)):
+    if not (end := _end_of_jsx(state, state.pos, state.posMax)):
         return False
     source = state.src[state.pos : end]
     if not silent and source[0] == "{":
-        is_all = not (state.src[: state.pos].strip() or state.src[end:].strip())
+        is_all = _BLANK.fullmatch(state.src, end) and _BLANK.fullmatch(state.src, 0, state.pos)
         state.push("tag" if is_all else "value", "", 0).content = source[1:-1]
     elif not silent:
-        is_html = source.lstrip("</")[:1].islower() and "{" not in source
-        opens = not (source.startswith("</") or source.endswith("/>"))
-        kind = "html_inline" if is_html else "tag_open" if opens else "tag"
-        state.push(kind, "", 0).content = source
+        _push_tag(state, source)
     state.pos = end
     return True
 
 
-def _end_of_jsx(source: str, start: int, limit: int) -> int:
+def _push_tag(state: StateInline, source: str) -> None:
+    name = found[1] if (found := _TAG_NAME.match(source)) else ""
+    if name[:1].islower() and "{" not in source:
+        state.push("html_inline", "", 0).content = source.replace("className=", "class    =")
+    elif source.startswith("</"):
+        state.push("jsx_close", name.lower(), 0)
+    elif source.endswith("/>"):
+        state.push("tag", "", 0)
+    else:
+        classes = " ".join(_CLASS.findall(source))
+        state.push("jsx_open", name.lower(), 0).meta["attributes"] = {"class": classes}
+
+
+def _end_of_jsx(state: StateBlock | StateInline, start: int, limit: int) -> int:
     """0 if no tag or expression starts there."""
-    if not _START.match(source, start):
+    if not _START.match(state.src, start):
         return 0
-    depth, closer = 0, "}" if source[start] == "{" else ">"
-    for step in _STEP.finditer(source, start, min(limit, start + _LONGEST)):
-        depth += (step[0] == "{") - (step[0] == "}")
+    depth, steps, closer = 0, 0, "}" if state.src[start] == "{" else ">"
+    for step in _STEP.finditer(state.src, start, min(limit, start + _LONGEST)):
+        depth, steps = depth + (step[0] == "{") - (step[0] == "}"), steps + 1
         if not depth and step[0] == closer:
             return step.end()
         if depth > _DEEPEST or (not depth and step[0] == "<" and step.start() > start):
             break
+    state.env["steps_wasted"] = state.env.get("steps_wasted", 0) + steps
+    if state.env["steps_wasted"] > _MOST_STEPS_WASTED:
+        raise TooIntricate
     return 0

@@ -11,7 +11,15 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from connective.formats.documents.aozora import HEAD_LINES, Notation
-from connective.formats.documents.blocks import BREAK, Block, Comment, Part, Piece, width_of
+from connective.formats.documents.blocks import (
+    BREAK,
+    Block,
+    Comment,
+    Part,
+    Piece,
+    Protected,
+    width_of,
+)
 from connective.formats.documents.prose import BULLET, TOPIC, gap_between, is_title
 from connective.japanese.sentences import Ending, ending_of, opens_with_conjunction
 from connective.japanese.words import surfaces
@@ -20,13 +28,14 @@ _AROUND = 4  # lines on either side
 _COMMENT_LINES = 200  # a <!-- that stays open for longer is text
 _MOST_PIECES = 2000  # in a paragraph, or a corpus with no blank line would be held as one
 _NARROWEST = 16  # columns
+_SET_OFF = 4  # columns, or two wide spaces
 _HEADING = re.compile(
     r"(?:第?[\d一二三四五六七八九十百]{1,4}[章節部編話項幕]|序章|終章|[図表] ?[\d.-]+"
     r"|\d+(?:[.．]\d+)+[.．]?|[IVXⅠ-Ⅻ]+[.．])(?:[ 　:：]|$)|#{1,6} |【[^【】]*】$"
 )
 _MARGIN = re.compile(r"(?:> ?)*+[ \t　]*+")  # with the marks of a quoted mail
 _RULE = re.compile(r"[-=＝_＿*＊~〜#─━―◆◇■□●○★☆※・†× 　]+")
-_INNER_STOP = re.compile(r"[。．！？](?![」』）)])(?=.*[ぁ-ゖ])")
+_INNER_STOP = re.compile(r"[。．！？](?![」』）)])[^ぁ-ゖ]{0,100}+[ぁ-ゖ]")
 _GOES_ON = re.compile(r"[をはがのにへ](?![ぁ-ゖ])|[、。，．）」』ぁぃぅぇぉっゃゅょをんー]")
 _QUOTING = re.compile(r"と(?![ぁ-ゖ])|とい[っい]|って")
 
@@ -52,8 +61,14 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
     notation = Notation(head)
     held: list[Piece] = []
     is_item = is_unfinished = False
+    margin = min((width_of(_margin_of(line)) for line in head if line.strip()), default=0)
+    is_fenced = False
     for around, line, following in _windows(_lines(chain(head, lines), notation)):
         yield from line.comments
+        is_fenced ^= line.text.startswith("```")
+        is_in_item = is_item if held else line.is_item
+        if line.pieces and (is_fenced or _is_set_off(line, margin, is_in_item)):
+            yield Protected(line.pieces[0].start - 1, line.pieces[-1].end)
         if not held:
             is_item, is_unfinished = line.is_item, False
         held += line.pieces
@@ -72,6 +87,7 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
             yield from (BREAK, block, BREAK) if is_item else (block,)
             held = []
     yield from notation.skipped
+    yield from notation.protected
 
 
 def unwrapped(text: str) -> Iterator[Block]:
@@ -79,6 +95,18 @@ def unwrapped(text: str) -> Iterator[Block]:
     for line in filter(None, map(str.strip, text.splitlines())):
         block = Block([Piece(line, 0, len(line))], line[-1] != "。" and is_title(line))
         yield from (BREAK, block, BREAK) if BULLET.match(line) else (block,)
+
+
+def _margin_of(line: str) -> str:
+    return margin[0] if (margin := _MARGIN.match(line)) else ""
+
+
+def _is_set_off(line: Line, margin: int, is_in_item: bool) -> bool:
+    """As a quotation or code is: by a mail's mark, or by more than a paragraph's indent."""
+    is_indented = width_of(line.indent.expandtabs(_SET_OFF)) >= margin + _SET_OFF
+    return (
+        ">" in line.indent or line.text.startswith((">", "＞")) or (is_indented and not is_in_item)
+    )
 
 
 def _link(
@@ -209,13 +237,14 @@ def _lines(lines: Iterable[str], notation: Notation) -> Iterator[Line]:
     for raw, spans in _with_comments(lines):
         start, at = at, at + len(raw)
         comments += [Comment(start + i, start + j, raw[i + 4 : j - 3].strip()) for i, j in spans]
-        indent = margin[0] if (margin := _MARGIN.match(raw)) else ""
+        indent = _margin_of(raw)
         edges = [len(indent), *chain(*spans), len(raw)]
         pieces, is_heading = list[Piece](), False
         for i, j in zip(edges[::2], edges[1::2], strict=True):
             if words := raw[i:j].strip():
                 read, is_marked = notation.read(words, start + raw.index(words, i))
-                pieces, is_heading = pieces + read, is_heading or is_marked
+                pieces += read
+                is_heading = is_heading or is_marked
         text = "".join([piece.text for piece in pieces]).strip()
         if not (text or is_heading):
             after_blank = after_blank or not spans

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from connective.errors import TsunagiError
-from connective.formats.documents.blocks import BREAK, Block, Comment, Part
+from connective.formats.documents.blocks import BREAK, Block, Part, Skipped
 from connective.formats.documents.plain import unwrapped
 from connective.formats.documents.registry import SUFFIXES, parse
 from connective.formats.files import TextFile, format_of, read_bytes
@@ -69,7 +69,7 @@ def _read_file(path: Path, name: str) -> Iterator[Document]:
             document = f"{name}:{line}" if row.get("id") is None else str(row["id"])
             yield Document(document, str(row.get("source") or source), unwrapped(row["text"]))
     else:
-        parts = (part for part in _parts(path) if not isinstance(part, Comment))
+        parts = (part for part in _parts(path) if isinstance(part, Block | Skipped))
         yield Document(name, source, (p if isinstance(p, Block) else BREAK for p in parts))
 
 

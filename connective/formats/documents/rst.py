@@ -11,6 +11,7 @@ from typing import Any
 
 from docutils import frontend, nodes, utils
 from docutils.parsers import rst
+from docutils.parsers.rst import states
 
 from connective.errors import Message
 from connective.formats.documents.blocks import (
@@ -19,16 +20,19 @@ from connective.formats.documents.blocks import (
     Inclusion,
     Part,
     Piece,
+    Protected,
     Skipped,
     has_sentence,
 )
 from connective.formats.documents.prose import Prose
+from connective.formats.documents.rst_inline import Inline, inline_markup
 
 _SPHINX = (
     "seealso versionadded versionchanged deprecated todo only glossary hlist tab tabs tab-set "
     "tab-item dropdown card describe option function method attribute data module exception "
     "py:function py:class py:method py:attribute py:data py:module py:exception"
 )
+_SIGNED = ("describe", "option", "function", "class", "method", "attribute", "data", "exception")
 _CODE = ("code", "code-block", "sourcecode", "literalinclude", "doctest", "math", "toctree")
 _SETTINGS = {
     "file_insertion_enabled": False,  # a text may name any file or address
@@ -37,18 +41,11 @@ _SETTINGS = {
     "halt_level": 5,
     "syntax_highlight": "none",
     "line_length_limit": 20_000_000,
-    "character_level_inline_markup": True,  # Japanese has no spaces to put around **markup**
 }
-_MARKS = (nodes.footnote_reference, nodes.citation_reference)
 _TOO_DEEP = Message("reStructuredText that is nested too deeply", "入れ子が深すぎる reST")
-_TOO_LONG = Message("over 1,000 characters with no break", "区切りのない1,000文字以上の部分")
-# docutils takes quadratic time over one of these. A table's rules are none.
-_UNBROKEN = re.compile(r"(?<![^\s、。，．])(?![+=-]{3})[^\s、。，．]{1000,}")
 _WORD = re.compile(r"[^ \n]+")
 _ESCAPE = re.compile(r"\\(?:\s|(.))|[^\\]+", re.DOTALL)
-_ROLE = re.compile(r":(?P<name>[\w:.+-]+):`(?P<text>[^`<]*)[^`]*`")
-_NAMED_LINK = re.compile(r"_`[^`]+`|[^<]*[^_<]_")  # a target, or a link that finds one by its text
-_CODE_ROLES = ("code", "file", "samp", "command", "kbd", "math", "literal")
+_OPTION = re.compile(r"(?!returns?$)[!-~]+")
 
 
 class _Container(rst.Directive):
@@ -60,10 +57,25 @@ class _Container(rst.Directive):
         content, start = self.content, 0
         if self.name != "seealso" and self.block_text.partition("\n")[0].partition("::")[2].strip():
             start = 1
+        if start and self.name.removeprefix("py:") in _SIGNED:  # a signature may take several lines
+            start = next((at for at, line in enumerate(content) if not line.strip()), len(content))
         self.state.nested_parse(
             content[start:], self.content_offset + start, node := nodes.container()
         )
         return [node]
+
+
+class _NoInliner(states.Inliner):
+    """Leaves inline markup to `rst_inline`."""
+
+    def init_customizations(self, _settings: Any) -> None:
+        """It needs none of its patterns."""
+
+    def adjust_uri(self, uri: str) -> str:
+        return uri
+
+    def parse(self, text: str, *_: Any) -> tuple[list[Any], list[Any]]:
+        return [nodes.Text(text)], []
 
 
 @cache
@@ -79,26 +91,32 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
     lines = list(lines)
     # docutils would start a line at each of these, and count lines unlike an editor.
     source = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029\0]", " ", "".join(lines))
-    for run in _UNBROKEN.finditer(source):
-        if has_sentence(run[0]):
-            yield Skipped(*run.span(), _TOO_LONG)
-    source = _UNBROKEN.sub(lambda run: "x".ljust(len(run[0])), source)
     reader = _Reader(source, list(accumulate(map(len, lines), initial=0)))
     try:
-        rst.Parser().parse(source, document := utils.new_document("", _parser_settings()))
+        rst.Parser(inliner=_NoInliner()).parse(
+            source, document := utils.new_document("", _parser_settings())
+        )
         reader.read(document)
     except RecursionError:
         yield Skipped(0, len(source), _TOO_DEEP)
     else:
-        yield from reader.prose.parts
+        yield from reader.prose.parts + reader.protected
+
+
+def _is_option(node: Any) -> bool:
+    """Whether a field is one that a program reads, as :tags: is, and :param x: is not."""
+    return isinstance(node, nodes.field) and bool(_OPTION.fullmatch(node[0].astext()))
 
 
 class _Reader:
     def __init__(self, source: str, line_starts: list[int]) -> None:
         self.prose = Prose()
+        self.protected: list[Part] = []
         self._source, self._line_starts = source, line_starts
         self._at = 0  # all before it has been read
         self._table: set[int] | None = None  # the words read, since cells stand side by side
+        self._found_up_to: dict[str, int] = {}  # in a table, for a word that opens a paragraph
+        self._is_protected = False
 
     def read(self, parent: Any) -> None:
         for node in parent.children:
@@ -108,7 +126,9 @@ class _Reader:
                 self._add_comment(node)
             elif isinstance(node, nodes.system_message):
                 self._add_problem(node)
-            elif not isinstance(node, nodes.target | nodes.substitution_definition | nodes.Text):
+            elif isinstance(node, nodes.target | nodes.substitution_definition):
+                self._offsets(node.rawsource, None)  # or its words might be taken for later ones
+            elif not isinstance(node, nodes.Text):
                 self.prose.end_passage()
                 self._read_element(node)
                 self.prose.end_passage()
@@ -120,11 +140,14 @@ class _Reader:
             if not isinstance(node, nodes.label):
                 self._offsets(node.rawsource, node.line if isinstance(node, nodes.term) else None)
         elif isinstance(node, nodes.table) and self._table is None:
-            self._table = set()
+            self._table, self._found_up_to = set(), {}
             self.read(node)
             self._at, self._table = max(self._table, default=self._at), None
         else:
+            outer = self._is_protected
+            self._is_protected = outer or isinstance(node, nodes.block_quote) or _is_option(node)
             self.read(node)
+            self._is_protected = outer
 
     def _read_paragraph(self, node: Any) -> None:
         raw = node.rawsource
@@ -135,51 +158,41 @@ class _Reader:
                 self.prose.parts.append(Skipped(self._at, self._at, reason))
             return
         at = 0
-        for child in node.children:
-            own = "" if isinstance(child, nodes.Text) else child.rawsource
-            if own and (start := raw.find(own, at)) >= 0:
-                self._add_text(raw, offsets, at, start)
-                at = start + len(own)
-                since = len(self.prose.pieces)
-                self._add_inline(child, raw, offsets, start, at)
-                if _ROLE.fullmatch(own) or _NAMED_LINK.fullmatch(own):
-                    self.prose.end_name(since)
+        for inline in inline_markup(raw):
+            self._add_text(raw, offsets, at, inline.start)
+            self._add_inline(inline, raw, offsets)
+            at = inline.end
         self._add_text(raw, offsets, at, len(raw))
         first = len(self.prose.parts)
         self.prose.end_paragraph()
         if self._table is not None and self._is_drawn(offsets[0]):
             blocks: list[Any] = self.prose.parts[first:]
             self.prose.parts[first:] = [block._replace(keeps_width=True) for block in blocks]
+        if self._is_protected:  # from the indent on, so that nothing is put before its first word
+            self.protected.append(Protected(offsets[0] - 1, offsets[-1] + 1))
 
     def _is_drawn(self, at: int) -> bool:
         """Whether a cell is in a table of lines and columns, as opposed to a list-table."""
-        before = self._source[self._source.rfind("\n", 0, at) + 1 : at]
-        return not re.fullmatch(r" +(?:\* +)?(?:- +)?", before)
+        before = self._source[max(0, at - 100) : at].rpartition("\n")[2]
+        return not re.fullmatch(r" ++(?:\* ++)?(?:- ++)?", before)
 
-    def _add_inline(self, node: Any, raw: str, offsets: list[int], start: int, end: int) -> None:
-        own, shown, span = raw[start:end], node.astext(), (offsets[start], offsets[end - 1] + 1)
-        role = _ROLE.fullmatch(own)
-        if isinstance(node, _MARKS):
-            if self.prose.pieces and self.prose.pieces[-1].text == " ":
-                self.prose.pieces.pop()  # the space that reST asks for before a mark
-        elif isinstance(node, nodes.problematic) and role:  # one of Sphinx's
-            text = role["text"].strip()
-            is_prose = role["name"] not in _CODE_ROLES and not text.isascii()
-            self.prose.pieces.append((Piece if is_prose else Piece.literal)(text, *span))
-        elif isinstance(node, nodes.literal | nodes.math | nodes.substitution_reference):
-            self.prose.pieces.append(Piece.literal(shown, *span))
-        elif isinstance(node, nodes.problematic) or own[0] not in "*`:_":
-            is_link = own.endswith("_") and not raw[end : end + 1].isalnum()
-            self._add_text(raw, offsets, start, end - is_link)
+    def _add_inline(self, inline: Inline, raw: str, offsets: list[int]) -> None:
+        prose, since = self.prose, len(self.prose.pieces)
+        span = offsets[inline.start], offsets[inline.end - 1] + 1
+        if inline.kind == "mark":
+            if prose.pieces and prose.pieces[-1].text == " ":
+                prose.pieces.pop()  # the space that reST asks for before a mark
+        elif inline.kind == "code":
+            prose.pieces.append(Piece.literal(raw[inline.text_start : inline.text_end], *span))
         else:
-            since = len(self.prose.pieces)
-            self.prose.open_markup(span[0])
-            if (inner := own.find(shown, own.find("`") + 1)) >= 0:
-                self._add_text(raw, offsets, start + inner, start + inner + len(shown))
-            else:
-                self.prose.pieces.append(Piece(shown, *span))
-            if isinstance(node, nodes.superscript):
-                self.prose.end_superscript(since)
+            prose.open_markup(span[0])
+            self._add_text(raw, offsets, inline.text_start, inline.text_end)
+            if inline.kind == "raised":
+                prose.end_superscript(since)
+            elif inline.kind == "name":
+                prose.end_name(since)
+                is_bare = inline.start == inline.text_start  # a word put before name_ would join it
+                self.protected.append(Protected(span[0] - is_bare, span[1]))
 
     def _add_text(self, raw: str, offsets: list[int], start: int, end: int) -> None:
         for found in _ESCAPE.finditer(raw, start, end):
@@ -214,11 +227,15 @@ class _Reader:
         if line and self._table is None:
             at = max(at, self._line_starts[min(line, len(self._line_starts)) - 1])
         for word in _WORD.finditer(raw):
-            start = self._source.find(word[0], at)
+            is_first_in_cell = self._table is not None and not offsets
+            since = self._found_up_to.get(word[0], at) if is_first_in_cell else at
+            start = self._source.find(word[0], since)
             while self._table is not None and start in self._table:
                 start = self._source.find(word[0], start + 1)
             if start < 0:
                 return []
+            if is_first_in_cell:
+                self._found_up_to[word[0]] = start
             offsets += [at if offsets else start] * (word.start() - len(offsets))
             at = start + len(word[0])
             offsets += range(start, at)

@@ -130,7 +130,7 @@ def test_only_the_prose_is_read(format, text, expected):
         ("markdown", "**強い**", "", "また**強い**"),
         ("markdown", "[`x`](a)の", "", "また[`x`](a)の"),
         ("markdown", "しか\nし、", "しかし", "また、"),
-        ("html", "<ruby>然<rt>しか</rt></ruby>し、", "然し", "また、"),
+        ("html", "<ruby>然<rt>しか</rt></ruby>し、", "然し", None),
         ("html", "<b>強い</b>", "", "また<b>強い</b>"),
         ("latex", "\\emph{強い}", "", "また\\emph{強い}"),
         ("latex", "\\emph{しかし}、", "しかし", "\\emph{また}、"),

@@ -123,8 +123,8 @@ def test_the_notation_of_aozora_and_web_novels(text, expected):
     assert read(text, "plain") == expected
 
 
-def test_a_fix_takes_a_reading_with_its_word():
-    assert fixed("雨だ。又《また》、風だ。", "plain", "又", "しかし") == "雨だ。しかし、風だ。"
+def test_a_word_with_ruby_is_not_replaced():
+    assert fixed("雨だ。又《また》、風だ。", "plain", "又", "しかし") is None
     assert fixed("雨だ。｜風《かぜ》だ。", "plain", "", "また、") == "雨だ。また、｜風《かぜ》だ。"
 
 
