@@ -22,7 +22,7 @@ from db.labels.label import Label
 from pretrain.build.selection import in_hash_order
 from pretrain.build.vector_cache import cached_vectors
 from pretrain.retrain.encoded_labels import EncodedLabels, scope_of
-from pretrain.retrain.learning import learn
+from pretrain.retrain.fitting import learn
 from pretrain.training.targets import targets_of
 from workbench.queue_scorer import SCORED_FOR_EACH_LABEL, TO_CHOOSE_FROM, informativeness
 

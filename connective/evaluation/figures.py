@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from connective.errors import Message
 from connective.formats.tables.rows import Row
+from connective.inference.versions.manifest import Unrecorded
 from connective.inventory import Inventory, Prior
 from connective.pairs import Pair, with_label_key
 
@@ -28,6 +29,22 @@ FIGURE_NAMES = {
 _BINS = 10
 _RESAMPLES = 1000
 _MISTAKES = 10
+
+
+def _on_unrecorded(model: str, unrecorded: Unrecorded) -> Message:
+    if unrecorded == "shipped":
+        return Message(
+            f"{model} has no record of the public pairs that a shipped model was trained on, "
+            "so none of those could be left out.",
+            f"{model} には、内蔵モデルの学習に使った公開テキストの文の組の記録がないため、"
+            "それらは除けません。",
+        )
+    return Message(
+        f"{model} has no full record of the pairs that it was trained on, so some of them "
+        "may have been scored. That would flatter it.",
+        f"{model} には、学習に使った文の組の完全な記録がありません。"
+        "学習済みの組が評価に含まれていると、成績が実際より良く見えます。",
+    )
 
 
 class Tally(NamedTuple):
@@ -55,6 +72,7 @@ class Evaluation:
     skipped: dict[str, int]  # labels that aren't candidates
     trained_on: int = 0  # pairs left out because the model learned from them
     positions: Sequence[int] = ()  # of `pairs`, among all that were given
+    unrecorded: Unrecorded | None = None  # training whose pairs couldn't be left out
 
     def restricted_to(self, positions: Collection[int]) -> "Evaluation":
         """The other pairs count as skipped."""
@@ -200,6 +218,7 @@ class Evaluation:
         ]
 
     def as_row(self) -> dict[str, Any]:
+        caveat = _on_unrecorded(self.model, self.unrecorded) if self.unrecorded else None
         return {
             "model": self.model,
             "inventory": self.inventory.name,
@@ -207,6 +226,7 @@ class Evaluation:
             "pairs": len(self.pairs),
             "skipped": self.skipped,
             "trained_on": self.trained_on,
+            "unrecorded_training": caveat and caveat._asdict(),
             "with_also_fits": self.with_also_fits,
             **self.figures(),
             "majority_group_accuracy": self.majority_group_accuracy,

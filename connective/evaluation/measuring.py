@@ -1,7 +1,7 @@
 """Ask a model about the labelled pairs that it can fairly be measured on."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -28,17 +28,24 @@ def evaluate(
     on_progress: "OnProgress | None" = None,
     candidates: Candidates = None,
     trained_on_keys: Collection[str] = (),
+    beside: Sequence["Predictor"] = (),
 ) -> Evaluation:
-    """Leaves out pairs whose label isn't offered, and those that the model recalls.
+    """Leaves out pairs whose label isn't offered, and those that the model learned or recalls.
 
-    `trained_on_keys` are the keys of further pairs to leave out: those that a model learned without
-    keeping a record, and those of a model that it is compared with.
+    Pairs of the test split stay in, and their labels aren't recalled. Also left out are the pairs
+    with `trained_on_keys`, and those of the models `beside` it in a comparison.
     """
+    versions = [model.version.for_measuring() for model in (predictor, *beside)]
+    predictor = predictor.with_version(predictor.name, versions[0])
+    trained_on_keys = set(trained_on_keys).union(*(version.recalled_keys for version in versions))
+
+    def is_trained_on(key: str) -> bool:
+        return key in trained_on_keys or any(version.training.has(key) for version in versions)
+
     known, for_all = predictor.scorer().inventory, parse_candidates(candidates)
     if known.is_label_set:
         pairs, for_all = (_with_known_label(pair, known) for pair in pairs), ()
     usual = known.select(inventory)
-    trained_on_keys = {*trained_on_keys, *predictor.version.recalled_keys}
     kept: list[Pair] = []
     positions = []
     skipped: Counter[str] = Counter()
@@ -47,7 +54,7 @@ def evaluate(
     for position, pair in enumerate(pairs):
         offered = pair.candidates or for_all or usual.words
         keys = (Pair(pair.first, second).key for second in (pair.second, bare(pair.second, known)))
-        if trained_on_keys and not trained_on_keys.isdisjoint(keys):
+        if any(map(is_trained_on, keys)):
             trained_on += 1
         elif pair.connective in offered:
             kept.append(_with_also_fits_listed(pair, known))
@@ -67,8 +74,17 @@ def evaluate(
         probabilities[row] = [prediction.probabilities.get(word, 0.0) for word in every.words]
         kept[row] = replace(kept[row], second=prediction.pair.second)
     prior = "balanced" if all(all_ask) else prior
-    left_out = dict(skipped), trained_on
-    return Evaluation(predictor.name, prior, every, kept, probabilities, *left_out, positions)
+    return Evaluation(
+        predictor.name,
+        prior,
+        every,
+        kept,
+        probabilities,
+        dict(skipped),
+        trained_on,
+        positions,
+        predictor.version.training.unrecorded,
+    )
 
 
 def _with_also_fits_listed(pair: Pair, known: Inventory) -> Pair:

@@ -90,7 +90,13 @@ class Predictor:
         name = str(model or registry.live())
         version = _version_named(name, registry, template)
         if (labels := inventory_file.current()).is_label_set and version.source is None:
-            version = Version(version.spec, labels, adapter=version.adapter, source=version)
+            version = Version(
+                version.spec,
+                labels,
+                adapter=version.adapter,
+                source=version,
+                training=version.all_training,
+            )
         if reuse is not None and reuse._has_encoder_of(version, precision):
             if reuse.settings == settings:
                 return reuse.with_version(name, version)
@@ -184,9 +190,15 @@ class Predictor:
         scorer, offered = self.choice(inventory, candidates)
         prior = "balanced" if candidates else prior
         general = scorer.probabilities(vectors, offered, prior, pairs)
+        if not general.isfinite().all():
+            raise TsunagiError(
+                f"The model {self.name} is damaged: its answers are not numbers.",
+                f"モデル {self.name} は壊れています。答えが数値になりません。",
+            )
         recalled = torch.zeros(len(pairs), len(scorer.head.words), dtype=general.dtype)
         if recall and (memory := self.version.memory):
-            labels = torch.from_numpy(memory.recall(pairs, scorer.head.standardise(vectors)))
+            standardised, answers = scorer.head.standardise(vectors), scorer.answers(vectors)
+            labels = torch.from_numpy(memory.recall(pairs, standardised, answers, scorer.relations))
             recalled[:, : labels.shape[1]] = labels
         among = recalled[:, scorer.head.indices(offered.words)]
         mixed = among + (1 - among.sum(1, keepdim=True)) * general

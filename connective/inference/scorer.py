@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import torch
@@ -37,6 +38,17 @@ class Scorer:
     def scores(self, vectors: Tensor) -> Tensor:
         """[pairs, the head's words]"""
         return self.head.scores(vectors, self.lexicon.scores(vectors))
+
+    def answers(self, vectors: Tensor) -> Tensor:
+        """[pairs, the head's words]: probabilities under no prior."""
+        return self.scores(vectors).softmax(1)
+
+    @cached_property
+    def relations(self) -> Tensor:
+        """[the head's words, relations]. "No connective" has a row of zeros."""
+        known = self.inventory
+        of_words = [known.group_of(word) if word in known else None for word in self.head.words]
+        return torch.tensor([[float(of == each) for each in known.groups] for of in of_words])
 
     def probabilities(
         self, vectors: Tensor, candidates: Inventory, prior: Prior, pairs: Sequence[Pair] = ()

@@ -111,7 +111,7 @@ class Builder:
             return replace(start, head=replace(head, bias=head.bias + caution))
 
         best = min(map(fit, _PRIOR_STDS), key=lambda s: _log_loss(s, even, self.data.even))
-        return self._calibrated(encoder, best, origin.adapter)
+        return self._recorded(self._calibrated(encoder, best, origin.adapter), origin, examples)
 
     def adapted(
         self, origin: Version, examples: Examples, epochs: int, rate: float | None = None
@@ -126,6 +126,7 @@ class Builder:
         plan = self._plan(encoder, change, examples, rate or _ADAPTER_RATE, epochs)
         self._tune(encoder, change, replace(plan, group_weight=_GROUP_WEIGHT * bool(origin.head)))
         version = self._finished(encoder.spec, change, stored_adapters(encoder.model))
+        version = self._recorded(version, origin, examples)
         return replace(version, notes=version.notes | {"epochs": epochs})
 
     def whole(
@@ -155,7 +156,7 @@ class Builder:
             plan = replace(plan, muon=True, reading=Restoring(mask_rate))
         self._tune(encoder, change, replace(plan, head_rate=plan.head_rate * gently))
         save_over_base(encoder)
-        version = self._finished(encoder.spec, change, {})
+        version = self._recorded(self._finished(encoder.spec, change, {}), origin, examples)
         return replace(version, notes=version.notes | {"epochs": epochs})
 
     def labelled(self) -> Examples:
@@ -222,6 +223,12 @@ class Builder:
         """Calibrated on the encoder that users will run, with its weights as they are stored."""
         scorer = replace(change.start, head=change.finished())
         return self._calibrated(load_encoder(spec, "auto", adapter, self.device), scorer, adapter)
+
+    def _recorded(self, version: Version, origin: Version, examples: Examples) -> Version:
+        """The held-out pairs count too, since settings and the calibration were fitted to them."""
+        data, everyday = self.data, (label.pair for label in self.data.everyday)
+        pairs = *examples.pairs, *everyday, *data.even, *data.natural
+        return replace(version, training=origin.all_training.with_pairs(p.key for p in pairs))
 
     def _vectors(self, encoder: Encoder, pairs: Sequence[Pair], subject: str) -> Tensor:
         done = 0

@@ -58,7 +58,8 @@ def origin_of(record: Record) -> Version:
     origin = load_start(str(record.recipe.start))
     if origin.head is None:
         return origin
-    Version(origin.spec, origin.inventory, origin.head, origin.adapter).save(record.origin)
+    weights = Version(origin.spec, origin.inventory, origin.head, origin.adapter)
+    replace(weights, training=origin.all_training).save(record.origin)
     return Version.load(record.origin)
 
 

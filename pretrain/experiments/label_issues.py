@@ -10,7 +10,7 @@ from connective.inference.encoders.base import OnProgress
 from connective.inference.predictor import Predictor
 from db.labels.history import LabelEvent
 from pretrain.retrain.encoded_labels import EncodedLabels, logits_in, scope_of
-from pretrain.retrain.learning import learn
+from pretrain.retrain.fitting import learn
 from pretrain.training.targets import targets_of
 
 FOLDS = 5

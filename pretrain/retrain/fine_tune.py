@@ -1,6 +1,6 @@
 """Teach a pretrained model the connectives, from mined pairs and labels, and put it to the gate."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,10 +22,9 @@ from pretrain.build.training_data import from_own_text
 from pretrain.electra.own_text import pairs_in
 from pretrain.electra.record import Record
 from pretrain.electra.start import load_start
-from pretrain.retrain.encoded_labels import EncodedLabels
 from pretrain.retrain.gate import fit_among, judge_newcomer
-from pretrain.retrain.remembering import with_memory
-from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_TRAIN, labels_digest
+from pretrain.retrain.remembering import Lessons, memory_of
+from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_TRAIN, labels_digest, newest_and_rest
 from pretrain.retrain.verdict import Verdict
 from pretrain.training.stages import OnStage, Stage
 from pretrain.training.targets import targets_of
@@ -49,13 +48,15 @@ def fine_tune(
     live: Predictor,
     events: Sequence[LabelEvent],
     on_stage: OnStage,
+    withdrawn: Collection[str] = (),
 ) -> tuple[Version, Verdict]:
-    """The gate uses the held-out labels, and the pairs of the text that was kept `unread`."""
+    """The gate uses the `dev` labels, and the pairs of the text that was kept `unread`."""
     has_origin = (record.origin / MANIFEST).exists()
     origin = Predictor.load(record.origin, settings=live.settings) if has_origin else None
     scorer = (origin or live).scorer()
     words, inventory = scorer.head.words, scorer.inventory
-    usable = [(e, e.label) for e in events if e.label and e.label.connective in words]
+    newest, _ = newest_and_rest(events)
+    usable = [(e, e.label) for e in newest if e.label and e.label.connective in words]
     training = [
         replace(vote.pair, connective=vote.connective)
         for event, label in usable
@@ -63,10 +64,11 @@ def fine_tune(
         for vote in votes_of(label)
         if vote.connective in words
     ]
-    held = [label for event, label in usable if event.split != "train"]
+    held = [label for event, label in usable if event.split == "dev"]
+    labelled = {event.label.pair.key for event in events if event.label}
     on_stage(Stage.MINING, 0, 1)
     known = dict(zip(words, scorer.head.frequency.tolist(), strict=True))
-    data = from_own_text([text], training, {label.pair.key for label in held}, inventory, known)
+    data = from_own_text([text], training, labelled, inventory, known)
     if len(data.train) < MIN_TRAIN:
         raise TsunagiError(
             f"The text and the labels give {len(data.train)} pairs to train on; "
@@ -80,17 +82,28 @@ def fine_tune(
     on_stage(Stage.COMPARING, 0, 1)
     encoder = load_encoder(version.spec, "auto", version.adapter, live.settings.device)
     candidate = Predictor("", version, encoder, live.settings)
-    held = _unread_labels(held, text, unread, inventory, {pair.key for pair in training})
+    # Pretraining read the text with its connectives, so a repeated passage counts as read too.
+    read = {pair.key for pair in pairs_in([text], inventory)}
+    held = [*_unread_labels(unread, inventory, labelled), *held]
+    held = [label for label in held if label.pair.key not in read]
     verdict = _judged(candidate, live, origin, held, len(data.train))
+
+    lessons = Lessons.of(events, words, candidate, keep_vectors=False)
+    is_train = torch.tensor([e.split == "train" for e in lessons.events], dtype=torch.bool)
+    earlier = replace(
+        live.version, memory=live.version.memory and live.version.memory.without_sketches()
+    )
+    taught = ((pair.key, str(pair.connective)) for pair in training)
     notes = {"created_at": timestamp(), "passed": verdict.passed, "scores": verdict.scores}
-    if labels := [label for _, label in usable]:
-        vectors = candidate.vectors.of([label.pair for label in labels])
-        fitted = torch.tensor([event.split == "train" for event, _ in usable])
-        version = with_memory(
-            version, usable, EncodedLabels(vectors, targets_of(labels, words)), fitted
-        )
-    notes["labels_digest"] = labels_digest(events)
-    return replace(version, notes=version.notes | notes), verdict
+    version = replace(
+        version,
+        notes=version.notes | notes | {"labels_digest": labels_digest(events)},
+        memory=memory_of(
+            lessons, candidate.scorer(), is_train & lessons.is_encoded, earlier, withdrawn
+        ),
+        training=version.training.with_pairs(read).with_labels(taught),
+    )
+    return version, verdict
 
 
 def teach(builder: Builder, start: Version, origin: Predictor | None, adapters: bool) -> Version:
@@ -108,16 +121,10 @@ def teach(builder: Builder, start: Version, origin: Predictor | None, adapters: 
     return tune(replace(start, head=origin.scorer().head), examples, _EPOCHS_GOING_ON)
 
 
-def _unread_labels(
-    held: list[Label], text: Path, unread: Path | None, inventory: Inventory, trained: set[str]
-) -> list[Label]:
-    """A pair that is in the text that was read as well, as a repeated passage is, doesn't count."""
+def _unread_labels(unread: Path | None, inventory: Inventory, labelled: set[str]) -> list[Label]:
     mined: list[Pair] = in_hash_order(pairs_in([unread], inventory)) if unread else []
-    labels = [Label(replace(pair, connective=None), str(pair.connective)) for pair in mined]
-    by_key = {label.pair.key: label for label in (*labels, *held)}
-    for key in trained | {pair.key for pair in pairs_in([text], inventory)}:
-        by_key.pop(key, None)
-    return list(by_key.values())
+    by_key = {pair.key: pair for pair in mined if pair.key not in labelled}
+    return [Label(replace(pair, connective=None), str(pair.connective)) for pair in by_key.values()]
 
 
 def _judged(

@@ -12,85 +12,124 @@ from connective.inference.scorer import Scorer
 from connective.inventory import NO_CONNECTIVE
 from connective.pairs import Pair
 from pretrain.retrain.encoded_labels import EncodedLabels, kinds_of, logits_in, scope_of
-from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_LABELS, MIN_TRAIN
+from pretrain.retrain.fitting import learn
+from pretrain.retrain.training_labels import MIN_LABELS
 from pretrain.retrain.verdict import Verdict
 from pretrain.training.head_fitting import cross_entropy, pair_losses
+from pretrain.training.loop import OnStep
 
+_FOLDS = 5
+_MOST_JUDGED = 2000
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one
+_LEAST_GAIN_OVER_FREQUENCY = 0.01
 _PROBE_LOSS_ALLOWED = 0.10
 _NEARLY_ALL = 0.75
 _INTRUSION_ALLOWED = 0.15
 _SHUFFLES = 1000
-_SHUFFLED_LABELS = 2000
 _CHANCE = 0.005
 _NEWCOMERS_CHANCE = 0.05
 
 
-def too_few(training: int, held_out: int) -> Verdict | None:
-    if training >= MIN_TRAIN and held_out >= MIN_HELD_OUT and training + held_out >= MIN_LABELS:
-        return None
-    objection = Message(
-        f"Changing them takes {MIN_LABELS} labels or more, {MIN_HELD_OUT} of them held out; "
-        f"there are {training + held_out:,}, and {held_out:,} held out.",
-        f"そこまで学ぶには、ラベルが{MIN_LABELS}件以上（うち検証用{MIN_HELD_OUT}件以上）必要です。"
-        f"現在は{training + held_out:,}件（うち検証用{held_out:,}件）です。",
-    )
-    return Verdict({}, [objection])
+def gated_head(
+    root: Scorer, labels: EncodedLabels, probes: Tensor, on_step: OnStep | None = None
+) -> tuple[Scorer | None, Verdict]:
+    """`root` fitted to the labels, or None if the gate refuses that.
 
-
-def judge(
-    candidate: Scorer,
-    live: Scorer,
-    root: Scorer,
-    *,
-    training: EncodedLabels,
-    held_out: EncodedLabels,
-    probes: Tensor,
-) -> Verdict:
-    """`root` is the model before any label, so that a run of small losses can't add up unseen."""
-    scope = scope_of(torch.cat([training.targets, held_out.targets]), root)
-    scores = {"held_out": float(len(held_out))}
-    for scorer, prefix in (candidate, ""), (live, "live_"):
-        scores |= _fit(_logits(scorer, held_out.vectors, scope), held_out.targets, prefix)
-    scores["probes"], scores["root_probes"] = (
-        _probe_accuracy(s, probes) for s in (candidate, root)
-    )
-
-    objections = []
-    # A model that learned only which labels are common would win on shuffled labels too.
-    if not (
-        _follow_the_text(root, training, scope) or _follow_the_text(candidate, held_out, scope)
-    ):
-        objections.append(
-            Message(
-                "The labels fit their sentences no better than shuffled ones would. "
-                "Check them, or add more of different kinds.",
-                "ラベルと文の対応が、でたらめに並べ替えた場合と区別できません。"
-                "ラベルを見直すか、種類の違うラベルを増やしてください。",
-            )
+    Labels are often few, so each takes a turn at being held out. The rival is `root`, the model
+    before any label, since the live head has learned the very labels that it would be tried on.
+    """
+    if len(labels) < MIN_LABELS:
+        shortage = Message(
+            f"Changing them takes {MIN_LABELS} labels outside the test split; "
+            f"there {'is' if len(labels) == 1 else 'are'} {len(labels)}.",
+            f"そこまで学ぶには、test 以外のラベルが{MIN_LABELS}件必要です。"
+            f"現在は{len(labels)}件です。",
         )
-    # Labels that nearly all say one word can't show where it is wrong, and nor can those held out.
-    share, column = training.targets.mean(0).max(0)
+        return None, Verdict({}, [shortage])
+    scope = scope_of(labels.targets, root)
+    candidate = learn(root, labels, scope, on_step)
+
+    order = torch.randperm(len(labels), generator=torch.Generator().manual_seed(0))
+    judged = labels[order[:_MOST_JUDGED]]
+    learned, before = torch.zeros_like(judged.targets), _logits(root, judged.vectors, scope)
+    for held in _folds(judged):
+        learned[held] = _logits(learn(root, judged[~held], scope), judged.vectors[held], scope)
+    scores = {"held_out": float(len(judged)), "folds": float(_FOLDS)}
+    scores |= _fit(learned, judged.targets, "") | _fit(before, judged.targets, "live_")
+
+    # A head that learned only which labels are common would gain on shuffled labels too.
+    if root.inventory.is_label_set:
+        objections = _no_better_than_frequency(judged, scores["loss"])
+    else:
+        kinds = kinds_of(root, scope)
+        objections = _no_better_than_shuffled([before, learned], judged.targets, kinds)
+        objections += _intruding(root, candidate, labels.targets, scope, probes)
+        scores["probes"], scores["root_probes"] = (
+            _probe_accuracy(scorer, probes) for scorer in (candidate, root)
+        )
+    objections += _worse_than_before(scores)
+    return None if objections else candidate, Verdict(scores, objections)
+
+
+def _folds(labels: EncodedLabels) -> list[Tensor]:
+    return [torch.arange(len(labels)) % _FOLDS == number for number in range(_FOLDS)]
+
+
+def _no_better_than_frequency(labels: EncodedLabels, loss: float) -> list[Message]:
+    by_frequency = torch.zeros_like(labels.targets)
+    for held in _folds(labels):
+        by_frequency[held] = (labels.targets[~held].sum(0) + 0.5).log()
+    if loss < float(cross_entropy(by_frequency, labels.targets)) - _LEAST_GAIN_OVER_FREQUENCY:
+        return []
+    return [
+        Message(
+            "The labels can't yet be told from their sentences better than by which is "
+            "commonest. Check them, or add more.",
+            "文からラベルを当てる力が、最も多いラベルを選ぶ場合を上回りません。"
+            "ラベルを見直すか、増やしてください。",
+        )
+    ]
+
+
+def _no_better_than_shuffled(logits: list[Tensor], targets: Tensor, kinds: Tensor) -> list[Message]:
+    if any(_follow_the_text(each.softmax(1) @ kinds, targets @ kinds) for each in logits):
+        return []
+    return [
+        Message(
+            "The labels fit their sentences no better than shuffled ones would. "
+            "Check them, or add more of different kinds.",
+            "ラベルと文の対応が、でたらめに並べ替えた場合と区別できません。"
+            "ラベルを見直すか、種類の違うラベルを増やしてください。",
+        )
+    ]
+
+
+def _intruding(
+    root: Scorer, candidate: Scorer, targets: Tensor, scope: Tensor, probes: Tensor
+) -> list[Message]:
+    """Labels that nearly all say one word can't show where it is wrong, even when held out."""
+    share, column = targets.mean(0).max(0)
     word = root.head.words[column]
     before, after = (_intrusion(word, scorer, scope, probes) for scorer in (root, candidate))
-    if share > _NEARLY_ALL and after > before + _INTRUSION_ALLOWED:
-        objections.append(
-            Message(
-                f"Learning more from these labels would put {word} on pairs of other groups. "
-                "Add labels for other connectives.",
-                f"これ以上学ぶと、別のグループの文にも「{word}」と答えてしまいます。"
-                "ほかの接続詞のラベルも増やしてください。",
-            )
+    if share <= _NEARLY_ALL or not after > before + _INTRUSION_ALLOWED:
+        return []
+    return [
+        Message(
+            f"Learning more from these labels would put {word} on pairs of other groups. "
+            "Add labels for other connectives.",
+            f"これ以上学ぶと、別のグループの文にも「{word}」と答えてしまいます。"
+            "ほかの接続詞のラベルも増やしてください。",
         )
-    return Verdict(scores, objections + _worse_than_live(scores))
+    ]
 
 
 def changed_answers(before: Scorer, after: Scorer, probes: Tensor) -> dict[str, float]:
-    old, new = (
-        scorer.probabilities(probes, scorer.inventory, "tempered", probe_pairs()).argmax(1)
-        for scorer in (before, after)
-    )
-    return {"probes_changed": float((old != new).sum()), "probe_pairs": float(len(probes))}
+    def tops(scorer: Scorer) -> list[str]:
+        answers = scorer.probabilities(probes, scorer.inventory, "tempered", probe_pairs())
+        return [scorer.inventory.words[column] for column in answers.argmax(1).tolist()]
+
+    changed = sum(old != new for old, new in zip(tops(before), tops(after), strict=True))
+    return {"probes_changed": float(changed), "probe_pairs": float(len(probes))}
 
 
 def judge_newcomer(
@@ -110,20 +149,13 @@ def judge_newcomer(
         scores |= _fit(logits, own_targets, prefix)
         scores[probes] = _probe_accuracy(model.scorer(), model.probe_vectors)
         losses.append(pair_losses(logits, own_targets))
-    return Verdict(scores, _worse_than_live(scores) or _not_shown_better(scores, *losses))
+    return Verdict(scores, _worse_than_before(scores) or _could_be_chance(*losses))
 
 
-def _not_shown_better(scores: dict[str, float], losses: Tensor, live: Tensor) -> list[Message]:
+def _could_be_chance(losses: Tensor, live: Tensor) -> list[Message]:
     """Every answer changes with the encoder, so a lucky loss on a few pairs isn't enough."""
     from scipy.stats import ttest_1samp  # it loads slowly, and a Retrain doesn't need it
 
-    if scores["accuracy"] < scores["live_accuracy"]:
-        return [
-            Message(
-                "It gets fewer of the held-out pairs right than the live model.",
-                "検証用の文の組で、正解が使用中のモデルより少なくなりました。",
-            )
-        ]
     if not ttest_1samp((losses - live).numpy(), 0, alternative="less").pvalue < _NEWCOMERS_CHANCE:
         return [
             Message(
@@ -158,7 +190,7 @@ def _fit(logits: Tensor, targets: Tensor, prefix: str) -> dict[str, float]:
     return {f"{prefix}loss": float(loss), f"{prefix}accuracy": float(fits.float().mean())}
 
 
-def _worse_than_live(scores: dict[str, float]) -> list[Message]:
+def _worse_than_before(scores: dict[str, float]) -> list[Message]:
     objections = []
     if not scores["loss"] < scores["live_loss"] - _LEAST_GAIN:
         objections.append(
@@ -167,7 +199,14 @@ def _worse_than_live(scores: dict[str, float]) -> list[Message]:
                 "学習に使わなかったラベルで試したところ、改善が見られませんでした。",
             )
         )
-    if scores["probes"] < scores["root_probes"] - _PROBE_LOSS_ALLOWED:
+    elif scores["accuracy"] < scores["live_accuracy"]:
+        objections.append(
+            Message(
+                "With the training, fewer of the labels that were held out from it came out right.",
+                "学習に使わなかったラベルで試したところ、正解が少なくなりました。",
+            )
+        )
+    if "probes" in scores and scores["probes"] < scores["root_probes"] - _PROBE_LOSS_ALLOWED:
         objections.append(
             Message(
                 "The training made it worse at telling the groups apart on the sample pairs.",
@@ -201,20 +240,16 @@ def _intrusion(word: str, scorer: Scorer, scope: Tensor, probes: Tensor) -> floa
     return float((tops[kinds[truth] != kinds[column]] == column).float().mean())
 
 
-def _follow_the_text(scorer: Scorer, encoded: EncodedLabels, scope: Tensor) -> bool:
-    """Whether the labels' groups agree with `scorer` more than they would if shuffled.
+def _follow_the_text(answered: Tensor, labelled: Tensor) -> bool:
+    """Whether the labels' groups agree with the answers' more than they would if shuffled.
 
     Labels of one group are the same however they are shuffled, so plain agreement counts too.
     """
-    generator = torch.Generator().manual_seed(0)
-    encoded = encoded[torch.randperm(len(encoded), generator=generator)[:_SHUFFLED_LABELS]]
-    kinds = kinds_of(scorer, scope)
-    answered = _logits(scorer, encoded.vectors, scope).softmax(1) @ kinds
-    labelled = encoded.targets @ kinds
     if (answered * labelled).sum(1).mean() >= 0.5:
         return True
+    generator = torch.Generator().manual_seed(0)
     evidence = answered.double().clamp(min=1e-4).log()
     observed = (evidence * labelled).sum()
-    orders = (torch.randperm(len(encoded), generator=generator) for _ in range(_SHUFFLES))
+    orders = (torch.randperm(len(labelled), generator=generator) for _ in range(_SHUFFLES))
     as_good = sum(bool((evidence * labelled[order]).sum() >= observed - 1e-6) for order in orders)
     return as_good < _CHANCE * _SHUFFLES

@@ -3,18 +3,25 @@
 import hashlib
 from collections.abc import Sequence
 
+from sqlalchemy import select
+
 from connective.errors import TsunagiError
+from connective.inference.versions.manifest import FORMAT
+from connective.inventory import SOMETHING_ELSE
 from db.annotation.questions import question_ids
 from db.labels.history import LabelEvent
-from db.labels.label import TiedLabel, votes_of
+from db.labels.label import MINED, TiedLabel, votes_of
 from db.labels.store import LabelStore
-from pretrain.retrain.verdict import why_not_tests
+from db.schema import LabelEventRow, PairRow
 
 # Fewer labels than these are recalled, but can't show that a general change is any good.
 MIN_LABELS = 20
+# What a pretrained model needs, to be taught and judged.
 MIN_HELD_OUT = 3
 MIN_TRAIN = 10
-MAX_LABELS = 20_000  # that one job reads
+MAX_ENCODED = 20_000  # labels, by one job
+
+CHECK_QUESTION = "question"  # in place of its split: it can be measured on, and nothing more
 
 
 class NothingNew(TsunagiError):
@@ -24,16 +31,29 @@ class NothingNew(TsunagiError):
 def training_events(store: LabelStore) -> list[LabelEvent]:
     """Without those that say その他, which name no answer, unless the project has such a label."""
     names_no_word = store.inventory_file.current().means_something_else
-    events = store.newest(MAX_LABELS)
-    ties = store.tied_votes([event.pair_id for event in events])
-    questions = question_ids(store.database)
-    for event in events:
-        if event.pair_id in questions:  # a version that had learned it would give its answer away
-            event.split = "test"
-        votes = [v for v in ties.get(event.pair_id, []) if not names_no_word(v.connective)]
-        if votes:
+    questions, events = question_ids(store.database), []
+    for event, tied in store.current_with_ties():
+        if event.pair_id in questions:
+            event.split = CHECK_QUESTION
+        if votes := [vote for vote in tied if not names_no_word(vote.connective)]:
             event.label = TiedLabel(votes[-1].pair, votes[-1].connective, votes=votes)
-    return [event for event in events if event.label and not names_no_word(event.label.connective)]
+        if event.label and not names_no_word(event.label.connective):
+            events.append(event)
+    return events
+
+
+def newest_and_rest(events: Sequence[LabelEvent]) -> tuple[list[LabelEvent], list[LabelEvent]]:
+    """Those that a job encodes, and any others. People's labels come before mined ones."""
+    ranked = sorted(events, key=lambda e: (bool(e.label and e.label.origin == MINED), -e.id))
+    return sorted(ranked[:MAX_ENCODED], key=lambda e: e.pair_id), ranked[MAX_ENCODED:]
+
+
+def withdrawn_keys(store: LabelStore) -> set[str]:
+    """Of the pairs whose label was deleted, or says that none of the words fits."""
+    was_labelled = PairRow.id.in_(select(LabelEventRow.pair_id))
+    names_no_word = PairRow.connective.is_(None) | (PairRow.connective == SOMETHING_ELSE)
+    with store.database.reading() as session:
+        return set(session.scalars(select(PairRow.key).where(names_no_word, was_labelled)))
 
 
 def trained_on_without_record(store: LabelStore, until: str) -> set[str]:
@@ -43,28 +63,37 @@ def trained_on_without_record(store: LabelStore, until: str) -> set[str]:
 
 
 def labels_digest(events: Sequence[LabelEvent]) -> str:
-    """Of all that a version can learn from. Empty if that is nothing."""
+    """Of all that a version can learn from. Empty if that is nothing.
+
+    It covers the format, since a newer one keeps more of the same labels.
+    """
     said = sorted(
         f"{vote.pair.key} {vote.connective} {sorted(vote.also_fits)}"
         for event in events
-        if event.label and event.split != "test"
+        if event.label and event.split != CHECK_QUESTION
         for vote in votes_of(event.label)
     )
-    return hashlib.sha256("\n".join(said).encode()).hexdigest() if said else ""
+    return hashlib.sha256("\n".join([str(FORMAT), *said]).encode()).hexdigest() if said else ""
 
 
 def check_anything_new(events: Sequence[LabelEvent], live: str, learned: str | None) -> None:
-    """`learned` is the digest of the labels that the `live` version was made from."""
-    tests = sum(event.split == "test" for event in events)
-    digest = labels_digest(events)
-    if not digest and not tests:
-        raise TsunagiError(
-            "There is no label to learn from yet. Click a bar, or import labels.",
-            "学習に使えるラベルがまだありません。合う語のバーを押すか、ラベルを取り込んでください。",
-        )
-    if digest in ("", learned):
-        en, ja = (f"{live} has learned every label that it may. ", f"{live} はすでに学習済みです。")
+    """`learned` is the digest of the labels that the `live` version was made from.
+
+    It is None where a purge has changed them. To have lost its last label is new too.
+    """
+    if labels_digest(events) != learned:
+        return
+    if learned:
         raise NothingNew(
-            f"Nothing new to learn. {en if digest else ''}{why_not_tests(tests)[0]}".strip(),
-            f"新しく学ぶものはありません。{ja if digest else ''}{why_not_tests(tests)[1]}",
+            f"Nothing new to learn. {live} has learned every label that it may.",
+            f"新しく学ぶものはありません。{live} はすでに学習済みです。",
         )
+    if events:
+        raise NothingNew(
+            "Nothing new to learn. Every label is a check question's, and those are never learned.",
+            "新しく学ぶものはありません。確認問題の答えは学習しません。",
+        )
+    raise TsunagiError(
+        "There is no label to learn from yet. Click a bar, or import labels.",
+        "学習に使えるラベルがまだありません。合う語のバーを押すか、ラベルを取り込んでください。",
+    )

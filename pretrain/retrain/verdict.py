@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from connective.errors import Message, joined
+from pretrain.retrain.training_labels import MAX_ENCODED
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,16 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Corrections:
-    """Labels whose word the model did not put on top before it had any label."""
+    """Labels whose word was not on top, and what became of the labels that are unlike the rest."""
 
     total: int
     not_leading: list[int] = field(default_factory=list)  # those that still aren't, by pair
-    in_test: int = 0  # of those, the ones that may not be learned
+    compared: int = 0  # labels that have a bar to compare: not a tie, and not "no connective"
+    forgotten: int = 0  # recalled by the version before, and not by this one
+    imported: int = 0
+    not_encoded: int = 0
+    questions: int = 0
+    unknown: int = 0
 
 
 def went_live(name: str) -> Message:
@@ -40,33 +46,55 @@ def refusal(name: str, objections: list[Message]) -> Message:
 
 def on_corrections(corrections: Corrections) -> Message:
     total, leading = corrections.total, corrections.total - len(corrections.not_leading)
-    if not total:
-        return Message(
-            "Your labels all agreed with the top bar already.",
-            "どのラベルも、もともと1位の語と同じでした。",
-        )
     counted = (
         f"Corrections that now lead: {leading:,} of {total:,}.",
         f"訂正{total:,}件のうち{leading:,}件が1位になりました。",
     )
-    return joined(counted, why_not_tests(corrections.in_test))
-
-
-def why_not_tests(count: int) -> tuple[str, str]:
-    if not count:
-        return "", ""
-    return (
-        "One pair in ten is kept for measuring and is never learned, nor is a check question: "
-        f"{count:,} of yours.",
-        f"10組に1組と確認問題は測定用に取っておき、学習しません（該当 {count:,} 件）。",
+    agreed = (
+        "Your labels agreed with the top bar already.",
+        "ラベルは、もともと1位の語と同じでした。",
+    )
+    others = [
+        (
+            corrections.forgotten,
+            "Labels that it no longer recalls: {:,}.",
+            "{:,}件のラベルは覚えていない状態に戻しました。",
+        ),
+        (
+            corrections.imported,
+            "Labels from the imported version that it still recalls: {:,}.",
+            "取り込んだモデルのラベル{:,}件も引き続き覚えています。",
+        ),
+        (
+            corrections.not_encoded,
+            f"Labels beyond the newest {MAX_ENCODED:,}, which it recalls for their own pairs "
+            "alone: {:,}.",
+            f"新しい{MAX_ENCODED:,}件を超える{{:,}}件は、同じ文の組に限って覚えています。",
+        ),
+        (
+            corrections.questions,
+            "Check questions, which are never learned: {:,}.",
+            "確認問題{:,}件は学習しません。",
+        ),
+        (
+            corrections.unknown,
+            "Labels left out because this model has no answer for their word: {:,}.",
+            "このモデルが扱えない語のラベル{:,}件は除きました。",
+        ),
+    ]
+    return joined(
+        counted if total else agreed if corrections.compared else ("", ""),
+        *((en.format(count), ja.format(count)) for count, en, ja in others if count),
     )
 
 
-def on_other_answers(verdict: Verdict) -> Message:
+def on_other_answers(verdict: Verdict, start: str | None = None) -> Message:
+    """`start` is the model that was retrained, if that is not the one that was live."""
     moved, probes = round(verdict.scores["probes_changed"]), round(verdict.scores["probe_pairs"])
+    en, ja = (f" from {start}'s", f" {start} から") if start else ("", "")
     sample = (
-        f"The top answer changed on {moved} of {probes} sample pairs.",
-        f"確認用の{probes}組のうち{moved}組で1位の答えが変わりました。",
+        f"The top answer changed{en} on {moved} of {probes} sample pairs.",
+        f"確認用の{probes}組のうち{moved}組で1位の答えが{ja}変わりました。",
     )
     if verdict.passed:
         learned = (
@@ -80,7 +108,15 @@ def on_other_answers(verdict: Verdict) -> Message:
             "ラベルが変わったため、ほかの文の答えは学習前のものに戻しました。",
         )
         return joined(undone, *verdict.objections[:1], sample)
-    unchanged = "Other answers are unchanged.", "ほかの文の答えは変わりません。"
+    if moved:  # a word that the labels brought is a candidate now
+        return joined(sample)
+    en, ja = (
+        (f"those of {start}", f" {start} と同じです") if start else ("unchanged", "変わりません")
+    )
+    unchanged = (
+        f"Other answers are {en}, apart from light edits of those pairs.",
+        f"それらを少し変えた文を除き、ほかの文の答えは{ja}。",
+    )
     return joined(unchanged, *verdict.objections[:1])
 
 

@@ -9,10 +9,11 @@ from connective.candidates import candidates_under
 from connective.errors import TsunagiError
 from connective.exercise import asked_pair, read_exercise
 from connective.formats.files import replacing
+from connective.formats.outputs import REPORT, check_output
 from connective.pairs import read_pairs
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
-from ui.commands.common.models import load_predictor
+from ui.commands.common.models import load_predictor, load_predictor_or_stand_in
 from ui.commands.common.terminal import progress, show_json
 
 commands = typer.Typer()
@@ -48,7 +49,7 @@ def predict(
         raise TsunagiError("Give two sentences, an exercise with a blank, or --file PAIRS.")
     from ui.commands.common.reports import show_prediction
 
-    predictor = load_predictor(bench, model, precision=precision, template=template)
+    predictor = load_predictor_or_stand_in(bench, model, precision=precision, template=template)
     if file:
         with progress("Predicting", total) as advance:
             pairs = read_pairs(file, openings=bench.inventory)
@@ -83,6 +84,8 @@ def evaluate(
     """Measure a model on labelled pairs."""
     if html and not html.parent.is_dir():
         raise TsunagiError(f"Can't write {html}: the folder {html.parent} doesn't exist.")
+    if html:
+        check_output(html, REPORT, reading=[pairs])
     bench = open_bench(device, project)
     words = candidates_under(bench.inventory, candidates)
     from connective.evaluation.comparison import report_of

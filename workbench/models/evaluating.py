@@ -87,11 +87,14 @@ def compare(
 ) -> list[Evaluation]:
     """A pair that any model was trained on, or can't answer, is left out for all of them."""
     project = bench.project
-    known = set[str]().union(*(model.version.recalled_keys for model in models))
+    known = set[str]()
     if until := max(project.registry.unrecorded_training(model.name)[0] for model in models):
-        known |= trained_on_without_record(project.store, until)
+        known = trained_on_without_record(project.store, until)
     results = on_shared_pairs(
-        [evaluate(m, pairs, inventory, prior, on_progress, candidates, known) for m in models]
+        [
+            evaluate(m, pairs, inventory, prior, on_progress, candidates, known, models)
+            for m in models
+        ]
     )
     if not results[0].pairs:
         raise TsunagiError(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from connective.errors import TsunagiError
+from connective.formats.outputs import STUDY_RESULTS, check_output
 from connective.inference.versions.version import Version
 from connective.pairs import Pair
 from pretrain.build.builder import Builder
@@ -150,6 +151,7 @@ def study_objectives(
 ) -> dict[str, Any]:
     """The findings go to `out`, and to where the page finds them."""
     settings = bench.project.settings
+    check_output(out / "results.json", STUDY_RESULTS)
     findings = run_study(text, tasks, design, out, on_stage, settings.device)
     for path in out / "results.json", settings.studies / f"{out.resolve().name}.json":
         write_findings(findings, path)

@@ -37,6 +37,11 @@ def model_card(version: Version, own_words: list[str]) -> str:
     encoder = "is in this file" if spec.bundled else f"is {spec.base}, which is downloaded once"
     base_model = "" if spec.bundled else f"base_model: {spec.base}\n"
     memory = "It recalls no labelled pair, and holds no labelled sentence, note or name."
+    record = (
+        f" It has a 32-bit hash of each of {len(version.training.pairs):,} pairs that its weights "
+        "learned from, so that `tsunagi evaluate` can leave them out. Anyone who has both "
+        "sentences of a pair can test whether it is among them. The hashes hold no label."
+    )
     if version.memory:
         memory = (
             f"It recalls {len(version.memory.keys):,} labelled pairs, as hashes, vectors and "
@@ -68,7 +73,7 @@ That prints the new version's name, which `tsunagi activate` and `--model` take.
 
 ## Data
 
-{memory}
+{memory}{record * bool(version.training.pairs)}
 
 ## Limits
 

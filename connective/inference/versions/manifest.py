@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,7 +13,10 @@ from connective.inventory import Connective
 from connective.label_sets import LabelClass
 
 MANIFEST = "tsunagi.json"
-FORMAT = 3  # 2 may have a memory, and 3 a label set or weights for Check
+FORMAT = 4  # 2 may have a memory, 3 a label set or weights for Check, and 4 a training record
+
+# Training whose pairs a version can't name: that of a shipped model, or of a format before 4.
+Unrecorded = Literal["shipped", "older"]
 
 
 class _Format(BaseModel):
@@ -30,6 +33,7 @@ class Manifest(_Format):
     # For a label set, `words` are labels, and `inventory` is that of the head beneath them.
     labels: list[LabelClass] | None = None
     source_words: list[str] = []
+    unrecorded: Unrecorded | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":

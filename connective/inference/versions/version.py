@@ -14,8 +14,10 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.head import Head
-from connective.inference.versions.manifest import FORMAT, Manifest
+from connective.inference.versions.manifest import FORMAT, Manifest, Unrecorded
 from connective.inference.versions.memory import Memory
+from connective.inference.versions.registry import SHIPPED
+from connective.inference.versions.training_record import TrainingRecord
 from connective.inventory import Inventory
 from connective.label_sets import LabelSet
 
@@ -37,10 +39,27 @@ class Version:
     fit: dict[str, Tensor] = field(default_factory=dict)
     # For a label set: the version for connectives, whose answers its labels start from.
     source: "Version | None" = None
+    # Of all the weights but a head that Retrain fitted, whose labels are marked in the memory.
+    training: TrainingRecord = field(default_factory=TrainingRecord)
 
     @property
     def recalled_keys(self) -> set[str]:
         return set(self.memory.rows) if self.memory else set()
+
+    @property
+    def all_training(self) -> TrainingRecord:
+        """With the labels that Retrain fitted the head to."""
+        if not (self.memory and self.head):
+            return self.training
+        return self.training.with_labels(self.memory.fitted_words(self.head.words))
+
+    def for_sharing(self) -> "Version":
+        """Its record tells which pairs it learned from, and not how they were labelled."""
+        return replace(self, training=replace(self.all_training, labels=frozenset()))
+
+    def for_measuring(self) -> "Version":
+        """It doesn't recall the labels of the test split."""
+        return replace(self, memory=self.memory and self.memory.where(~self.memory.is_test))
 
     @staticmethod
     def check_room(folder: Path) -> None:
@@ -73,6 +92,7 @@ class Version:
             inventory=list((self.source or self).inventory),
             labels=self.inventory.classes if isinstance(self.inventory, LabelSet) else None,
             source_words=self.source.head.words if self.source and self.source.head else [],
+            unrecorded=self.training.unrecorded,
         )
         folder.mkdir(parents=True, exist_ok=True)
         if self.spec.bundled and Path(self.spec.base) != (folder / _BUNDLED).resolve():
@@ -82,6 +102,7 @@ class Version:
             draft.write_bytes(save(tensors))
         if self.memory:
             self.memory.save(folder)
+        self.training.save(folder)
         manifest.write(folder)
 
     @classmethod
@@ -90,19 +111,22 @@ class Version:
         try:
             parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
             for key, tensor in load((folder / _WEIGHTS).read_bytes()).items():
+                if not tensor.isfinite().all():
+                    raise ValueError(f"its {key} holds numbers that are not finite")
                 part, _, name = key.partition(".")
                 parts[part][name] = tensor
             spec = manifest.encoder
             if spec.bundled:
                 spec = replace(spec, base=str((folder / _BUNDLED).resolve()))
+            training = TrainingRecord.load(folder, _unrecorded(manifest, parts))
             inventory, source = Inventory(manifest.inventory), None
             if manifest.labels:
                 head = Head(manifest.source_words, **parts["source"])
                 inventory, source = (
                     LabelSet(manifest.labels),
-                    cls(spec, inventory, head, parts["adapter"]),
+                    cls(spec, inventory, head, parts["adapter"], training=training),
                 )
-            return cls(
+            version = cls(
                 spec,
                 inventory,
                 Head(manifest.words, **parts["head"]),
@@ -112,6 +136,32 @@ class Version:
                 Memory.load(folder),
                 parts["fit"],
                 source,
+                training,
             )
-        except (OSError, SafetensorError, KeyError, TypeError, AttributeError) as error:
+            if version.memory and version.memory.targets.shape[1] > len(manifest.words):
+                raise ValueError("its memory has more words than its head")
+            if version.memory and manifest.notes.get("imported"):
+                version = replace(version.for_sharing(), memory=version.memory.as_imported())
+        except (
+            OSError,
+            SafetensorError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            ValueError,
+        ) as error:
             raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error
+        return version
+
+
+def _unrecorded(manifest: Manifest, parts: dict[str, dict[str, Tensor]]) -> Unrecorded | None:
+    """Before format 4 only Retrain kept a record, in the memory, of what it added to its root."""
+    notes = manifest.notes
+    if manifest.format >= 4:
+        return manifest.unrecorded
+    if "root" not in notes or notes.get("imported") or any(notes.get("unrecorded_training", ())):
+        return "older"
+    if notes["root"] in SHIPPED:
+        return "shipped"
+    was_tuned = (parts["source"] or parts["root"] or parts["head"])["weight"].any()
+    return "older" if was_tuned else None

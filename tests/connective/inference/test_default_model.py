@@ -1,7 +1,5 @@
 """On the real base models, which are downloaded once."""
 
-from dataclasses import replace
-
 import pytest
 
 from connective import Predictor
@@ -81,9 +79,21 @@ def test_a_correction_reaches_light_edits_and_not_their_opposites(real, store):
             ("一生懸命勉強した", "結果は合格だった"),
             ("一生懸命勉強した", "判定は不合格だった"),
         ],
+        ("売上は増えた", "利益は減った"): [
+            ("売上は増えた", "赤字は減った"),
+            ("売上は増えた", "収益は減った"),
+        ],
+        ("雨が降った", "試合は中止になった"): [
+            ("雨が降った", "試合は続行になった"),
+            ("雨が降った", "遠足は中止になった"),
+        ],
+        ("予算を増やした", "品質が下がった"): [
+            ("予算を増やした", "故障率が下がった"),
+            ("予算を増やした", "品質は下がった"),  # the model wavers, and the sense is the same
+        ],
     }
     for trained_on, edits in cases.items():
-        event = replace(store.save(Label(Pair(*trained_on), "ちなみに")), split="train")
+        event = store.save(Label(Pair(*trained_on), "ちなみに"))
         retrained = real.with_version("v1", retrain(real, [event])[0])
         assert [retrained.predict(*edit).recalled for edit in edits] == [False, True]
 

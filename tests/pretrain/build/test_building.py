@@ -5,6 +5,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from connective import Predictor
+from connective.evaluation import evaluate
 from connective.inference.versions.version import Version
 from pretrain.build.training_data import gather
 from pretrain.retrain.learning import retrain
@@ -51,6 +52,8 @@ def test_a_whole_model_goes_on_from_a_version_and_its_teacher(tsunagi, tiny, tmp
     assert Predictor.load(tmp_path / "b").predict("皿は安い", "鍵は高い").top == "だが"
     first, second = (Version.load(tmp_path / name) for name in "ab")
     assert second.spec.bundled and second.notes["distilled_pairs"] == first.notes["training_pairs"]
+    scored = evaluate(Predictor.load(tmp_path / "b"), toy_pairs(200, しかし="だが"))
+    assert {pair.split for pair in scored.pairs} == {"test"} and scored.unrecorded is None
     assert (
         torch.cosine_similarity(first.head.weight.flatten(), second.head.weight.flatten(), 0) > 0.99
     )

@@ -9,14 +9,19 @@ from hypothesis import strategies as st
 from connective import Predictor, TsunagiError
 from connective.formats.documents.plain import unwrapped
 from connective.formats.documents.reading import Document
+from connective.inference.versions.version import Version
 from connective.inventory import shipped_inventory
+from db.labels.label import Label
 from pretrain.electra.own_text import excerpts, pairs_in
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.run import pretrain
 from pretrain.electra.start import adaptation_of
 from pretrain.jobs.runs import Runs
+from pretrain.retrain.deleted_labels import on_deleted_labels
 from pretrain.retrain.fine_tune import fine_tune
-from pretrain.retrain.gate import _not_shown_better
+from pretrain.retrain.gate import _could_be_chance, _worse_than_before
+from pretrain.retrain.learning import retrain
+from pretrain.retrain.training_labels import training_events
 from tests.toys import TOY_SIZES, toy_pairs
 
 RECIPE = Recipe(**TOY_SIZES, steps=3)
@@ -71,9 +76,26 @@ def test_a_single_line_becomes_a_version_that_is_judged_on_unread_text(
         len(Predictor.load(tmp_path / "made").predict("皿は安い", "鍵は高い").probabilities) > 100
     )
 
-    # As in a run of an earlier release, which read all of its text.
-    _, verdict = fine_tune(record, read, None, predictor, [], quietly)
+    training = Version.load(tmp_path / "made").training
+    assert {key for key in seen | held if training.has(key)} == seen
+
+    # As in a run of an earlier release, which read all of its text. No gate is shown a test label.
+    pairs = [replace(p, first=f"あの{p.first}") for p in toy_pairs(60)]
+    pairs = [pair for pair in pairs if pair.split != "dev"]
+    taught = [store.save(Label(pair, pair.connective)) for pair in pairs]
+    assert sum(event.split == "test" for event in taught) >= 3
+    version, verdict = fine_tune(record, read, None, predictor, training_events(store), quietly)
     assert "no text that it hasn't read" in verdict.objections[0].en
+    assert version.recalled_keys == {pair.key for pair in pairs}
+
+    # Its encoder keeps a deleted label, whatever a Retrain does to the head.
+    version.save(settings.models / "v1")
+    assert on_deleted_labels(store) == {}
+    deleted = next(event for event in taught if event.split == "train")
+    store.delete(deleted.pair_id, actor="boss", is_admin=True)
+    retrained, *_ = retrain(Predictor.load("v1", settings=settings), training_events(store)[:3])
+    retrained.save(settings.models / "v2")
+    assert set(on_deleted_labels(store)) == {"v1", "v2"}
 
 
 @pytest.mark.parametrize(
@@ -81,8 +103,9 @@ def test_a_single_line_becomes_a_version_that_is_judged_on_unread_text(
     [(0.4, [1, 1.2, 1.1], "fewer"), (0.6, [0.5, 2.9, 2], "chance"), (0.5, [1, 1.2, 1.1], None)],
 )
 def test_a_newcomer_must_be_no_less_right_and_better_beyond_chance(right, losses, cause):
-    scores = {"accuracy": right, "live_accuracy": 0.5}
-    objections = _not_shown_better(scores, torch.tensor(losses), torch.full((3,), 2.0))
+    losses, live = torch.tensor(losses), torch.full((3,), 2.0)
+    scores = {"accuracy": right, "live_accuracy": 0.5, "loss": losses.mean(), "live_loss": 2.0}
+    objections = _worse_than_before(scores) or _could_be_chance(losses, live)
     assert [cause in objection.en for objection in objections] == ([True] if cause else [])
 
 

@@ -42,6 +42,8 @@ def show_report(report: Row) -> None:
     show(f"{report['pairs']:,} pairs" + choices * (report["inventory"] != "labels"))
     if report["trained_on"]:
         show(phrases.left_out(report["trained_on"]).en)
+    for caveat in filter(None, (result["unrecorded_training"] for result in results)):
+        show(caveat["en"])
     if report["skipped"]:
         labels = ", ".join(f"{word} {count:,}" for word, count in report["skipped"].items())
         show(f"Skipped, since their labels are not among the candidates: {labels}")
