@@ -5,11 +5,13 @@ python -m benchmarks.retraining DATA [SCENARIO...]
 DATA holds train.jsonl.xz, whose authors' connectives play the user's labels, and dev-modern.jsonl.
 """
 
+import csv
 import json
 import random
 import shutil
 import sys
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
@@ -45,11 +47,10 @@ def corrections(tsunagi: Installation, data: Path) -> None:
     others = balanced(_unseen(data)[1000:])[:210]
     before = tsunagi.evaluate(tsunagi.file_of(others))["group_accuracy"]
     _retrain(tsunagi, wrong)
-    learned = [pair for pair in wrong if pair.split != "test"]
     for name, edited in [
-        ("as labelled", learned),
-        ("with a noun changed", [_edited(pair, "一般", "時計") for pair in learned]),
-        ("with a particle changed", [_edited(pair, "格助詞", "も") for pair in learned]),
+        ("as labelled", wrong),
+        ("with a noun changed", [_edited(pair, "一般", "時計") for pair in wrong]),
+        ("with a particle changed", [_edited(pair, "格助詞", "も") for pair in wrong]),
     ]:
         leading = sum(
             t == p.connective for t, p in zip(_tops(tsunagi, edited), edited, strict=True)
@@ -57,6 +58,23 @@ def corrections(tsunagi: Installation, data: Path) -> None:
         print(f"{name}: {leading} of {len(edited)} lead")
     after = tsunagi.evaluate(tsunagi.file_of(others))["group_accuracy"]
     print(f"group accuracy on {len(others)} other pairs {before:.3f} → {after:.3f}")
+
+
+def light_edits(tsunagi: Installation, _data: Path) -> None:
+    """Is a label recalled when one word changes? The edits are model-written and model-labelled."""
+    with Path(__file__).with_name("light-edits.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    labelled = dict.fromkeys((row["first"], row["second"]) for row in rows)
+    _retrain(tsunagi, [Pair(first, second, "ちなみに") for first, second in labelled])
+    edited = [
+        Pair(*f"{row['first']}\n{row['second']}".replace(row["old"], row["new"], 1).split("\n"))
+        for row in rows
+    ]
+    lines = tsunagi.run("predict", "--file", tsunagi.file_of(edited)).splitlines()
+    answers = zip(rows, map(json.loads, lines), strict=True)
+    recalled = Counter(row["edit"] for row, answer in answers if "recalled" in answer)
+    for edit, count in Counter(row["edit"] for row in rows).items():
+        print(f"{edit}: {recalled[edit]} of {count} recalled")
 
 
 def shuffled(tsunagi: Installation, data: Path) -> None:
@@ -137,7 +155,8 @@ def _tops(tsunagi: Installation, pairs: Sequence[Pair]) -> list[str]:
 
 if __name__ == "__main__":
     scenarios = {
-        f.__name__: f for f in (corrections, learning, shuffled, one_word, house_style, speed)
+        f.__name__: f
+        for f in (corrections, light_edits, learning, shuffled, one_word, house_style, speed)
     }
     for name in sys.argv[2:] or scenarios:
         print(f"\n{name}")

@@ -115,8 +115,8 @@ def start_measuring(
     """On a server, in the background. A model with no name is the one that answers."""
     pairs, served = pairs_to_measure(bench, file), bench.project.model
     cancel_measuring(bench)
-    before = latest_measurement(bench)
-    run = Measurement([name or served.name for name in names], before.report if before else None)
+    before, answering = latest_measurement(bench), served.answering or served.live
+    run = Measurement([name or answering for name in names], before.report if before else None)
     _latest.setdefault(bench.project, {})[bench.user.name] = run
 
     def advance(more: int) -> None:
