@@ -13,29 +13,32 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
+from connective.errors import NoSuchProjectError
 from connective.formats.tables.rows import write_jsonl
 from connective.inference.predictor import Predictor
 from connective.inference.versions.registry import COMPACT, Registry
 from connective.inference.versions.version import Version
 from connective.pairs import Pair
 from connective.settings import Settings
-from db.backups import back_up, restore
+from db.backups import back_up, back_up_and_delete, restore
 from db.database import Database, replace_tables
-from db.jobs import JobStore
+from db.jobs import JobStore, RetrainOptions
 from db.labels.label import Label
 from db.labels.store import LabelStore
+from db.projects import create_project
 from db.transfer.importing import import_labels
 from pretrain.jobs import worker
 
 _FIRST_SCHEMA = Path(__file__).parents[1] / "tests/db/fixtures/schema-0001.db"
 _WRITERS, _SAVES_EACH, _IMPORTED_TOGETHER = 100, 20, 20
+_WRITERS_DURING_CHANGES, _CHANGES = 10, 10
 _FORK = multiprocessing.get_context("fork")
 
 Work = Callable[[Settings, str], None]
@@ -72,6 +75,14 @@ def save(settings: Settings, mark: str, saves: int | None = None) -> None:
         _acknowledge(settings, [first])
 
 
+def save_while_there(settings: Settings, mark: str) -> None:
+    """As a server's client would, it tries again while the project is gone."""
+    for attempt in count():
+        with suppress(NoSuchProjectError):
+            save(settings, f"{mark}の{attempt}")
+        time.sleep(0.01)
+
+
 def import_(settings: Settings, mark: str) -> None:
     database, file = Database(settings), settings.home / "pairs.jsonl"
     for event in count():
@@ -87,7 +98,8 @@ def retrain(settings: Settings, mark: str) -> None:
         save(settings, f"{mark}と{event}", 1)
         live = Registry(settings).live()
         start = live if live.startswith("v") else COMPACT
-        worker.run(database, JobStore(database).create("retrain", {"model": start, "live": live}))
+        options = RetrainOptions(start=start, live=live, stamp=Registry(settings).stamp())
+        worker.run(database, JobStore(database).create(options))
 
 
 def back_up_and_restore(settings: Settings, _mark: str) -> None:
@@ -116,10 +128,14 @@ def kill_during(work: Work, settings: Settings, mark: str, seconds: float) -> No
     assert victim.exitcode == -9, f"{work.__name__} failed by itself"
 
 
+def _acknowledged(settings: Settings) -> list[str]:
+    log = settings.home / "acknowledged"
+    return log.read_text(encoding="utf-8").split() if log.exists() else []
+
+
 def check(settings: Settings) -> int:
     """Returns how many labels had been acknowledged."""
-    log = settings.home / "acknowledged"
-    acknowledged = log.read_text(encoding="utf-8").split() if log.exists() else []
+    acknowledged = _acknowledged(settings)
     with closing(Database(settings)) as database:
         store = LabelStore(database)
         stored = Counter(e.label.pair.first for e in store.current(votes=True) if e.label)
@@ -186,6 +202,40 @@ def crowd(server: str | None) -> None:
         )
 
 
+def removals_and_restores(server: str | None) -> None:
+    """Each label must end up in the project, or in a backup that was made before a change."""
+    with new_store(server) as home:
+        create_project(settings := home.of_project("pilot"))
+        with closing(Database(settings)) as database:
+            back_up(database, empty := settings.home / "empty.db")
+        writers = [
+            _FORK.Process(target=save_while_there, args=(settings, str(number)), daemon=True)
+            for number in range(_WRITERS_DURING_CHANGES)
+        ]
+        for writer in writers:
+            writer.start()
+        for _ in range(_CHANGES):
+            time.sleep(0.3)
+            restore(settings, empty)
+            time.sleep(0.3)
+            back_up_and_delete(settings)
+            restore(settings, empty)
+        assert all(writer.is_alive() for writer in writers), "a writer failed"
+        for writer in writers:
+            writer.kill()
+            writer.join()
+        stored: set[str] = set()
+        for file in None, *settings.backups.glob("*.db"):
+            with closing(Database(settings, file)) as database:
+                stored |= {e.label.pair.first for e in LabelStore(database).current() if e.label}
+        acknowledged = set(_acknowledged(settings))
+        print(
+            f"{_CHANGES} restores and {_CHANGES} removals under {len(writers)} writers: "
+            f"{len(acknowledged):,} labels acknowledged, {len(acknowledged - stored)} lost"
+        )
+        assert acknowledged <= stored, "a label was lost"
+
+
 if __name__ == "__main__":
     address = sys.argv[1] if sys.argv[1:] else None
     torch.set_num_threads(1)  # a pool of threads doesn't survive a fork
@@ -194,5 +244,6 @@ if __name__ == "__main__":
         Predictor.load(COMPACT, settings=scratch)
         import pretrain.retrain.learning  # noqa: F401
     crowd(address)
+    removals_and_restores(address)
     killed_migrations(address, random.Random(0))
     kills(address, random.Random(0))

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from connective.errors import TsunagiError
-
 _PIECE_BYTES = 1 << 24
 _PART = r"[\w-][\w.-]*"
 _NAME = re.compile(
@@ -15,10 +13,16 @@ _NAME = re.compile(
 )
 
 
+def start(backup: Path) -> None:
+    """A database that was once a backup, and was copied into place, still has that one's files."""
+    with closing(sqlite3.connect(backup)) as connection, connection:
+        connection.execute("DROP TABLE IF EXISTS files")
+        connection.execute("CREATE TABLE files (name TEXT, content BLOB)")
+
+
 def pack(backup: Path, folder: Path, files: Iterable[Path]) -> None:
     """Each under its name within `folder`."""
     with closing(sqlite3.connect(backup)) as connection, connection:
-        connection.execute("CREATE TABLE IF NOT EXISTS files (name TEXT, content BLOB)")
         for file in files:
             if _NAME.fullmatch(name := file.relative_to(folder).as_posix()):
                 rows = ((name, piece) for piece in _pieces(file))
@@ -32,7 +36,7 @@ def unpack(backup: Path, folder: Path) -> bool:
             return False
         for name, piece in connection.execute("SELECT name, content FROM files ORDER BY rowid"):
             if not _NAME.fullmatch(str(name)):
-                raise TsunagiError(f"The backup holds a file that isn't Tsunagi's: {name!r}.")
+                raise ValueError(f"it holds a file that isn't Tsunagi's, {name!r}")
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with (folder / name).open("ab") as file:
                 file.write(piece)

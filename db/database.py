@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -22,11 +23,11 @@ from sqlalchemy import (
     make_url,
     text,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
 from sqlalchemy.orm import Session
 from sqlalchemy.schema import CreateSchema
 
-from connective.errors import TsunagiError
+from connective.errors import NoSuchProjectError, TsunagiError
 from connective.formats.files import replacing
 from connective.formats.tables.rows import to_json
 from connective.pairs import digest
@@ -36,7 +37,6 @@ from db import sqlite_files
 MIGRATIONS = Path(__file__).parent / "migrations"
 LATEST = max(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
-_WAIT_FOR_WRITER_MS = 600_000  # longer than the largest import takes
 _WRITERS_LOCK = 0x7473756E  # any number that is ours among PostgreSQL's advisory locks
 _AS_GOOD_AS_FULL_BYTES = 1 << 20
 _COPIED_TOGETHER = 2000
@@ -44,11 +44,24 @@ _ALEMBIC = threading.Lock()  # it keeps the migration in hand in globals
 
 
 class Database:
-    def __init__(self, settings: Settings, file: Path | None = None, schema: str = LATEST) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        file: Path | None = None,
+        schema: str = LATEST,
+        *,
+        is_new_project: bool = False,
+    ) -> None:
         """The database that `settings` name or, for backups, a SQLite `file`."""
         self.settings = settings
+        self._mark: str | None = None  # of the project as it was opened, if that can be removed
+        if not (file or is_new_project or settings.is_default_project):
+            self._mark = _mark_of(settings)
+            if self._mark is None:
+                raise _no_project(settings)
         self._stand_in: TemporaryDirectory[str] | None = None  # holds a read-only database's copy
-        settings.folder.mkdir(parents=True, exist_ok=True)
+        if settings.is_default_project:
+            settings.home.mkdir(parents=True, exist_ok=True)
         self._engine = _engine_of(settings, file)
         self.name, self.is_sqlite = self._engine.url.database, self._engine.name == "sqlite"
         if file is None:
@@ -72,6 +85,8 @@ class Database:
             )
         engine = self._engine.execution_options(writes=True)
         with self._explained(), Session(engine, expire_on_commit=False) as session, session.begin():
+            session.connection()  # which waits for the writer before, who may remove the project
+            self._check_project()
             yield session
 
     def outside_a_transaction(self, statement: str, *parameters: object) -> Any:
@@ -81,11 +96,18 @@ class Database:
             result = connection.exec_driver_sql(statement, parameters or None)
             return result.first() if result.returns_rows else None
 
-    def copy_to(self, file: Path) -> None:
-        """Everything as it stands at one moment, as a SQLite file, while others go on writing."""
+    def copy_to(self, file: Path, add_to: Callable[[Path], None] = lambda _copy: None) -> None:
+        """Everything as it stands at one moment, as a SQLite file, while others go on writing.
+
+        The copy gets a checksum, which covers whatever `add_to` has put in it.
+        """
         with replacing(file) as draft:
             try:
                 self._copy_into(draft)
+                add_to(draft)
+                sqlite_files.add_checksum(draft)
+            except sqlite3.Error as error:
+                raise TsunagiError(f"{file} was not written: {error}.") from error
             except TsunagiError as error:
                 en, ja = error.message
                 raise TsunagiError(
@@ -108,11 +130,17 @@ class Database:
         ):
             replace_tables(source, target, but={"alembic_version"})
 
+    def _check_project(self) -> None:
+        """Or a label would be acknowledged, and go to a deleted file or to a namesake's tables."""
+        if self._mark is not None and self._mark != _mark_of(self.settings):
+            raise _no_project(self.settings)
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except DBAPIError as error:
+            self._check_project()
             cause = str(error.orig).partition("\n")[0]
             # Depending on the file that it was growing, SQLite may only say "disk I/O error".
             folder = Path(str(self.name)).parent
@@ -144,8 +172,12 @@ class Database:
             if (found := self._known_schema()) not in (None, schema):
                 self.copy_to(self.settings.new_backup(f"schema-{found}"))
             if self.is_sqlite:  # a backup that was copied into place has no log
-                self.outside_a_transaction("PRAGMA journal_mode = WAL")
+                self._choose_journal()
             self._migrate(schema)
+
+    def _choose_journal(self) -> None:
+        mode = "DELETE" if sqlite_files.is_remote(Path(str(self.name))) else "WAL"
+        self.outside_a_transaction(f"PRAGMA journal_mode = {mode}")
 
     def _open_file(self, file: Path, schema: str) -> None:
         if not file.exists():
@@ -159,6 +191,8 @@ class Database:
             with self.reading() as session:
                 if not inspect(session.connection()).get_table_names():
                     raise _emptied(file)
+            if sqlite_files.is_remote(file):  # it may have been made elsewhere
+                self._choose_journal()
 
     def _create(self, file: Path, schema: str) -> None:
         """It takes its name once it is whole, so an empty file under that name is always damage."""
@@ -175,7 +209,7 @@ class Database:
             for gone in draft, file:  # SQLite would apply an old log to the new file
                 sqlite_files.remove_journals(gone)
             with closing(Database(self.settings, draft, schema)) as new:
-                new.outside_a_transaction("PRAGMA journal_mode = WAL")
+                new._choose_journal()
             draft.replace(file)
 
     def _read_from_a_copy(self, copy_to: Callable[[Path], None], schema: str) -> None:
@@ -240,6 +274,20 @@ def replace_tables(source: Session, target: Session, but: set[str]) -> None:
             target.execute(ours.tables[table.name].insert(), list(map(dict, chunk)))
 
 
+def _mark_of(settings: Settings) -> str | None:
+    try:
+        return settings.project_mark.read_text()
+    except FileNotFoundError:
+        return None
+
+
+def _no_project(settings: Settings) -> NoSuchProjectError:
+    return NoSuchProjectError(
+        f"There is no project {settings.project} any more, or it has been made anew.",
+        f"プロジェクト {settings.project} は削除されたか、作り直されました。",
+    )
+
+
 def _emptied(file: Path) -> TsunagiError:
     return TsunagiError(
         f"The database {file} is empty, so it has been damaged. "
@@ -272,6 +320,7 @@ def _engine_of(settings: Settings, file: Path | None) -> Engine:
         event.listen(engine, "connect", _configure_sqlite)
         if file is None:
             event.listen(engine, "do_connect", connect_only)
+            event.listen(engine, "checkout", partial(_follow_file, Path(str(url.database))))
     elif schema := postgresql_schema_of(settings):
         event.listen(engine, "connect", partial(_enter_schema, schema), insert=True)
     event.listen(engine, "begin", _begin_sqlite if is_sqlite else _begin_postgresql)
@@ -310,12 +359,19 @@ def _enter_schema(schema: str, connection: Any, _record: Any) -> None:
 def _configure_sqlite(connection: Any, _record: Any) -> None:
     connection.isolation_level = None  # _begin_sqlite opens transactions instead
     for pragma in (
-        f"busy_timeout = {_WAIT_FOR_WRITER_MS}",
-        "synchronous = FULL",
+        f"busy_timeout = {sqlite_files.WAIT_FOR_WRITER_SECONDS * 1000}",
+        "synchronous = EXTRA",  # FULL, and as safe with a rollback journal
         "foreign_keys = ON",
         "journal_size_limit = 67108864",  # or the log would stay as large as the largest import
     ):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _follow_file(file: Path, _connection: Any, record: Any, _proxy: Any) -> None:
+    """A restore moves a damaged file away, and a pooled connection would go on writing to it."""
+    inode = file.stat().st_ino if file.exists() else None
+    if record.info.setdefault("inode", inode) != inode:
+        raise DisconnectionError  # at which the pool connects again
 
 
 def _begin_sqlite(connection: Connection) -> None:

@@ -2,44 +2,76 @@
 
 import shutil
 import uuid
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import Literal
 
 from sqlalchemy.schema import DropSchema
 
 from connective.errors import TsunagiError
+from connective.formats.files import replacing
 from connective.label_sets import LabelSet
-from connective.settings import Settings
-from db.database import Database, postgresql_schema_of
+from connective.settings import DEFAULT_PROJECT, Settings
+from db.database import Database, postgresql_schema_of, sqlite_file_of
 from db.jobs import JobStore
 from db.schema import OptionRow
 
 Membership = Literal["annotator", "lead"]
 _MEMBERS = "members"
+_REMOVED = "removed"  # the name that a project's mark takes, until its folder is gone
+
+
+def check_name_is_free(name: str, taken: Iterable[str]) -> None:
+    # Some file systems don't tell Pilot from pilot.
+    for other in taken:
+        if other.casefold() == name.casefold():
+            raise TsunagiError(f"There is a project {other} already.")
 
 
 def create_project(settings: Settings, labels: LabelSet | None = None) -> None:
-    # Some file systems don't tell Pilot from pilot.
-    for name in settings.project_names():
-        if name.casefold() == settings.project.casefold():
-            raise TsunagiError(f"There is a project {name} already.")
+    with creating_project(settings):
+        if labels:
+            labels.write(settings.label_set)
+
+
+@contextmanager
+def creating_project(settings: Settings) -> Iterator[Database]:
+    """Nobody else can open the project until the block has filled it."""
+    check_name_is_free(settings.project, settings.project_names())
+    if (settings.folder / _REMOVED).exists():  # by a removal that was cut off
+        _erase(settings)
     settings.folder.mkdir(parents=True, exist_ok=True)
     settings.label_set.unlink(missing_ok=True)  # of a creation that was cut off
-    if labels:
-        labels.write(settings.label_set)
-    Database(settings).close()
-    settings.project_mark.write_text(uuid.uuid4().hex)
+    with closing(Database(settings, is_new_project=True)) as database:
+        yield database
+    with replacing(settings.project_mark) as draft:
+        draft.write_text(uuid.uuid4().hex)
 
 
-def delete_project(settings: Settings) -> None:
-    """With its labels, versions and runs. A job that is working on it is stopped."""
+@contextmanager
+def deleting_project(settings: Settings) -> Iterator[Database]:
+    """The block saves what is to be kept. Writers wait for it, and then find the project gone.
+
+    A job that is working on the project is stopped first.
+    """
     with closing(Database(settings)) as database:
         jobs = JobStore(database)
-        for job in jobs.recent(1):
-            jobs.cancel() or jobs.pause(job.options["run"])
-        if not database.is_sqlite:
-            with database.writing() as session:
-                session.execute(DropSchema(str(postgresql_schema_of(settings)), cascade=True))
+        if job := jobs.running():
+            jobs.stop(job.id)
+        with database.writing():
+            yield database
+            settings.project_mark.replace(settings.folder / _REMOVED)
+    _erase(settings)
+
+
+def _erase(settings: Settings) -> None:
+    if sqlite_file_of(settings) is None:
+        schema = str(postgresql_schema_of(settings))
+        with (
+            closing(Database(settings.of_project(DEFAULT_PROJECT))) as database,
+            database.writing() as session,
+        ):
+            session.execute(DropSchema(schema, cascade=True, if_exists=True))
     # Renamed first, so that a kill leaves nothing for a new project of this name to find.
     shutil.rmtree(settings.folder.rename(settings.folder.with_name(f".{uuid.uuid4().hex}")))
 

@@ -63,12 +63,12 @@ def test_a_server_goes_on_answering_when_the_live_version_is_damaged(
 ):
     (settings.models / "v3/weights.safetensors").write_bytes(b"")
     assert live.predictor().name == tiny
-    live.roll_back()
+    live.roll_back("v2")
     assert live.predictor().name == "v2"
 
 
 def test_a_backup_brings_back_the_versions_and_the_live_one(registry, settings, tsunagi, tmp_path):
-    registry.roll_back()
+    registry.roll_back("v2")
     before = {file: file.read_bytes() for file in registry.files()}
     assert tsunagi("backup", tmp_path / "a.db").returncode == 0
     shutil.copytree(settings.models / "v1", settings.models / "v4")
@@ -84,6 +84,7 @@ def test_a_backup_brings_back_the_versions_and_the_live_one(registry, settings, 
 def test_a_backup_cannot_write_outside_the_models(registry, tsunagi, tmp_path):
     tsunagi("backup", tmp_path / "a.db")
     with closing(sqlite3.connect(tmp_path / "a.db")) as backup, backup:
+        backup.execute("DROP TABLE checksum")
         backup.execute("INSERT INTO files VALUES ('models/v1/../../../../escaped', x'00')")
     assert "isn't Tsunagi's" in tsunagi("restore", tmp_path / "a.db").stderr
     assert (list(tmp_path.rglob("escaped")), registry.live()) == ([], "v3")

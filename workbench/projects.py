@@ -56,14 +56,12 @@ def list_projects(bench: Workbench) -> list[ProjectSummary]:
 
 
 @action(Role.OPERATOR)
-def remove_project(bench: Workbench) -> Path:
-    """Returns the backup that is made first."""
+def remove_project(bench: Workbench) -> tuple[Path, Path | None]:
+    """Returns the backup that is made first, and where any pretraining runs went."""
     if (settings := bench.project.settings).is_default_project:
         raise TsunagiError("The default project holds the accounts, and can't be removed.")
-    with closing(bench.project.database) as database:
-        backups.back_up(database, kept := settings.new_backup("removed"))
-    projects.delete_project(settings)
-    return kept
+    runs = backups.runs_beside(kept := backups.back_up_and_delete(settings))
+    return kept, runs if runs.exists() else None
 
 
 @action(Role.ADMIN)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
 
-from connective.errors import DownloadError, NoModelError, TsunagiError
+from connective.errors import DownloadError, NoModelError, NoSuchProjectError, TsunagiError
 from connective.inference.live import EncoderPool, LiveModel
 from connective.pairs import digest
 from connective.settings import DEFAULT_PROJECT, Settings, local_user
@@ -114,8 +114,13 @@ class Service:
     def _project(self, name: str) -> Project:
         if (settings := self.settings.of_project(name)).is_default_project:
             return self._default
-        settings.check_project()
-        mark = settings.project_mark.read_text()
+        try:
+            settings.check_project()
+            mark = settings.project_mark.read_text()
+        except (NoSuchProjectError, FileNotFoundError):
+            self._others.pop(settings.project, None)  # with its model and its open files
+            settings.check_project()
+            raise
         with self._lock:
             if self._others.get(settings.project, ("",))[0] != mark:  # it is new, or made anew
                 self._others[settings.project] = mark, Project(settings)

@@ -95,7 +95,7 @@ def test_a_file_that_is_no_backup_changes_nothing(store, settings, tmp_path):
     whole = (tmp_path / "a.db").read_bytes()
     for content in b"", b"first,second", whole[: len(whole) // 2]:
         (tmp_path / "b.db").write_bytes(content)
-        with pytest.raises(TsunagiError, match="not a whole Tsunagi backup"):
+        with pytest.raises(TsunagiError, match="Nothing was restored"):
             restore(settings, tmp_path / "b.db")
     assert list(store.current()) == [saved]
 

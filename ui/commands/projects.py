@@ -52,10 +52,12 @@ def list_() -> None:
 
 @commands.command()
 def remove(name: Name) -> None:
-    """Remove a project. Its labels and versions are backed up first."""
+    """Remove a project. Its labels, versions and pretraining runs are kept in backups/."""
     from workbench.projects import remove_project
 
-    kept = remove_project(open_bench(project=name))
+    kept, runs = remove_project(open_bench(project=name))
+    if runs:
+        note(f"Its pretraining runs are now in {runs}. Delete that folder to free their space.")
     print(f"Removed {name}. To bring it back: tsunagi restore {kept}")
 
 

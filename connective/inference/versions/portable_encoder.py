@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
+from safetensors import safe_open
 
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.versions.manifest import Manifest
@@ -85,6 +86,16 @@ def check_encoder(folder: Path) -> None:
     values = sum(tensor.numel() for tensor in (*model.parameters(), *model.buffers()))
     if values > (folder / _WEIGHTS).stat().st_size:
         raise ValueError("its encoder's settings don't fit its weights")
+    check_weights(folder)
+
+
+def check_weights(folder: Path) -> None:
+    """Raises ValueError if any of the encoder's weights is NaN or infinite."""
+    for file in folder.glob("*.safetensors"):
+        with safe_open(file, "pt") as weights:
+            for name in weights.keys():  # noqa: SIM118 (it is no dict)
+                if not weights.get_tensor(name).isfinite().all():
+                    raise ValueError(f"{file} holds values that aren't numbers, in {name}")
 
 
 def _without_unsafe_keys(value: Any) -> Any:
