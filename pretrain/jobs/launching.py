@@ -49,13 +49,13 @@ def start_retraining(database: Database, start: str | None = None, live: str | N
     live = registry.full_name(live or registry.live())
     start = registry.full_name(start or live)
     is_same_root = start in (live, registry.root_of(live))
-    learned = registry.notes(live).get("labels_digest") if is_same_root else None
+    learned = registry.notes(live).get("labels_digest", "") if is_same_root else ""
     check_anything_new(training_events(store), live, learned)
     options = RetrainOptions(start=start, live=live, stamp=stamp, last_event=last_event)
     return _start(database, options)
 
 
-def retrain_if_due(database: Database, live: str, stand_in: bool = False) -> None:
+def retrain_if_due(database: Database, live: str) -> None:
     """Start a Retrain if the team asked for one every so many labels, and those have come."""
     if every := read_policy(database).retrain_every:
         last = JobStore(database).latest(RETRAIN)

@@ -137,7 +137,7 @@ def _check_pairs(read: Path, unread: Path, store: LabelStore) -> None:
         pair for pair in pairs_in([unread] * unread.exists(), inventory) if pair.key not in mined
     )
     training = len(mined) + sum(event.split == "train" for event in labelled)
-    held_out = sum(event.split != "train" for event in labelled)
+    held_out = sum(event.split == "dev" for event in labelled)
     held_out += len(list(islice((p for p in fresh if p.key not in known), MIN_HELD_OUT)))
     if training < MIN_TRAIN or held_out < MIN_HELD_OUT:
         raise TsunagiError(
@@ -150,7 +150,7 @@ def _check_pairs(read: Path, unread: Path, store: LabelStore) -> None:
 
 
 def _stored_text(store: LabelStore) -> Iterator[str]:
-    """Each training pair as running text. The others are the gate's, and stay unread."""
+    """Each training pair as running text. The others stay unread, to judge and measure by."""
     for event in store.current():
         if (label := event.label) and event.split == "train":
             first, second = normalise(label.pair.first), normalise(label.pair.second)

@@ -27,7 +27,7 @@ from db.jobs import (
 from db.labels.store import LabelStore
 from pretrain.jobs.launching import live_after, resume_waiting, start_fine_tuning
 from pretrain.jobs.runs import Runs
-from pretrain.retrain.training_labels import training_events
+from pretrain.retrain.training_labels import training_events, withdrawn_keys
 from pretrain.retrain.verdict import (
     on_corrections,
     on_gain,
@@ -92,20 +92,24 @@ def _retrain(jobs: JobStore, job_id: int, options: RetrainOptions, reporter: _Re
 
     registry, start = Registry(jobs.database.settings), options.start
     predictor = _load(start, jobs.database.settings, reporter)
-    events = training_events(LabelStore(jobs.database))
+    store = LabelStore(jobs.database)
+    events, withdrawn = training_events(store), withdrawn_keys(store)
     _log.info(f"{len(events):,} labels, starting from {start}")
     read = 0
 
     def on_progress(more: int) -> None:
         nonlocal read
         read += more
-        reporter.report(Stage.ENCODING, read / len(events))
+        reporter.report(Stage.ENCODING, read / max(len(events), 1))
 
-    version, verdict, corrections = retrain(predictor, events, on_progress, reporter.on_step)
+    version, verdict, corrections = retrain(
+        predictor, events, on_progress, reporter.on_step, withdrawn
+    )
     version.notes["root"] = root = registry.root_of(start)
     # Moving to the default is asked for by name. Any other start may be weaker than the live one.
     objections = [] if root == DEFAULT else _not_compared(registry, start, options.live)
-    news = joined(on_corrections(corrections), on_other_answers(verdict))
+    others = on_other_answers(verdict, None if start == options.live else start)
+    news = joined(on_corrections(corrections), others)
     options.not_leading = corrections.not_leading[:_NAMED_PAIRS]
     _conclude(jobs, job_id, options, version, objections, news)
 
@@ -133,15 +137,16 @@ def _fine_tune(jobs: JobStore, job_id: int, options: FineTuneOptions, reporter: 
     from pretrain.retrain.fine_tune import fine_tune
 
     settings, name = jobs.database.settings, options.run
-    runs, registry = Runs(settings), Registry(settings)
+    runs, registry, store = Runs(settings), Registry(settings), LabelStore(jobs.database)
     record, live = runs.record(name), _load(options.live, settings, reporter)
     version, verdict = fine_tune(
         record,
         runs.text(name),
         runs.unread(name),
         live,
-        training_events(LabelStore(jobs.database)),
+        training_events(store),
         reporter.on_stage,
+        withdrawn_keys(store),
     )
     version.notes["parent"] = name
     objections = [

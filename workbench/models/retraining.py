@@ -123,8 +123,10 @@ def is_still_true(bench: Workbench, job: Job) -> bool:
     if job.is_running or not isinstance(options, VersionOptions):
         return True
     if job.version:
-        is_live, went_live = job.version == project.live, job.state == "passed"
-        return job.version in registry.stored() and is_live == went_live
+        if job.state == "passed":
+            return job.version == project.live
+        has_gone_live = job.version in (project.live, *registry.history())
+        return job.version in registry.stored() and not has_gone_live
     # It failed or was stopped, which matters no more once another model has been chosen.
     if options.stamp != registry.stamp():
         return False

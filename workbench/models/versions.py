@@ -1,5 +1,6 @@
 """Listing the model versions, and choosing the live one."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +46,15 @@ def live_version(bench: Workbench) -> str:
 def list_versions(bench: Workbench) -> Versions:
     project, registry = bench.project, bench.project.registry
     stored, live = registry.stored(), project.live
+    summaries = {name: _summary(name, registry.notes(name)) for name in (*BUILT_IN, *stored, live)}
+    if stored:
+        from pretrain.retrain.deleted_labels import on_deleted_labels  # which needs the database
+
+        with suppress(TsunagiError):  # a damaged database hides no version
+            for name, warning in on_deleted_labels(project.store).items():
+                summaries[name] = joined(summaries.get(name, ("", "")), warning)
     return Versions(
-        {name: _summary(name, registry.notes(name)) for name in (*BUILT_IN, *stored, live)},
+        summaries,
         stored,
         live,
         project.served.set_aside if project.served else None,
@@ -119,6 +127,8 @@ def _summary(name: str, notes: dict[str, Any]) -> Message:
     if notes["passed"]:
         held_out = on_held_out(notes["scores"])
         return Message(f"{en} {held_out.en}", ja + held_out.ja)
+    if not labels:
+        return Message(en, ja)
     if "root" in notes:
         return Message(f"{en} It recalls them.", f"{ja}ラベルの付いた文の組を覚えています。")
     return Message(f"{en} It did not pass the gate.", f"{ja}検証は不合格でした。")

@@ -74,6 +74,7 @@ def test_the_verdict_outlasts_later_jobs_but_not_its_truth(teach, registry, stor
     registry.activate("v2")
     assert shown()[0].startswith("v2 is live. Of 4 pairs") and shown()[1] is None
     registry.activate("v1")
+    assert shown()[0].startswith("v2 is no longer live. Of 4 pairs")
     registry.delete("v2")
     assert shown() == ("Its version, v2, has been deleted.", None)
 

@@ -53,9 +53,8 @@ def test_a_start_from_elsewhere_leaves_a_live_version_alone(tsunagi, tiny, setti
 def test_with_nothing_new_no_version_is_stored(tsunagi, tiny, settings, tmp_path):
     by_split = {pair.split: pair for pair in toy_pairs(40, しかし="だが")}
     for split, verdict in [
-        ("test", "Nothing new to learn. One pair in ten"),
-        ("train", "v1 is live."),
-        ("train", "Nothing new to learn. v1 has learned"),
+        ("test", "v1 is live."),
+        ("test", "Nothing new to learn. v1 has learned"),
     ]:
         tsunagi("import", write_pairs(tmp_path / "labels.jsonl", [by_split[split]]))
         result = tsunagi("retrain", "--model", tiny)

@@ -72,6 +72,11 @@ def test_a_pretrained_model_becomes_a_version_that_stands_alone(
     assert said.startswith("v2 did not go live") and "worse at telling the groups apart" in said
     assert said.endswith("tsunagi activate v2\n")
 
+    assert "since been deleted" not in " ".join(tsunagi("versions").stdout.split())
+    learned = next(iter(store.current(split="train")))
+    store.save(replace(learned.label, connective="実は"))
+    assert "since been deleted" in " ".join(tsunagi("versions").stdout.split())
+
     discard_run(store.database, "p1")
     Predictor.load("v2").version.save(registry.next_folder())
     shutil.rmtree(settings.models / "v2")
