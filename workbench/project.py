@@ -73,10 +73,6 @@ class Project:
         return self.served.live if self.served else self.registry.live()
 
     @property
-    def has_stand_in(self) -> bool:
-        return bool(self.served and self.served.stands_in)
-
-    @property
     @opened_once
     def for_visitors(self) -> "Project":
         """The same, with a model that gives no stored label away, whichever action asks it."""

@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 from connective.errors import DownloadError, NoModelError, NoSuchProjectError, TsunagiError
 from connective.inference.live import EncoderPool, LiveModel
+from connective.inference.versions.registry import Registry
 from connective.pairs import digest
 from connective.settings import DEFAULT_PROJECT, Settings, local_user
 from db.accounts import Accounts
@@ -51,9 +52,10 @@ class Service:
         if demo:
             self.logins.close()
         self._pool, self._lock = EncoderPool(), threading.Lock()
-        self._default.served = LiveModel(
-            self.settings, override, self._default.inventory_file, self._pool
-        )
+        self._started_on = settings
+        if override:
+            Registry(settings).folder_of(override)  # a version that doesn't exist is refused now
+        self._default.served = self._model_of(self._default)
         self._others: dict[str, tuple[str, Project]] = {}  # by name, each with its mark
 
     def load_model(self) -> None:
@@ -130,15 +132,19 @@ class Service:
         """A project's model loads when its first member comes."""
         with project.lock:
             if project.served is None:
-                # The default project's versions mean nothing here, and its own come first.
-                is_shared = self._override not in self._default.registry.stored()
-                override = (
-                    self._override if is_shared and project.registry.stamp() is None else None
-                )
-                project.served = LiveModel(
-                    project.settings, override, project.inventory_file, self._pool
-                )
+                project.served = self._model_of(project)
                 threading.Thread(target=project.model.start, daemon=True).start()
+
+    def _model_of(self, project: Project) -> LiveModel:
+        """The override is for the project that the server was started on.
+
+        Another takes it only if it has chosen no model, and the name is no stored version's.
+        """
+        is_meant = project.settings.project == self._started_on.project
+        is_shared = self._override not in Registry(self._started_on).stored()
+        applies = is_meant or (is_shared and project.registry.stamp() is None)
+        override = self._override if applies else None
+        return LiveModel(project.settings, override, project.inventory_file, self._pool)
 
 
 def _within(project: Project, user: User) -> User:

@@ -1,7 +1,6 @@
 """Taking a model version to another machine, as one file."""
 
 from dataclasses import replace
-from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -97,8 +96,6 @@ def _try_out(shared: "Shared", folder: Path, file: Path, bench: Workbench) -> No
     apart = {"home": folder.parent, "project": DEFAULT_PROJECT}
     try:
         predictor = Predictor.load(folder, settings=bench.project.settings.model_copy(update=apart))
-        answer = predictor.predict("雨が降った。", "傘を差した。")
-        if not all(map(isfinite, answer.probabilities.values())):
-            raise ValueError("its probabilities aren't numbers")
+        predictor.predict("雨が降った。", "傘を差した。")
     except Exception as error:  # a stranger's file can fail in any library's way
         raise not_a_model(file, error, folder) from error

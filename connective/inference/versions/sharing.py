@@ -55,6 +55,7 @@ class Shared:
 
 def pack(version: Version, inventory: Inventory, file: Path, with_memory: bool) -> None:
     """`inventory` is the project's, since its answers cover the words that it has by now."""
+    version = version.for_sharing()
     if not inventory.is_label_set:
         merged = {c.word: c for c in (*version.inventory, *inventory.own)}
         version = replace(version, inventory=Inventory(merged.values()))
@@ -150,7 +151,7 @@ def _checked(folder: Path) -> Shared:
         words, features = len(head.words), len(head.centre)
         shapes = {"weight": (words, features), "centre": (features,), "spread": (features,)}
         for name, tensor in head.tensors().items():
-            if tensor.shape != shapes.get(name, (words,)) or not tensor.isfinite().all():
+            if tensor.shape != shapes.get(name, (words,)):
                 raise ValueError(f"its head's {name} is damaged")
     labels = read_label_set(folder / _LABELS) if version.inventory.is_label_set else None
     own = read_connectives(folder / _OWN) if (folder / _OWN).exists() and not labels else []
