@@ -36,7 +36,8 @@ def evaluate(
     with `trained_on_keys`, and those of the models `beside` it in a comparison.
     """
     versions = [model.version.for_measuring() for model in (predictor, *beside)]
-    predictor = predictor.with_version(predictor.name, versions[0])
+    if predictor.version.memory:
+        predictor = predictor.with_version(predictor.name, versions[0])
     trained_on_keys = set(trained_on_keys).union(*(version.recalled_keys for version in versions))
 
     def is_trained_on(key: str) -> bool:

@@ -36,8 +36,8 @@ _MEANING = 0.62, 0.72
 # 雨です → 雪です keeps a cosine over 0.95, where 有料です → 無料です falls under 0.85.
 _FOR_ANOTHER_PREDICATE = 0.24
 # The Hellinger distance between the model's relations for two pairs. With the default model,
-# nouns that keep the sense stay under it.
-_ANOTHER_RELATION = 0.24
+# nearly all nouns that keep the sense stay under it.
+_ANOTHER_RELATION = 0.2
 _FUNCTION_WORDS = ("助詞", "助動詞", "記号")
 _SKETCH = ("predicates", "content", "vectors", "ngrams", "answers")
 _NEGATIONS = ("ない", "無い", "ぬ", "ん", "まい")
