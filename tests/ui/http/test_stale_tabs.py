@@ -1,11 +1,16 @@
-"""A tab acts only as the account that it shows."""
+"""A tab acts only as the account, and in the project, that it shows."""
 
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
+import gradio as gr
 from starlette.requests import Request
 
 from db.accounts import Accounts
+from db.projects import create_project
 from ui.http.logins import LoginRoutes
+from ui.page.frame import Frame
+from ui.page.panel import Panel
 from workbench.service import VISITOR
 
 
@@ -22,11 +27,31 @@ def test_a_request_is_refused_unless_its_tab_shows_the_login(connect, store):
         raw = [(key.encode(), value.encode()) for key, value in headers.items()]
         return routes.name_of(Request({"type": "http", "headers": raw, "query_string": b""}))
 
-    assert [acting_as(shown) for shown in (None, "花子", "boss", "")] == [
-        "花子",
-        "花子",
-        None,
-        None,
-    ]
+    assert (acting_as(None), acting_as("花子")) == ("花子", "花子")
+    assert (acting_as("boss"), acting_as("")) == (None, None)
     assert acting_as(VISITOR) == VISITOR
     assert acting_as("花子", login="") is None  # logged out in another tab, so not made a visitor
+
+
+def test_a_button_does_nothing_in_a_new_project_of_the_same_name(connect, settings):
+    create_project(pilot := settings.of_project("pilot"))
+    pressed = []
+
+    def choose(state, _fields):
+        pressed.append(True)
+        return state
+
+    with gr.Blocks() as page:
+        frame = Frame(connect(loaded=False).service)
+        frame.language.switch.render()
+        panel = Panel("failure", frame, actions=[choose], instant=True, starts_blank=True)
+
+    def press(shown):
+        request = SimpleNamespace(username="", query_params={"project": "pilot"}, session_hash="")
+        event = gr.EventData(None, {"action": "choose"})
+        return page.fns[panel.acted["id"]].fn(request, shown, "en", event)
+
+    shown = press(press({"state": {}}))
+    pilot.project_mark.write_text("of a project made anew")
+    assert "has been replaced" in press(shown)["html"]
+    assert len(pressed) == 2

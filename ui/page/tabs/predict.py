@@ -126,9 +126,8 @@ class PredictTab:
     def drop_fit(self, state: State, fields: Fields) -> State:
         shown, word = self._shown(state), fields["word"]
         event = saving.set_also_fits(bench_of(state), shown, word, False)
-        return _saved(
-            state, shown, event.to_undo, Message(f"removing {word}", f"これも可から外す：{word}")
-        )
+        what = Message(f"removing {word}", f"これも可から外す：{word}")
+        return _saved(state, shown, event.to_undo, what)
 
     def undo(self, state: State, _fields: Fields) -> State:
         """The latest save that is left, whichever pair it was for."""
