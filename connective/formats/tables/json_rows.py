@@ -1,33 +1,33 @@
-"""The objects of a JSONL file or of a JSON array."""
+"""The objects of a JSONL file, of a JSON array, or of a file of indented objects."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from connective.errors import TsunagiError
-from connective.formats.files import TextFile
+from connective.formats.files import MAX_LINE_CHARACTERS, TextFile, past_limit
 
-MAX_ARRAY_CHARACTERS = 20_000_000
 MAX_DEPTH = 100  # well within what Python can store and write again
 
 # pandas writes a missing value as NaN, which isn't JSON and would spoil an export.
 _decoder = json.JSONDecoder(parse_constant=lambda _: None)
 _SPACE = re.compile(r"\s*")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+# An array, or an object whose keys go on in the next line.
+_NOT_JSON_LINES = re.compile(r'\[|\{(?:.*[^\s}])?\s*\n\s*"')
+_OPENING = 4096  # characters, which are enough to tell
 
 
 def read_json(path: Path) -> Iterator[tuple[int, dict[str, Any] | TsunagiError]]:
-    """Each object with its line, or with its place in the array."""
-    lines = ((number, line) for number, line in enumerate(TextFile(path), 1) if line.strip())
-    head = list(islice(lines, 1))
-    numbered: Iterable[tuple[int, Any]]
-    if head and head[0][1].lstrip().startswith("["):
-        numbered = _items("".join(_within_array_limit(chain(head, lines), path)), path)
+    """Each object with its line in JSONL, or else with its place among the others."""
+    file = TextFile(path)
+    if _NOT_JSON_LINES.match(file.read(_OPENING).lstrip()):
+        numbered = _items(file.read(), path)
     else:
-        numbered = ((number, parse_json(line)) for number, line in chain(head, lines))
+        numbered = ((n, parse_json(line)) for n, line in enumerate(file, 1) if line.strip())
     for number, item in numbered:
         if not isinstance(item, dict | TsunagiError):
             item = TsunagiError("This isn't a JSON object.", "JSON オブジェクトではありません。")
@@ -56,25 +56,30 @@ def _invalid(error: ValueError) -> TsunagiError:
 def _depths(text: str, start: int) -> Iterator[tuple[int, int]]:
     """The depth and the offset after each bracket."""
     depth = 0
-    for token in _STRING_OR_BRACKET.finditer(text, start):
+    for token in _STRING_OR_BRACKET.finditer(text, start, start + MAX_LINE_CHARACTERS):
         if token[0][0] != '"':
             depth += 1 if token[0] in "[{" else -1
             yield depth, token.end()
 
 
 def _items(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """Parsed one by one, so that a spoilt item is one bad row."""
-    at = _past_space(text, text.index("[") + 1)
+    """Parsed one by one, so that a spoilt item is one bad row, and memory holds one at a time."""
+    at = _past_space(text, 0)
+    is_array = text.startswith("[", at)
+    at = _past_space(text, at + is_array)
     try:
         for number in count(1):
-            if text.startswith("]", at):
+            if text.startswith("]", at) if is_array else at == len(text):
                 break
             end = _end_of_item(text, at)
+            if end - at > MAX_LINE_CHARACTERS:
+                most = f"{MAX_LINE_CHARACTERS:,}"
+                raise past_limit(path.name, f"{most} characters in an item", f"1項目{most}文字")
             yield number, parse_json(text[at:end])
             at = _past_space(text, end)
             if text.startswith(",", at):
                 at = _past_space(text, at + 1)
-            elif not text.startswith("]", at):
+            elif is_array and not text.startswith("]", at):
                 raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
         if text[at + 1 :].strip():
             raise json.JSONDecodeError("Extra data", text, at + 1)
@@ -92,14 +97,3 @@ def _past_space(text: str, start: int) -> int:
     space = _SPACE.match(text, start)
     assert space is not None
     return space.end()
-
-
-def _within_array_limit(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[str]:
-    characters = 0
-    for _, line in lines:
-        if (characters := characters + len(line)) > MAX_ARRAY_CHARACTERS:
-            raise TsunagiError(
-                f"{path.name} is an array past the limit of 20 million characters. Use JSONL.",
-                f"{path.name} の配列が上限の2,000万文字を超えています。JSONL にしてください。",
-            )
-        yield line

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -80,15 +80,18 @@ def _bare(name: str) -> str:
 
 
 def read_rows(
-    path: Path, columns: Columns, required: Sequence[str]
+    path: Path, columns: Columns, required: Sequence[str], *, keep_empty: bool = False
 ) -> Iterator[tuple[int, Row | TsunagiError]]:
-    """Stream `(line, row)`. A spoilt row comes as its error, so that a caller may go on past it."""
+    """Stream `(line, row)`. A spoilt row comes as its error, so that a caller may go on past it.
+
+    A table's empty cells are left out of their row, unless `keep_empty`.
+    """
     headers = Headers(columns)
     if is_json(path):
         for line, row in read_json(path):
             yield line, headers.rename(row) if isinstance(row, dict) else row
     else:
-        yield from _under_header(read_cells(path, headers), headers, required, path)
+        yield from _under_header(read_cells(path, headers), headers, required, path, keep_empty)
 
 
 def read_cells(path: Path, headers: Headers | None = None) -> Cells:
@@ -121,8 +124,7 @@ def likely_headers(path: Path) -> list[str]:
     """As written, whether they are known or not. In JSON they are the first rows' keys."""
     if is_json(path):
         rows = [row for _, row in islice(read_json(path), HEADER_WITHIN) if isinstance(row, dict)]
-        # Label Studio keeps a task's columns under "data".
-        written = [k for r in rows for k in (r["data"] if isinstance(r.get("data"), dict) else r)]
+        written = [key for row in rows for key in _columns_in(row)]
     else:
         lines = (cells for _, cells in islice(read_cells(path), HEADER_WITHIN))
         filled = [[cell for cell in cells if cell.strip()] for cells in lines]
@@ -131,12 +133,20 @@ def likely_headers(path: Path) -> list[str]:
     return list(dict.fromkeys(filter(None, headers)))[:_MOST_OFFERED]
 
 
+def _columns_in(row: Row) -> Row:
+    """Annotation tools keep a task's columns one or two levels down."""
+    for key in "task", "data", "fields":
+        row = row[key] if isinstance(row.get(key), dict) else row
+    return row
+
+
 def is_json(path: Path) -> bool:
-    return format_of(path) in (".jsonl", ".ndjson", ".json")
+    """Label Studio's storage names each file by a number alone."""
+    return format_of(path) in (".jsonl", ".ndjson", ".json") or path.name.isdecimal()
 
 
 def _under_header(
-    records: Cells, headers: Headers, required: Sequence[str], path: Path
+    records: Cells, headers: Headers, required: Sequence[str], path: Path, keep_empty: bool
 ) -> Iterator[tuple[int, Row | TsunagiError]]:
     header = _find_header(records, headers, required, path)
     for line, cells in records:
@@ -151,7 +161,9 @@ def _under_header(
                 ),
             )
         else:
-            yield line, {name: c for name, c in zip(header, cells, strict=False) if name and c}
+            # A workbook's row ends with its last value.
+            named = zip_longest(header, cells, fillvalue="")
+            yield line, {name: cell for name, cell in named if name and (cell or keep_empty)}
 
 
 def _find_header(

@@ -23,7 +23,7 @@ from connective.formats.archives import opened_archive
 from connective.formats.files import past_limit, read_bytes
 
 MAX_UNPACKED_MIB = 1024
-MAX_CELLS = 20_000_000  # a full sheet of our own export has 19 columns
+MAX_CELLS = 20_000_000
 # Excel's own limits.
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
