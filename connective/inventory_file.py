@@ -17,7 +17,7 @@ from connective.inventory import (
     parse_connective,
     shipped_inventory,
 )
-from connective.label_sets import read_label_set
+from connective.label_sets import LabelSet, read_label_set, rename_in_file
 from connective.settings import Settings
 
 MAX_OWN_CONNECTIVES = 500
@@ -75,6 +75,17 @@ class InventoryFile:
                     f"{word[:40]!r} isn't one of your own connectives.",
                     f"「{word[:40]}」は自分の接続詞ではありません。",
                 )
+
+    def rename_label(self, old: str, new: str) -> LabelSet:
+        """In the file alone. `db.labels.renaming` takes the votes along."""
+        if not self._is_label_set:
+            raise TsunagiError(
+                "Only a project's own labels can be renamed.",
+                "名前を変更できるのは、プロジェクト独自のラベルだけです。",
+            )
+        with FileLock(self._path.with_suffix(".lock")):
+            rename_in_file(self._path, old, new)
+        return read_label_set(self._path)
 
     def _parse(self) -> Inventory:
         """A user's definition stands even if the word has been shipped since. The 21 don't."""

@@ -1,7 +1,7 @@
 """A project's own labels, such as a treebank's discourse relations, in place of connectives."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -25,6 +25,7 @@ _COLUMNS: Columns = {
     "gloss_ja": (),
     "key": ("キー",),
     "connectives": ("connective", "接続詞"),
+    "was": ("旧名",),
 }
 _EXPECTED = {
     "label": ("1 to 60 characters, with no 、", "「、」を含まない1〜60文字"),
@@ -44,11 +45,15 @@ class LabelClass(Connective):
 class LabelSet(Inventory):
     is_label_set, label_key, special_labels = True, "label", ()
 
-    def __init__(self, classes: Iterable[LabelClass]) -> None:
-        self.classes = list(classes)
+    def __init__(
+        self, classes: Iterable[LabelClass], renamed: Mapping[str, str] | None = None
+    ) -> None:
+        """`renamed` gives today's name for each former one."""
+        self.classes, self._renamed = list(classes), dict(renamed or {})
         super().__init__(self.classes, "labels")
         self.longest_first = ()  # no label is taken off the start of a sentence
-        self._by_folded = {_folded(word): word for word in self.words}
+        self._by_folded = {_folded(old): new for old, new in self._renamed.items()}
+        self._by_folded |= {_folded(word): word for word in self.words}
 
     @property
     def keys(self) -> dict[str, str]:
@@ -59,8 +64,15 @@ class LabelSet(Inventory):
     def select(self, name: InventoryName) -> "LabelSet":
         return self
 
+    def current_name(self, name: str) -> str | None:
+        """Of the label that has or had this name, in any letter case."""
+        return self._by_folded.get(_folded(name))
+
+    def former_names(self, label: str) -> list[str]:
+        return [old for old, new in self._renamed.items() if new == label]
+
     def label_for(self, written: object) -> str:
-        if label := self._by_folded.get(_folded(word := _tidied(written))):
+        if label := self.current_name(word := _tidied(written)):
             return label
         listed = ", ".join(self.words[:20]) + ", …" * (len(self) > 20)
         raise TsunagiError(
@@ -69,11 +81,11 @@ class LabelSet(Inventory):
         )
 
     def write(self, path: Path) -> None:
-        rows = (
-            [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, " ".join(c.connectives)]
-            for c in self.classes
-        )
-        write_csv(path, [list(_COLUMNS), *rows])
+        def cells(c: LabelClass) -> list[str]:
+            lists = " ".join(c.connectives), "、".join(self.former_names(c.word))
+            return [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, *lists]
+
+        write_csv(path, [list(_COLUMNS), *map(cells, self.classes)])
 
 
 def _tidied(written: object) -> str:
@@ -104,16 +116,43 @@ class _LabelRow(BaseModel):
 
 def read_label_set(path: Path) -> LabelSet:
     classes: list[LabelClass] = []
+    renamed: dict[str, str] = {}
     for line, row in read_rows(path, _COLUMNS, ["label"]):
         try:
             classes.append(_parse(row, classes))
+            for old in _former_names(row):
+                if (other := renamed.setdefault(old, classes[-1].word)) != classes[-1].word:
+                    raise TsunagiError(
+                        f"{old} is the former name of {other} already.",
+                        f"「{old}」はすでに「{other}」の旧名です。",
+                    )
         except TsunagiError as error:
             raise error.at(f"{path.name}:{line}") from error
     if len(classes) < 2:
         raise TsunagiError(
             f"{path.name} needs two labels or more.", f"{path.name} にはラベルが二つ以上必要です。"
         )
-    return LabelSet(classes)
+    return LabelSet(classes, renamed)
+
+
+def rename_in_file(path: Path, old: str, new: str) -> None:
+    """The row may have its new name already. Its old one goes under `was`, and all else stays."""
+    labels, new = read_label_set(path), _tidied(new)
+    name = labels.label_for(old if labels.current_name(old) else new)
+    rows = [row for _, row in read_rows(path, _COLUMNS, ["label"], keep_empty=True)]
+    kept = [row | {"was": row.get("was", "")} for row in rows if isinstance(row, dict)]
+    row = kept[labels.words.index(name)]
+    former = dict.fromkeys([*_former_names(row), name if name != new else old])
+    row |= {"label": new, "was": "、".join(word for word in former if word != new)}
+    classes: list[LabelClass] = []
+    for each in kept:  # a name that the file can't have is refused before it is written
+        classes.append(_parse(each, classes))
+    write_csv(path, [list(row), *(list(each.values()) for each in kept)])
+
+
+def _former_names(row: Row | TsunagiError) -> list[str]:
+    written = row.get("was") if isinstance(row, dict) else None
+    return [name for part in str(written or "").split("、") if (name := _tidied(part))]
 
 
 def _parse(row: Row | TsunagiError, earlier: list[LabelClass]) -> LabelClass:

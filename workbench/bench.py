@@ -1,8 +1,10 @@
 """The first argument of every action: a project, and the user who is working on it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from connective.errors import TsunagiError
 from connective.inventory import Inventory
 from connective.settings import Settings, local_user
 from workbench.project import Project
@@ -15,6 +17,15 @@ class Workbench:
 
     project: Project
     user: User = field(default_factory=User)
+
+    def __post_init__(self) -> None:
+        """Before any action begins, stored votes follow a label that was renamed in its file."""
+        # A file or database that can't be used is reported by the action that needs it.
+        with suppress(TsunagiError, OSError):
+            if self.project.settings.label_set.exists():
+                from db.labels.renaming import follow_renames
+
+                follow_renames(self.project.store)
 
     @classmethod
     def for_operator(cls, settings: Settings) -> "Workbench":

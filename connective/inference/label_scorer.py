@@ -1,6 +1,7 @@
 """Scores for a project's own labels, from the connectives that express them (a verbalizer)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -57,9 +58,20 @@ def _shares(source: Scorer, classes: Sequence[LabelClass]) -> Tensor:
     return shares / shares.sum(1, keepdim=True).clamp(min=1e-12)
 
 
+def _names_now(known: LabelSet, labels: LabelSet) -> dict[str, str]:
+    """A renamed label keeps what was learned for it. Of several that were merged, one does."""
+    names: dict[str, str] = {}
+    for word in known.words:
+        if (name := labels.current_name(word)) and name not in (*known.words, *names.values()):
+            names[word] = name
+    return names
+
+
 def label_scorer(source: Scorer, labels: LabelSet, known: LabelSet, head: Head | None) -> Scorer:
     """`head` was made for the `known` labels. New ones start from their connectives."""
-    trained = head.words if head else []
+    names = _names_now(known, labels)
+    known = LabelSet(replace(c, word=names.get(c.word, c.word)) for c in known.classes)
+    trained = [names.get(word, word) for word in head.words] if head else []
     words = [*trained, *(word for word in labels.words if word not in trained)]
     new, features = len(words) - len(trained), len(source.head.centre) + CODE_WIDTH
     rows = {
