@@ -18,6 +18,7 @@ from db.labels.search import Filter, all_matches
 from db.labels.store import LabelStore
 from db.transfer.disputes import DISPUTE_KEYS, dispute_keys
 from db.transfer.tools.common import OUR_PAIR
+from db.transfer.tools.registry import without_marks
 
 FORMATS = (".jsonl", *TABLE_WRITERS)
 # A table has fixed columns. Any other keys travel in `extra`, as JSON, which keeps their types.
@@ -47,7 +48,8 @@ class Selection:
 
     def rows_of(self, history: History, inventory: Inventory) -> list[Row]:
         if (current := history.current()) is None:
-            return [history.pair.as_row() | {"split": history.split, OUR_PAIR: history.id}]
+            row = history.pair.as_row() | {"split": history.split, OUR_PAIR: history.id}
+            return [without_marks(row, inventory)]
         events = [event for event, _ in history.standing()] if self.votes else [current]
         return [self._row(event, history.tied_votes(), inventory) for event in events]
 
@@ -101,8 +103,10 @@ def as_row(event: LabelEvent, inventory: Inventory, rivals: Sequence[Label] = ()
         for word, stored in used.items()
     ]
     row["split"] = event.split
-    row = with_label_key(row, inventory)
-    return row | {key: value for key, value in label.pair.extra.items() if key not in row}
+    taken = (*row, inventory.label_key)
+    if extra := {key: value for key, value in label.pair.extra.items() if key not in taken}:
+        row = without_marks(row | extra, inventory)
+    return with_label_key(row, inventory)
 
 
 def _every_type_early(rows: Iterator[Row], folder: Path) -> Iterator[str]:

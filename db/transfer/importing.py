@@ -1,7 +1,7 @@
 """Pairs and labels in. A file is one transaction, and importing it twice adds nothing."""
 
 import pickle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from connective.errors import Message, TsunagiError
+from connective.errors import Message, TsunagiError, joined
 from connective.pairs import Pair
 from connective.settings import local_user
 from db.labels.history import History, LabelEvent, says_the_same, seat_of
@@ -18,6 +18,7 @@ from db.labels.label import MINED, Label
 from db.labels.ledger import Ledger, changing
 from db.labels.store import LabelStore
 from db.schema import CounterRow, ImportRow, RepeatRow, timestamp
+from db.transfer.label_rows import CarriedLabel
 from db.transfer.sources import Source
 
 Item = tuple[str, Pair, Label | None]  # with the pair's key
@@ -32,17 +33,23 @@ class ImportReport:
     added: int = 0
     unlabelled: int = 0  # of those added
     duplicates: int = 0
+    changed: int = 0  # each took the place of a stored label in its seat
     replaced: int = 0  # by a later row of the same file
     superseded: int = 0  # in the pair's history already, and changed since
     outdated: int = 0  # older than the same person's stored label, so added to the history only
     rejected: int = 0
     rejections: list[Message] = field(default_factory=list)  # the first few, with line and cause
+    by_spelling: int = 0  # rows whose best label is only the first of a sorted list
+    passed_over: list[str] = field(default_factory=list)  # see `Source`
     number: int | None = None  # to undo it by; None if it changed nothing
 
     @property
     def summary(self) -> Message:
         en = f"{self.added:,} added, {self.duplicates:,} already stored, {self.rejected:,} rejected"
         ja = f"追加 {self.added:,} 件、登録済み {self.duplicates:,} 件、不備 {self.rejected:,} 件"
+        if self.changed:
+            en += f", {self.changed:,} replaced a stored label (kept in its history)"
+            ja += f"、登録済みのラベルを置き換えたもの {self.changed:,} 件（履歴に保存）"
         if self.replaced:
             en += f", {self.replaced:,} replaced by a later row of the file"
             ja += f"、同じファイルの後の行で置き換えられたもの {self.replaced:,} 件"
@@ -57,7 +64,26 @@ class ImportReport:
             ja += (
                 f"。追加分のうち {self.unlabelled:,} 件はラベルがなく、「ラベル付け」タブに回ります"
             )
-        return Message(en + ".", ja + "。")
+        return joined((en + ".", ja + "。"), *self.cautions)
+
+    @property
+    def cautions(self) -> list[Message]:
+        """Where the file may have meant something else."""
+        cautions = []
+        if self.by_spelling:
+            rows = f"{self.by_spelling:,}"
+            en = f"doccano rows whose best label was picked from several by spelling: {rows}."
+            ja = f"doccano でラベルが複数あり、文字の順で最良を決めた行：{rows} 件。"
+            cautions.append(Message(en, ja))
+        if names := ", ".join(name[:40] for name in self.passed_over):
+            en = f"Labels under {names} were not read as answers; --columns label=NAME reads them."
+            ja = f"{names} にあるラベルは回答として読んでいません。読むにはラベルの列に指定します。"
+            cautions.append(Message(en, ja))
+        return cautions
+
+    def note_doubts(self, source: Source) -> None:
+        self.by_spelling = source.by_spelling
+        self.passed_over = [name for name, _ in source.passed_over.most_common(5)]
 
 
 def import_labels(
@@ -80,22 +106,42 @@ def import_labels(
             pickle.dump(chunk, spool)
             chunks += 1
             on_progress(len(chunk))
+        report.note_doubts(source)
         spool.seek(0)
         with database.writing() as session:
             if database.is_sqlite:
                 session.connection().exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
-            number = session.get_one(CounterRow, ImportRow.__tablename__).last + 1
+            number = _next_number(session)
             for _ in range(chunks):
                 with changing(session, actor, number) as ledger:
                     repeats = _store(ledger, pickle.load(spool), number, report)
                 _note_repeats(session, number, repeats)
-            if report.added or report.outdated:
+            if report.added or report.changed or report.outdated:
                 _record(session, number, path, actor, report)
             else:
                 session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
             if source.defined:
                 store.inventory_file.restore(source.defined)
     return report
+
+
+def rehearse(store: LabelStore, source: Source, read: Sequence[Label | Pair]) -> ImportReport:
+    """What importing these of a source's rows would do. Nothing is written."""
+    report = ImportReport()
+    report.note_doubts(source)
+    with store.database.reading() as session:
+        number = _next_number(session)
+        _store(Ledger(session, "", number), list(map(_item, read)), number, report)
+    return report
+
+
+def _next_number(session: Session) -> int:
+    return session.get_one(CounterRow, ImportRow.__tablename__).last + 1
+
+
+def _item(read: Label | Pair) -> Item:
+    pair, label = (read.pair, read) if isinstance(read, Label) else (read, None)
+    return pair.key, pair, label
 
 
 def _good_rows(
@@ -107,8 +153,7 @@ def _good_rows(
             report.rejections += [item.message] * (report.rejected <= _REJECTIONS_KEPT)
             on_rejection(item.message)
         else:
-            pair, label = (item.pair, item) if isinstance(item, Label) else (item, None)
-            yield pair.key, pair, label
+            yield _item(item)
 
 
 def _store(
@@ -140,7 +185,10 @@ def _add(ledger: Ledger, history: History, label: Label, number: int, report: Im
     # A seat that was emptied takes the file's label: that is how an export restores one.
     rivals = [(event, old) for event, old in history.standing() if _may_be_theirs(label, old)]
     seated = next((old for _, old in rivals if seat_of(old) == seat_of(label)), None)
-    if any(event.import_id != number for event, _ in rivals) and _was_stored(label, history):
+    may_restore = not isinstance(label, CarriedLabel) and all(
+        event.import_id == number for event, _ in rivals
+    )
+    if not may_restore and _was_stored(label, history):
         report.superseded += 1
     elif seated and "" < label.labelled_at < seated.labelled_at:
         event = ledger.new_event(history, "import", label)
@@ -152,6 +200,8 @@ def _add(ledger: Ledger, history: History, label: Label, number: int, report: Im
         history.add(ledger.new_event(history, "import", label))
         if earlier and earlier.import_id == number:
             report.replaced += 1
+        elif earlier:
+            report.changed += 1
         else:
             report.added += 1
 

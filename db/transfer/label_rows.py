@@ -18,10 +18,15 @@ from connective.pairs import (
 from db.labels.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.transfer.disputes import split_dispute
 from db.transfer.label_details import LabelDetails
-from db.transfer.tools.common import OUR_PAIR, REJECTED
+from db.transfer.tools.carried import is_exported
+from db.transfer.tools.common import BY_SPELLING, CARRIED, OUR_PAIR, REJECTED
 
 LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra", "text"], ()) | PAIR_COLUMNS
-_OUR_KEYS = {*LABEL_KEYS, "split", OUR_PAIR}
+_OUR_KEYS = {*LABEL_KEYS, "split", OUR_PAIR, CARRIED, BY_SPELLING}
+
+
+class CarriedLabel(Label):
+    """It went to another tool with its pair. Its return says nothing new, so it revives nothing."""
 
 
 def parse_columns(written: str | Mapping[str, str]) -> dict[str, str]:
@@ -56,10 +61,6 @@ def columns_with(named: Mapping[str, str], inventory: Inventory) -> Columns:
     others = {name: aliases for name, aliases in usual.items() if name not in taken}
     displaced: Columns = {f"imported_{name}": (name,) for name in taken}
     return others | displaced | {name: (header,) for name, header in named.items()}
-
-
-def is_exported(row: Row) -> bool:
-    return bool(row.get("labelled_at") and row.get("origin") in ORIGINS and row.get("split"))
 
 
 def unpack_cells(row: Row) -> Row:
@@ -110,7 +111,7 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
         extra |= {"note": details.note} if details.note else {}
         check_extra(pair)
         return pair
-    return Label(
+    return (CarriedLabel if CARRIED in row else Label)(
         pair,
         connective,
         also_fits=listed_words(own.get("also_fits") or [], inventory),

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from connective.errors import Message, TsunagiError
 from db.database import Database
 from db.labels.ledger import changing
-from db.schema import ImportRow, LabelEventRow, PairRow, RepeatRow
+from db.schema import CounterRow, ImportRow, LabelEventRow, PairRow, RepeatRow
 
 _CHUNK = 900  # an older SQLite takes 999 parameters in a statement
 _IN_BULK = {"synchronize_session": False}
@@ -22,6 +22,11 @@ def undo_import(database: Database, number: int) -> Message:
     """Take out its labels and pairs, but for what another import holds or a person has labelled."""
     with database.writing() as session:
         if (row := session.get(ImportRow, number)) is None:
+            if 0 < number <= session.get_one(CounterRow, ImportRow.__tablename__).last:
+                return Message(
+                    f"Import {number} has been undone already.",
+                    f"取り込み {number} は取り消し済みです。",
+                )
             raise TsunagiError(f"There is no import {number}.", f"取り込み {number} はありません。")
         session.execute(delete(RepeatRow).where(RepeatRow.import_id == number))
         _pass_to_next_import(session, number)

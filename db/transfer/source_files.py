@@ -1,4 +1,4 @@
-"""The files of an import that holds several: doccano's zip, or the folder that it unpacks to."""
+"""The files of an import that holds several: a zip or a folder, as doccano's or a storage's."""
 
 import shutil
 from collections.abc import Iterator
@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 from connective.errors import Message, TsunagiError
 from connective.formats.archives import opened_archive
 from connective.formats.files import format_of, past_limit, read_bytes
+from connective.formats.tables.rows import is_json
 
-MAX_FILES = 1000
+MAX_FILES = 100_000
 _MAX_MIB = 1024
 _TABLES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 
@@ -19,7 +20,7 @@ def tables_in(folder: Path) -> list[Path]:
     """Empty if it holds anything else too."""
     files = (file for file in sorted(folder.rglob("*")) if file.is_file())
     shown = [file for file in files if not _is_hidden(file.relative_to(folder).as_posix())]
-    return shown if all(format_of(file) in _TABLES for file in shown) else []
+    return shown if all(_is_table(file.name) for file in shown) else []
 
 
 @contextmanager
@@ -45,7 +46,9 @@ def unpacked_tables(path: Path, scratch: Path | None) -> Iterator[list[Path]]:
 
 
 def _is_table(name: str) -> bool:
-    return not _is_hidden(name) and format_of(Path(name)) in _TABLES
+    if name.endswith("/") or _is_hidden(name):
+        return False
+    return format_of(Path(name)) in _TABLES or is_json(Path(name))
 
 
 def _is_hidden(name: str) -> bool:

@@ -1,5 +1,6 @@
 """What a file holds for the store: labels and pairs from tables, or pairs mined from text."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -25,14 +26,14 @@ from db.labels.label import Label
 from db.transfer.label_rows import (
     columns_with,
     definitions_in,
-    is_exported,
     parse_row,
     unpack_cells,
 )
 from db.transfer.running_text import pairs_in_text
 from db.transfer.source_files import tables_in, unpacked_tables
-from db.transfer.tools.common import ToolFile, sentences_in
-from db.transfer.tools.registry import TOOL_HEADERS, plain_rows, tool_of
+from db.transfer.tools.common import BY_SPELLING, Judgements, ToolFile, sentences_in
+from db.transfer.tools.registry import TOOL_HEADERS, TOOL_MARKS, plain_rows, tool_of
+from db.transfer.tools.unread import keys_with_labels
 
 MAX_ROWS = 5_000_000
 _ADVICE = Message(
@@ -59,6 +60,9 @@ class Source:
     scratch: Path | None = None  # where a zip is unpacked
     defined: list[Connective] = field(default_factory=list)
     is_text: bool = False  # known once the reading has begun
+    by_spelling: int = 0  # rows so far whose tool had sorted their several labels
+    # Keys of unlabelled rows that hold labels, under a name that doesn't say they are answers.
+    passed_over: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
         self._columns = columns_with(self.named, self.inventory)
@@ -114,11 +118,11 @@ class Source:
             return
         for judgement in judgements:
             try:
-                yield self._parse(judgement)
+                yield self._parse(judgement, file) if isinstance(judgement, dict) else judgement
             except TsunagiError as error:
                 yield error
 
-    def _parse(self, row: Row) -> Label | Pair:
+    def _parse(self, row: Row, file: ToolFile) -> Label | Pair:
         own = [*self.inventory.own]  # a word that has been shipped since keeps its definition too
         definitions = [] if self.inventory.is_label_set else definitions_in(row)
         new = [c for c in definitions if all(c.word != other.word for other in own)]
@@ -128,6 +132,9 @@ class Source:
         parsed = parse_row(row, inventory)
         self.inventory = inventory
         self.defined += new
+        self.by_spelling += BY_SPELLING in row
+        if isinstance(parsed, Pair) and not self.is_text:
+            self.passed_over.update(keys_with_labels(parsed.extra, file))
         return parsed
 
     def _is_from_a_tool(self, path: Path) -> bool:
@@ -159,17 +166,16 @@ class Source:
             cells = found
         # A spreadsheet's user may have retyped a tool's headers. Any other file's stay as written.
         head, file = list(islice(cells, HEADER_WITHIN)), self._tool_file(path)
-        respelt = (TOOL_HEADERS.rename(row) for _, row in head if isinstance(row, dict))
-        is_tools = any(tool_of(row, file) and not is_exported(row) for row in respelt)
-        rename = TOOL_HEADERS.rename if is_tools else dict
+        respelt = (_tools_cells(row) for _, row in head if isinstance(row, dict))
+        tidied = _tools_cells if any(tool_of(row, file) for row in respelt) else _filled
         return (
-            (line, unpack_cells(rename(row)) if isinstance(row, dict) else row)
+            (line, unpack_cells(tidied(row)) if isinstance(row, dict) else row)
             for line, row in chain(head, cells)
         )
 
     def _cells(self, path: Path, required: list[str]) -> Rows:
         """The header is looked for at once."""
-        rows = read_rows(path, self._columns, required)
+        rows = read_rows(path, self._columns, required, keep_empty=True)
         return chain(list(islice(rows, 1)), rows)
 
     def _cells_with_one_text(self, path: Path) -> Rows | None:
@@ -184,9 +190,16 @@ class Source:
         keys: set[str] = set()
         for row in objects:
             try:
-                keys.update(*_plain(row, file))
+                judgements = _plain(row, file)
             except TsunagiError:  # the row is a tool's, and will be reported in its turn
                 return
+            for judgement in judgements:
+                if isinstance(judgement, dict):
+                    keys.update(judgement)
+                elif tool_of(row, file):
+                    return
+                else:
+                    keys.update(row, self._sentences if "text" in row else ())
         # A tool's first tasks may be waiting for their answers.
         is_tools = any(tool_of(row, file) for row in objects)
         required = self._sentences if is_tools else self._required
@@ -209,11 +222,20 @@ class Source:
         raise NoHeaderError(*joined(as_table, as_text))
 
 
-def _plain(row: Row | TsunagiError, file: ToolFile) -> list[Row]:
+def _plain(row: Row | TsunagiError, file: ToolFile) -> Judgements:
     if isinstance(row, TsunagiError):
         raise row
-    # An export may carry a tool's keys along, and they say nothing about its labels.
-    return [row] if is_exported(row) else plain_rows(row, file)
+    return plain_rows(row, file)
+
+
+def _filled(cells: Row) -> Row:
+    return {name: cell for name, cell in cells.items() if cell}
+
+
+def _tools_cells(cells: Row) -> Row:
+    """An empty cell counts where it tells the tool, or that its user gave no label."""
+    named = TOOL_HEADERS.rename(cells).items()
+    return {k: cell for k, cell in named if cell or k in TOOL_MARKS or k.lower() == "label"}
 
 
 def _are_documents(objects: list[Row], file: ToolFile) -> bool:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
+from connective.formats.outputs import LABELLING_CONFIG, LABELS, TASKS, check_output
 from connective.settings import DEFAULT_PROJECT
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
@@ -25,8 +26,8 @@ def import_(
     pairs: Annotated[
         Path,
         Argument(
-            help="Pairs (.jsonl, .json, .csv, .tsv, .xlsx), an export of Label Studio, doccano or "
-            "Prodigy, or text to mine."
+            help="Pairs (.jsonl, .json, .csv, .tsv, .xlsx), an export of Label Studio, doccano, "
+            "Prodigy or Argilla, or text to mine."
         ),
     ],
     columns: Annotated[
@@ -89,6 +90,13 @@ def export(
     origin: Annotated[
         str, Option(help="typed, queue, imported or mined; unlabelled for pairs with no label.")
     ] = "",
+    names_and_notes: Annotated[
+        bool,
+        Option(
+            "--names-and-notes",
+            help="For huggingface: publish real names, notes and all other keys too.",
+        ),
+    ] = False,
     model: options.Model = None,
     device: options.Device = None,
     project: options.Project = None,
@@ -101,9 +109,14 @@ def export(
     if shape == "label-studio":
         _export_tasks(bench, file, selection, model)
         return
-    write = transfer.export_dataset if shape else transfer.export_file
-    count = write(bench, file, selection)
+    if shape:
+        count = transfer.export_dataset(bench, file, selection, names_and_notes)
+    else:
+        check_output(file, LABELS)
+        count = transfer.export_file(bench, file, selection)
     print(f"{count:,} {'pairs' if origin == 'unlabelled' else 'labels'} written to {file}.")
+    if shape and not names_and_notes:
+        note("Annotators have pseudonyms, and notes and carried keys are left out.")
 
 
 def _export_tasks(bench: Workbench, file: Path, selection: "Selection", model: str | None) -> None:
@@ -112,10 +125,12 @@ def _export_tasks(bench: Workbench, file: Path, selection: "Selection", model: s
 
     if file.suffix.lower() != ".json" or not file.parent.is_dir():
         raise TsunagiError(f"Can't write {file}: name a .json file in a folder that exists.")
+    check_output(file, TASKS)
+    check_output(config := file.with_suffix(".config.xml"), LABELLING_CONFIG)
     total, predictor = transfer.count_tasks(bench, selection), load_predictor(bench, model)
     with progress("Predicting", total) as advance:
         count = transfer.export_tasks(bench, file, selection, predictor, advance)
-    with replacing(config := file.with_suffix(".config.xml")) as draft:
+    with replacing(config) as draft:
         draft.write_text(transfer.labelling_config(bench), encoding="utf-8")
     print(f"{count:,} tasks written to {file}, and their labelling config to {config}.")
 

@@ -45,7 +45,8 @@ def _config(bench: Workbench, file: Path, _query: Query) -> None:
 
 
 def _dataset(bench: Workbench, file: Path, query: Query) -> None:
-    transfer.export_dataset(bench, folder := file.with_suffix(""), _selection(bench, query))
+    folder, is_named = file.with_suffix(""), query.get("names-and-notes") in ("", "1", "true")
+    transfer.export_dataset(bench, folder, _selection(bench, query), is_named)
     shutil.make_archive(str(folder), "zip", folder)
 
 

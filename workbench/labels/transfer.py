@@ -14,7 +14,7 @@ from db.labels.search import LABELLED_OR_WAITING, UNLABELLED, Filter
 from db.schema import ImportRow
 from db.transfer import past_imports
 from db.transfer.exporting import FORMATS, Selection, export_labels
-from db.transfer.importing import ImportReport, import_labels
+from db.transfer.importing import ImportReport, import_labels, rehearse
 from db.transfer.label_rows import parse_columns
 from db.transfer.publishing import label_studio
 from db.transfer.publishing.dataset import write_dataset
@@ -44,6 +44,8 @@ class Preview:
     rejected: int = 0
     rejections: list[Message] = field(default_factory=list)
     annotators: int = 0
+    changed: int = 0  # stored labels that the import would replace
+    cautions: list[Message] = field(default_factory=list)
     is_whole: bool = True  # False: the counts are of the file's first rows
 
 
@@ -63,12 +65,13 @@ def preview_import(bench: Workbench, file: Path, columns: Columns = "") -> Previ
         return Preview(source.headers(), error.cause)
     rejections = [item.message for item in items if isinstance(item, TsunagiError)]
     labels = [item for item in items if isinstance(item, Label)]
+    good = [item for item in items if not isinstance(item, TsunagiError)]
+    rehearsal = rehearse(bench.project.store, source, good)
     rows = [
         (item.pair.first, item.connective, item.pair.second, item.origin, item.annotator)
         if isinstance(item, Label)
         else (item.first, None, item.second, None, "")
-        for item in items
-        if not isinstance(item, TsunagiError)
+        for item in good
     ]
     return Preview(
         [] if source.is_text else source.headers(),
@@ -78,6 +81,8 @@ def preview_import(bench: Workbench, file: Path, columns: Columns = "") -> Previ
         rejected=len(rejections),
         rejections=rejections[:_ROWS_SHOWN],
         annotators=len({label.annotator for label in labels} - {""}),
+        changed=rehearsal.changed,
+        cautions=rehearsal.cautions,
         is_whole=len(items) < _ROWS_PREVIEWED,
     )
 
@@ -133,13 +138,16 @@ def select_pairs(
 def export_file(bench: Workbench, file: Path, selection: Selection | None = None) -> int:
     """Returns the number of rows."""
     chosen, store = selection or Selection(), bench.project.store
+    _spare_the_only_copy(bench, file)
     return export_labels(store, file, votes=chosen.votes, split=chosen.split, wanted=chosen.wanted)
 
 
 @action(Role.ADMIN)
-def export_dataset(bench: Workbench, folder: Path, selection: Selection) -> int:
+def export_dataset(
+    bench: Workbench, folder: Path, selection: Selection, names_and_notes: bool = False
+) -> int:
     """Returns the number of rows."""
-    return write_dataset(bench.project.store, selection, folder)
+    return write_dataset(bench.project.store, selection, folder, names_and_notes)
 
 
 @action(Role.ADMIN)
@@ -165,6 +173,7 @@ def export_tasks(
             f"Label Studio 用に書き出せるのは{MAX_SERVED_TASKS:,}組までです。絞り込むか、"
             "tsunagi export tasks.json --format label-studio を使ってください。",
         )
+    _spare_the_only_copy(bench, file)
     model = predictor or bench.project.model.predictor()
     return label_studio.write_tasks(
         _with_the_queue(selection).histories(bench.project.store),
@@ -177,6 +186,12 @@ def export_tasks(
 def labelling_config(bench: Workbench) -> str:
     """The form, in XML, that Label Studio needs for this project's tasks."""
     return label_studio.labelling_config(bench.inventory)
+
+
+def _spare_the_only_copy(bench: Workbench, file: Path) -> None:
+    """On a new machine, `export` may have been typed for `import`."""
+    if file.exists() and file.stat().st_size and not count_tasks(bench, Selection(), 1):
+        raise TsunagiError(f"This project holds no pair, so {file} is left as it is.")
 
 
 def _with_the_queue(selection: Selection) -> Selection:

@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
@@ -13,15 +13,18 @@ from typing import Any
 from connective.agreement import Unit, agreement
 from connective.errors import TsunagiError
 from connective.formats.markdown_text import as_markdown
+from connective.formats.tables.rows import Row
 from connective.inventory import Inventory
 from db.labels.history import History
 from db.labels.store import LabelStore
 from db.transfer.exporting import Selection, in_columns, table_columns
+from db.transfer.publishing.pseudonyms import Pseudonyms
 
 # The Hub's own name for dev is validation.
 _SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 _WRITTEN_TOGETHER = 20_000  # pairs
 _NO_LABEL = "(no label)"
+_PSEUDONYMOUS = "Annotators have numbers in place of their names, and their notes are left out.\n"
 
 
 @dataclass
@@ -44,7 +47,9 @@ class _Tally:
         return sum(count for (its, _), count in self.rows.items() if its == split)
 
 
-def write_dataset(store: LabelStore, selection: Selection, folder: Path) -> int:
+def write_dataset(
+    store: LabelStore, selection: Selection, folder: Path, names_and_notes: bool = False
+) -> int:
     """Returns the number of rows. A folder that holds anything is left alone."""
     folder, inventory = folder.resolve(), store.inventory_file.current()
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
@@ -52,13 +57,18 @@ def write_dataset(store: LabelStore, selection: Selection, folder: Path) -> int:
             f"{folder} exists already. Name a new folder, or an empty one.",
             f"{folder} はすでにあります。新しいフォルダか、空のフォルダを指定してください。",
         )
+    pseudonyms, title = Pseudonyms(store.database), store.database.settings.project
+    published = dict if names_and_notes else pseudonyms.published
+    if not names_and_notes and pseudonyms.names_someone(title):
+        title = "Pairs of Japanese sentences"
     draft = folder.with_name(f".{uuid.uuid4().hex}")
     try:
         (draft / "data").mkdir(parents=True)
-        tally = _write_splits(selection.histories(store), selection, inventory, draft / "data")
+        histories = selection.histories(store)
+        tally = _write_splits(histories, selection, inventory, draft / "data", published)
         if not tally.rows:
             raise TsunagiError("There is no pair to export.", "書き出す文の組がありません。")
-        card = _card(store.database.settings.project, tally, inventory, selection.votes)
+        card = _card(title, tally, inventory, selection.votes, names_and_notes)
         (draft / "README.md").write_text(card, encoding="utf-8", newline="\n")
         folder.mkdir(exist_ok=True)
         for name in "data", "README.md":
@@ -69,7 +79,11 @@ def write_dataset(store: LabelStore, selection: Selection, folder: Path) -> int:
 
 
 def _write_splits(
-    histories: Iterable[History], selection: Selection, inventory: Inventory, folder: Path
+    histories: Iterable[History],
+    selection: Selection,
+    inventory: Inventory,
+    folder: Path,
+    published: Callable[[Row], Row],
 ) -> _Tally:
     try:
         import pyarrow as pa
@@ -90,7 +104,7 @@ def _write_splits(
             for history in some:
                 tally.note_votes(history)
                 for row in selection.rows_of(history, inventory):
-                    cells = in_columns(row, columns)
+                    cells = in_columns(published(row), columns)
                     cells["disputed"] = bool(cells.get("disputed"))
                     tally.rows[history.split, cells[inventory.label_key] or _NO_LABEL] += 1
                     tally.origins[cells["origin"] or _NO_LABEL] += 1
@@ -103,7 +117,7 @@ def _write_splits(
     return tally
 
 
-def _card(project: str, tally: _Tally, inventory: Inventory, every_vote: bool) -> str:
+def _card(title: str, tally: _Tally, inventory: Inventory, every_vote: bool, is_named: bool) -> str:
     splits, key = [split for split in _SPLITS if tally.in_split(split)], inventory.label_key
     files = "".join(f"  - split: {_SPLITS[s]}\n    path: data/{s}.parquet\n" for s in splits)
     totals = Counter[str]()
@@ -127,14 +141,14 @@ configs:
   data_files:
 {files}---
 
-# {as_markdown(project)}
+# {as_markdown(title)}
 
 Pairs of Japanese sentences, labelled with the {"relation" if inventory.is_label_set else key} \
 between them, and exported by Tsunagi.
 A row is {a_row}. The sentences are `first` and `second`, the label is
 `{key}`, and `also_fits` lists other acceptable answers. `origin` is `mined` where the label is the
 word that the text's author wrote. `extra` holds any other keys, as JSON.
-
+{"" if is_named else _PSEUDONYMOUS}
 A hash of each pair's document, or else of its text, fixes its split, so a later export keeps it.
 
 ## Counts

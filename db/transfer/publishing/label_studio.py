@@ -13,8 +13,8 @@ from connective.inventory import Inventory
 from connective.pairs import Pair
 from db.labels.history import History
 from db.labels.label import LABEL_KEYS, MINED, Label
-from db.transfer.tools.common import OUR_PAIR
-from db.transfer.tools.label_studio import OUR_LABEL
+from db.transfer.tools.common import OUR_PAIR, without
+from db.transfer.tools.label_studio import OUR_LABEL, OUR_LABELS
 
 Predict = Callable[[Iterable[Pair]], Iterator[Prediction]]
 
@@ -64,11 +64,15 @@ def _task(history: History, answer: Prediction) -> Row:
         "predictions": [prediction],
         "annotations": [],
     }
+    sent = []
     for _, label in history.standing():
         if label.origin == MINED:  # as an annotation, it would mark the task as done
             task["meta"] = _meta(label)
         else:
             task["annotations"].append(_annotation(label))
+            sent.append(_values(label))
+    if sent:
+        task["data"][OUR_LABELS] = to_json(sent)
     return task
 
 
@@ -84,8 +88,11 @@ def _annotation(label: Label) -> Row:
 
 def _meta(label: Label) -> Row:
     shown = () if label.origin == MINED else ("also_fits", "note")  # these can be edited there
-    values = {key: getattr(label, key) for key in LABEL_KEYS if key not in shown}
-    return {OUR_LABEL: {key: value for key, value in values.items() if value}}
+    return {OUR_LABEL: without(_values(label), *shown)}
+
+
+def _values(label: Label) -> Row:
+    return {key: value for key in LABEL_KEYS if (value := getattr(label, key))}
 
 
 def _result(name: str, kind: str, **value: list[str]) -> Row:

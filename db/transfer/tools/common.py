@@ -16,6 +16,12 @@ from connective.pairs import label_words, refusals_in
 REJECTED = "rejected_connective"
 # A pair that went from here to a tool has its number under this key, and comes back uncut.
 OUR_PAIR = "tsunagi_pair"
+# Marks the row of a label that went to a tool with its pair, and has only come back.
+CARRIED = "tsunagi_carried"
+# Marks a row whose tool sorted its several labels, so that the first need not be the best.
+BY_SPELLING = "tsunagi_by_spelling"
+
+Judgements = list[Row | TsunagiError]
 
 _SEPARATOR = re.compile(r"\t|\[SEP\]|</s>|\|\|\|")
 
@@ -66,10 +72,22 @@ def without(row: Row, *keys: str) -> Row:
     return {key: value for key, value in row.items() if key not in keys}
 
 
-def label_set_aside(row: Row) -> Row:
-    """For a label that came with the task, and so is no annotator's answer."""
-    shown = row.get("connective")
-    return without(row, "connective") | ({"imported_connective": shown} if shown else {})
+def the_label(answers: Row, file: ToolFile) -> str | None:
+    """Which of a form's answers is the label: the one so named, or one that holds our labels."""
+    names = [name for name in answers if file.headers.name_of(name) == "connective"]
+    if not names and "connective" not in file.named:
+        names = [name for name in answers if file.is_label(answers[name])] or list(answers)
+    if len(names) > 1:
+        raise several_labels(names)
+    return names[0] if names else None
+
+
+def several_labels(names: list[str]) -> TsunagiError:
+    listed = ", ".join(name[:40] for name in names[:5])
+    return TsunagiError(
+        f"Several fields could be the label ({listed}). Choose one with --columns label=NAME.",
+        f"ラベルになりうる項目が複数あります（{listed}）。ラベルの列を指定してください。",
+    )
 
 
 def as_time(value: object) -> object:

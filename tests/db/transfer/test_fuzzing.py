@@ -136,7 +136,7 @@ def test_damaged_compression(tmp_path):
 @pytest.mark.parametrize("name", [name for name in SAMPLES if ".json" in name])
 def test_values_of_the_wrong_type(tmp_path, name):
     rng, text = random.Random(name), SAMPLES[name]
-    row = json.loads(text)[0] if name.endswith(".json") else json.loads(text.splitlines()[0])
+    row, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
     for _ in range(ROUNDS):
         read_for_import(tmp_path / name, json.dumps(retyped(row, rng)).encode())
 

@@ -107,9 +107,10 @@ def test_undoing_an_import_leaves_all_that_it_did_not_bring(imported, store):
     assert list(store.current()) == [*before, later]
     assert Queue(store.database).progress("a")["waiting"] == 0
     assert [past.id for past in past_imports(store.database)] == [1]
-    with pytest.raises(TsunagiError, match="no import 2"):
-        undo_import(store.database, number)
-    assert imported(header, "雨だ,寒い,だから", "雪だ,白い,また").added == 2
+    assert "undone already" in undo_import(store.database, number).en
+    with pytest.raises(TsunagiError, match="no import 3"):
+        undo_import(store.database, number + 1)
+    assert imported(header, "雨だ,寒い,だから", "雪だ,白い,また").changed == 1
 
 
 def test_imports_can_be_undone_in_any_order(imported, store):

@@ -2,12 +2,13 @@
 
 import secrets
 import shutil
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import gradio as gr
 
@@ -17,6 +18,7 @@ from ui.page.panel import Action, Fields, Panel, State, bench_of
 from ui.page.waiting import with_progress
 from workbench.bench import Workbench
 from workbench.labels import transfer
+from workbench.labels.renaming import stranded_votes
 
 _IMPORTS_SHOWN = 20
 _CHOSEN_KEYS = ("first", "second", "text", "label", "annotator")
@@ -24,10 +26,23 @@ _UPLOAD_AGAIN = Message("Upload the file again.", "もう一度アップロー�
 _TWICE = Message("Choose each column only once.", "同じ列は一度だけ選んでください。")
 
 
-class _Upload(NamedTuple):
+@dataclass
+class _Upload:
+    """It is imported or cancelled once. Any later press of its buttons is shown that outcome."""
+
     ticket: str  # all that the browser holds
     name: str
     content: IO[bytes]  # in a file with no name, which not even a killed server leaves behind
+    outcome: State | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def end(self, outcome: Callable[[], State]) -> State:
+        """If `outcome` fails, the upload stays, to be tried again."""
+        with self.lock:
+            if self.outcome is None:
+                self.outcome = outcome() | {"ticket": self.ticket}
+                self.content.close()
+            return self.outcome
 
     @contextmanager
     def as_file(self, scratch: Path | None) -> Iterator[Path]:
@@ -40,7 +55,7 @@ class _Upload(NamedTuple):
 
 class ImportSection:
     def __init__(self) -> None:
-        self._uploads: dict[str, _Upload] = {}  # each admin's latest
+        self._uploads: dict[tuple[str, str], _Upload] = {}  # each admin's latest, by project
 
     def lay_out(self, frame: Frame, tab: gr.Tab, upload: gr.UploadButton) -> Panel:
         actions: list[Action] = [self.choose_columns, self.confirm, self.cancel, self.undo_import]
@@ -52,12 +67,13 @@ class ImportSection:
     def _preview(self, state: State, file: str) -> State:
         bench, ticket, path = bench_of(state), secrets.token_hex(), Path(file)
         try:
-            self._discard(bench.user.name)
+            if earlier := self._uploads.pop(_owner(bench), None):
+                earlier.end(dict)
             previewed = _previewed(bench, path, {})
             content = TemporaryFile(dir=transfer.scratch_folder(bench))  # noqa: SIM115
             with path.open("rb") as uploaded:
                 shutil.copyfileobj(uploaded, content)
-            self._uploads[bench.user.name] = _Upload(ticket, path.name, content)
+            self._uploads[_owner(bench)] = _Upload(ticket, path.name, content)
         except TsunagiError as error:
             return {"error": error.message}
         finally:
@@ -67,54 +83,62 @@ class ImportSection:
     def choose_columns(self, state: State, fields: Fields) -> State:
         bench = bench_of(state)
         scratch = transfer.scratch_folder(bench)
-        if (upload := self._shown(bench.user.name, state)) is None:
+        if (upload := self._shown(state)) is None:
             return {"error": _UPLOAD_AGAIN}
         columns = {key: fields[key] for key in _CHOSEN_KEYS if fields.get(key)}
-        if len({*columns.values()}) < len(columns):
-            stuck = state["preview"] | {"problem": _TWICE}
-            return state | {"preview": stuck, "columns": columns, "rejections": []}
-        with upload.as_file(scratch) as path:
-            return _previewed(bench, path, columns) | {"ticket": upload.ticket}
+        with upload.lock:
+            if upload.outcome is not None:
+                return upload.outcome
+            if len({*columns.values()}) < len(columns):
+                stuck = state["preview"] | {"problem": _TWICE}
+                return state | {"preview": stuck, "columns": columns, "rejections": []}
+            with upload.as_file(scratch) as path:
+                return _previewed(bench, path, columns) | {"ticket": upload.ticket}
 
     def confirm(self, state: State, _fields: Fields) -> Iterator[State]:
         bench = bench_of(state)
         scratch = transfer.scratch_folder(bench)
-        if (upload := self._take(bench.user.name, state)) is None:
+        if (upload := self._shown(state)) is None:
             yield {"error": _UPLOAD_AGAIN}
             return
-        with upload.content, upload.as_file(scratch) as path:
-            report = yield from with_progress(
-                lambda report: transfer.import_file(
-                    bench, path, state["columns"], on_progress=lambda n: report(n, 1)
-                )
-            )
-        yield {"report": report.summary, "rejections": report.rejections}
+
+        def imported(on_progress: Callable[[int], None]) -> State:
+            with upload.as_file(scratch) as path:
+                report = transfer.import_file(bench, path, columns, on_progress=on_progress)
+            return {"report": report.summary, "rejections": report.rejections}
+
+        def work(report: Callable[[int, int], None]) -> State:
+            return upload.end(lambda: imported(lambda rows: report(rows, 1)))
+
+        def steps() -> Iterator[State]:
+            yield (yield from with_progress(work))
+
+        columns = state.get("columns", {})
+        for step in steps():  # a second press may come with any of these states
+            yield step | {"ticket": upload.ticket, "columns": columns}
 
     def cancel(self, state: State, _fields: Fields) -> State:
-        if upload := self._take(bench_of(state).user.name, state):
-            upload.content.close()
-        return {}
+        upload = self._shown(state)
+        return upload.end(dict) if upload else {}
 
-    def _shown(self, admin: str, state: State) -> _Upload | None:
+    def _shown(self, state: State) -> _Upload | None:
         """None if a later upload, or a restart, has ended the one that the page shows."""
-        upload = self._uploads.get(admin)
+        upload = self._uploads.get(_owner(bench_of(state)))
         return upload if upload and upload.ticket == state.get("ticket") else None
-
-    def _take(self, admin: str, state: State) -> _Upload | None:
-        return self._uploads.pop(admin, None) if self._shown(admin, state) else None
-
-    def _discard(self, admin: str) -> None:
-        if upload := self._uploads.pop(admin, None):
-            upload.content.close()
 
     def undo_import(self, state: State, fields: Fields) -> State:
         return {"report": transfer.undo_import(bench_of(state), int(fields["number"]))}
 
     def _view(self, state: State) -> dict[str, Any]:
         bench = bench_of(state)
-        return {
-            "imports": transfer.list_imports(bench, _IMPORTS_SHOWN) if bench.user.is_admin else []
-        }
+        if not bench.user.is_admin:
+            return {"imports": [], "stranded": None}
+        imports = transfer.list_imports(bench, _IMPORTS_SHOWN)
+        return {"imports": imports, "stranded": stranded_votes(bench)}
+
+
+def _owner(bench: Workbench) -> tuple[str, str]:
+    return bench.project_name, bench.user.name
 
 
 def _previewed(bench: Workbench, file: Path, columns: dict[str, str]) -> State:
