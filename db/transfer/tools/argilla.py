@@ -33,9 +33,10 @@ def plain_rows(row: Row, file: ToolFile) -> Judgements:
     votes: Judgements = []
     for user, given in answers.items():
         details = {key: given.pop(key) for key in ("also_fits", "note") if key in given}
-        question = the_label(given, file)
-        vote = pair | details | {"connective": given.get(question or ""), "annotator": user}
-        votes.append(vote if question else not_read([*given, *details]))
+        if label := the_label(given, file):
+            votes.append(pair | details | {"connective": given[label], "annotator": user})
+        else:
+            votes.append(not_read([*given, *details]))
     return [*carried, *(votes or [pair])]
 
 
