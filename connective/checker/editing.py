@@ -1,127 +1,186 @@
 """Between a file and a text box, which has no markup of Word's and only one kind of line end."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from difflib import SequenceMatcher
-from itertools import accumulate
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from connective.checker.comparing import edits_between
+from connective.checker.comparing import shared_length as shared_length
 from connective.errors import Message, TsunagiError
-from connective.formats.documents.blocks import BREAK, Block, Edit, Part, Piece, lines_of
+from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import MAX_CHARACTERS, Manuscript
+from connective.formats.documents.word import opened_word
+from connective.formats.documents.word.outline import Span, Trait, moved, parts_of
 from connective.japanese.text import check_storable
 
+_THE_TEXT = Message("The text", "文章")
 _LINE_END = re.compile(r"\r\n?|\n")
-_COMPARED_UP_TO = 2000  # characters; comparing takes time by the square of it
-
-
-class Gap(NamedTuple):
-    """A part of a Word file's text that isn't prose, such as a heading. It may be empty."""
-
-    start: int
-    end: int
-    is_break: bool  # no joint crosses it
+_ONE_WORD = re.compile(r"\w{1,12}")
+_NOT_IN_XML = re.compile("[\0-\b\v-\x1f\ufffe\uffff]")
+_CONTROL_CHARACTER = Message(
+    "A Word file can't hold control characters, so the download leaves them out.",
+    "Word 文書には制御文字を入れられないため、ダウンロードでは取り除きます。",
+)
+_CAVEATS: dict[Trait, Message] = {
+    "edge": Message(
+        "The line break at the edge of a cell, note, text box, picture or section can't be taken "
+        "out of a Word file, so the download keeps it.",
+        "セル、注、テキストボックス、図、セクションの境目の改行は Word 文書から消せないため、"
+        "ダウンロードでは残ります。",
+    ),
+    "formula": Message(
+        "An edited formula becomes plain text in the download.",
+        "書き換えた数式は、ダウンロードでは普通の文字になります。",
+    ),
+    "ruby": Message(
+        "An edited word loses its ruby in the download.",
+        "書き換えた語のルビは、ダウンロードではなくなります。",
+    ),
+    "generated": Message(
+        "Word fills in this text itself, so it may put the old text back.",
+        "Word が自動で入れる文字のため、Word で元に戻ることがあります。",
+    ),
+}
 
 
 def as_typed(text: str) -> str:
     return _LINE_END.sub("\n", text.removeprefix("\ufeff"))
 
 
-def shared_length(one: str, other: str) -> int:
-    """Of the start that they have in common."""
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
-
-
-def outline_of(manuscript: Manuscript) -> list[Gap]:
-    """What its text alone doesn't show. An editor moves the gaps along with the text."""
-    gaps, at, is_break = [], 0, False
-    for block in (part for part in manuscript.parts if isinstance(part, Block)):
-        is_break |= block.is_heading
-        pieces = [] if block.is_heading else [p for p in block.pieces if p.text and p.start >= at]
-        for number, piece in enumerate(pieces):
-            # A paragraph's end is left to the text, so that the writer can take it out.
-            start = at + (not number and manuscript.text.startswith("\n", at))
-            if is_break or start < piece.start:
-                gaps.append(Gap(min(start, piece.start), piece.start, is_break))
-            at, is_break = piece.end, False
-    return (
-        [*gaps, Gap(at + 1, len(manuscript.text), True)] if at + 1 < len(manuscript.text) else gaps
-    )
-
-
-def with_outline(text: str, name: str, outline: Sequence[Gap]) -> Manuscript:
-    check_storable(text, Message("The text", "文章"), MAX_CHARACTERS)
-    parts: list[Part] = []
-    held: list[Piece] = []
-    at = 0
-    for start, end, is_break in [*sorted(outline), Gap(len(text), len(text), True)]:
-        for line in lines_of(text[at : max(at, start)]):
-            held.append(Piece.at(at, line.rstrip("\n")))
-            at += len(line)
-            if line.endswith("\n"):
-                parts.append(Block([piece for piece in held if piece.text]))
-                held = []
-        if is_break:
-            parts += [Block(held), BREAK]
-            held = []
-        at = max(at, end)
-    return replace(Manuscript.from_text("", name, "plain"), text=text, parts=parts)
-
-
 def rewritten(manuscript: Manuscript, text: str) -> bytes:
-    """The file, changed only where `text` differs from `as_typed(manuscript.text)`."""
-    check_storable(text, Message("The text", "文章"), MAX_CHARACTERS)
-    edits = list(_edits(manuscript.text, text))
-    if not edits:
-        return manuscript.content
-    if manuscript.format != "word":
-        return manuscript.with_edits(edits)
-    if not any("\n" in edit.text for edit in edits):
-        content = manuscript.with_edits(_in_the_run_before(edit, manuscript.text) for edit in edits)
-        if Manuscript.from_bytes(content, manuscript.name).text == text:
+    """A text file, changed only where `text` differs from `as_typed(manuscript.text)`."""
+    check_storable(text, _THE_TEXT, MAX_CHARACTERS)
+    source = manuscript.text
+    line_end = first[0] if (first := _LINE_END.search(source)) else "\n"
+    lead = int(source.startswith("\ufeff"))
+    doubled = [found.start() - lead - n for n, found in enumerate(re.finditer("\r\n", source))]
+
+    def in_source(at: int) -> int:
+        return lead + at + bisect_left(doubled, at)
+
+    edits = [
+        Edit(in_source(start), in_source(end), new.replace("\n", line_end))
+        for start, end, new in edits_between(as_typed(source), text)
+    ]
+    return manuscript.with_edits(edits) if edits else manuscript.content
+
+
+@dataclass(frozen=True)
+class WordDraft:
+    """A Word file's text as it has been edited.
+
+    `changes` would turn it back into the file's text. They tell where each edit was made, which
+    a comparison can't always: a new line between two cells might belong to either.
+    """
+
+    name: str
+    text: str
+    changes: Sequence[Edit]  # in order
+    outline: Sequence[Span]  # of the file's text
+
+    @classmethod
+    def of(
+        cls, content: bytes, name: str, text: str | None = None, changes: Sequence[Edit] = ()
+    ) -> "WordDraft":
+        """If `changes` don't lead back to the file's text, the two texts are compared."""
+        with opened_word(content, name) as word:
+            draft = cls(name, word.text if text is None else text, changes, word.outline)
+        if draft._source == word.text:
+            return draft
+        return replace(draft, changes=[Edit(0, len(draft.text), word.text)])
+
+    def __post_init__(self) -> None:
+        check_storable(self.text, _THE_TEXT, MAX_CHARACTERS)
+        check_storable(self._source, _THE_TEXT, MAX_CHARACTERS)
+
+    def as_manuscript(self) -> Manuscript:
+        """For a check, which finds what it would find in the download."""
+        parts = parts_of(self.text, list(moved(self.outline, self._edits)))
+        return Manuscript(self.name, "word", self.text, parts, b"")
+
+    def written_into(self, content: bytes) -> bytes:
+        """All of the edits, but for what `caveats` says."""
+        if not self._edits:
             return content
-    raise TsunagiError(
-        f"Some changes, such as new or removed paragraphs, can't go into {manuscript.name}.",
-        f"段落の増減など、{manuscript.name} に書き戻せない変更があります。",
-    )
+        with opened_word(content, self.name) as word:
+            written = word.with_edits(
+                edit._replace(text=_NOT_IN_XML.sub("", edit.text)) for edit in self._edits
+            )
+        with opened_word(written, self.name) as word:
+            is_whole = _characters(word.text) == _characters(self.text)
+        if not is_whole:
+            raise TsunagiError(
+                f"Some of the changes can't be written into {self.name}.",
+                f"{self.name} に書き戻せない変更があります。",
+            )
+        return written
+
+    def caveats(self) -> list[Message]:
+        """What the download will have otherwise than the writer may expect, each kind once."""
+        first_at: dict[Message, int] = {}
+        if found := _NOT_IN_XML.search(self.text):
+            first_at[_CONTROL_CHARACTER] = found.start()
+        ends = [edit.end for edit in self._edits]
+        for span in (span for span in self.outline if span.trait in _CAVEATS):
+            number = bisect_right(ends, span.start)
+            if _CAVEATS[span.trait] in first_at or number == len(ends):
+                continue
+            start, end, text = self._edits[number]
+            is_deleted = not text and start <= span.start and span.end <= end
+            if start < span.end and (span.trait == "edge" or not is_deleted):
+                shift = sum(len(new) - (j - i) for i, j, new in self._edits[:number])
+                first_at[_CAVEATS[span.trait]] = start + shift
+        lines = {caveat: self.text.count("\n", 0, at) + 1 for caveat, at in first_at.items()}
+        return [Message(f"Line {n}: {en}", f"{n}行目：{ja}") for (en, ja), n in lines.items()]
+
+    @cached_property
+    def _source(self) -> str:
+        kept, at = [], 0
+        for start, end, was in self.changes:
+            if not at <= start <= end:
+                raise TsunagiError("The changes overlap.", "変更が重なっています。")
+            kept += [self.text[at:start], was]
+            at = end
+        return "".join([*kept, self.text[at:]])
+
+    @cached_property
+    def _edits(self) -> list[Edit]:
+        """Of the file's text."""
+        edits: list[Edit] = []
+        shift = 0
+        for start, end, was in self.changes:
+            now, at = self.text[start:end], start + shift
+            if was != now and _ONE_WORD.fullmatch(was):  # そのため for ため has all its formatting
+                edits.append(Edit(at, at + len(was), now))
+            else:
+                edits += edits_between(was, now, at)
+            shift += len(was) - len(now)
+        return list(self._by_paragraphs(edits))
+
+    def _by_paragraphs(self, edits: Sequence[Edit]) -> Iterator[Edit]:
+        """A paragraph can come or go with the line end before it or with its own.
+
+        The text is the same either way, so the way is chosen that suits the document.
+        """
+        source, at = self._source, 0
+        edges = {span.start for span in self.outline if span.trait == "edge"}
+        heading_ends = {span.end - 1 for span in self.outline if span.trait == "heading"}
+        line_ends = {span.start for span in self.outline if span.trait == "line"}
+        for number, (start, end, text) in enumerate(edits, 1):
+            has_room = number == len(edits) or end < edits[number].start
+            can_pass = has_room and source.startswith("\n", end) and end not in edges
+            if can_pass and start == end and end in heading_ends and text.startswith("\n"):
+                start, end, text = start + 1, end + 1, text[1:] + "\n"  # it isn't a heading too
+            elif can_pass and not text and source[start] == "\n" and not {start, end} & line_ends:
+                start, end = start + 1, end + 1
+            elif not text and end - 1 in edges and at < start and source[start - 1] == "\n":
+                start, end = (start, end) if start - 1 in edges else (start - 1, end - 1)
+            yield Edit(start, at := end, text)
 
 
-def _in_the_run_before(edit: Edit, source: str) -> Edit:
-    """What is typed at a paragraph's end has no run of Word's after it to go into."""
-    start, end, text = edit
-    is_at_the_end = (
-        start == end and source[end : end + 1] in "\n" and source[start - 1 : start].strip()
-    )
-    return Edit(start - 1, end, source[start - 1] + text) if is_at_the_end else edit
-
-
-def _edits(source: str, text: str) -> Iterator[Edit]:
-    """By lines, and then by characters, so that Word's formatting stays on the words between."""
-    first_end = _LINE_END.search(source)
-    line_end = first_end[0] if first_end else "\n"
-    lines = lines_of(source.removeprefix("\ufeff"))
-    starts = list(accumulate(map(len, lines), initial=int(source.startswith("\ufeff"))))
-    new = lines_of(text)
-    for tag, i, j, m, n in SequenceMatcher(None, list(map(as_typed, lines)), new).get_opcodes():
-        if tag == "equal":
-            continue
-        if j - i != n - m:
-            yield Edit(starts[i], starts[j], "".join(new[m:n]).replace("\n", line_end))
-            continue
-        for start, was, now in zip(starts[i:j], lines[i:j], new[m:n], strict=True):
-            own_end = was[len(was.rstrip("\r\n")) :] or line_end
-            yield from _edits_in_line(start, was, now.replace("\n", own_end))
-
-
-def _edits_in_line(start: int, was: str, now: str) -> Iterator[Edit]:
-    head = shared_length(was, now)
-    tail = shared_length(was[head:][::-1], now[head:][::-1])
-    start, was, now = start + head, was[head : len(was) - tail], now[head : len(now) - tail]
-    if max(len(was), len(now)) > _COMPARED_UP_TO:
-        yield Edit(start, start + len(was), now)
-        return
-    for tag, i, j, m, n in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
-        if tag != "equal":
-            yield Edit(start + i, start + j, now[m:n])
+def _characters(text: str) -> Counter[str]:
+    """In no order, since Enter can move a text box's lines along with the paragraph that has it."""
+    return Counter(_NOT_IN_XML.sub("", text).replace("\n", ""))

@@ -8,39 +8,13 @@ from playwright.sync_api import expect
 
 from connective.pairs import Pair
 from db.labels.label import Label
+from tests.browser import check_history
+from tests.browser.check_tab import check_tab, downloaded, labels, marks, open_file, settled
+from tests.word_documents import document, paragraph, shown, style, table
 
 TEXT = "<b>𠮷メモ</b>\r\n皿は安い。例えば、鍵は高い。\r\n第二章\r\n机は安い。そこで、本は高い。\r\n"
 TYPED = TEXT.replace("\r\n", "\n")
 STEPS = "**/run/check_step*"
-
-
-def check_tab(page):
-    page.get_by_role("tab", name="Check").click()
-    return page.locator("#manuscript textarea")
-
-
-def marks(page, kind):
-    return page.locator(f"#manuscript .joint[data-kind={kind}]")
-
-
-def settled(page):
-    expect(page.locator("#tally")).to_have_attribute("aria-busy", "false")
-
-
-def open_file(page, name, content):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Open a file").click()
-    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
-
-
-def downloaded(page):
-    with page.expect_download() as download:
-        page.locator("#download").click()
-    return download.value.suggested_filename, download.value.path().read_bytes()
-
-
-def labels(store):
-    return sorted((e.label.pair.second, e.label.connective) for e in store.current())
 
 
 def files_and_decisions(page, store, _wait_until):
@@ -97,10 +71,58 @@ def word_files(page, _store, _wait_until):
     ]
     box.press("Control+End")
     box.press("Enter")
-    assert downloaded(page) == ("a.txt", box.input_value().encode())
-    expect(page.locator("#trouble")).to_contain_text("plain text")
+    page.keyboard.type("靴もだ。")
+    name, content = downloaded(page)
+    paragraphs = docx.Document(io.BytesIO(content)).paragraphs
+    assert (name, [p.text for p in paragraphs]) == ("a.docx", box.input_value().split("\n"))
     settled(page)
     expect(marks(page, "unlikely")).to_have_count(0)
+    expect(page.locator("#trouble")).to_be_hidden()
+
+    # Without the original, nothing comes until the writer asks for plain text.
+    page.evaluate(
+        "new Promise((done) => (indexedDB.deleteDatabase('tsunagi').onsuccess = () => done()))"
+    )
+    page.reload()
+    page.locator("#download").click()
+    expect(page.locator("#trouble")).to_contain_text("Nothing was downloaded")
+    assert downloaded(page, "#download-text") == ("a.txt", box.input_value().encode())
+
+
+def what_word_cant_take(page, _store, _wait_until):
+    quoted = paragraph("皿は安い。例えば、鍵は高い。", properties=style("Q"))
+    content = document(quoted, table(paragraph("𠮷"), paragraph(), paragraph("右")))
+    box = check_tab(page)
+    open_file(page, "a.docx", content)
+    expect(page.locator("#advice")).to_contain_text("しかし")
+    expect(page.locator(".accept")).to_have_count(0)
+    for key in "Control+End", "Home", "Backspace":
+        box.press(key)
+    expect(page.locator("#trouble")).to_contain_text("Line 3: The line break at the edge of a cell")
+    box.press("Control+z")
+    expect(page.locator("#trouble")).to_be_hidden()
+    box.press("ArrowLeft")
+    page.keyboard.type("中")
+    for key in "Control+a", "Delete":
+        box.press(key)
+    expect(page.locator("#replaced")).to_contain_text("a.docx")
+    box.press("Control+z")
+    assert shown(downloaded(page)[1]) == "皿は安い。例えば、鍵は高い。¶𠮷¶|中¶|右¶|"
+
+
+def by_keyboard_and_on_a_phone(page, _store, _wait_until):
+    page.set_viewport_size({"width": 375, "height": 667})
+    check_tab(page).fill(TYPED)
+    settled(page)
+    for control in "#manuscript", ".accept >> nth=-1", "#dismiss":
+        expect(page.locator(control)).to_be_in_viewport(ratio=1)
+    expect(page.locator("#bars figcaption")).to_contain_text("How likely")
+    page.locator(".accept").first.press("Enter")
+    expect(page.locator(".accept").first).to_be_focused()
+    settled(page)
+    page.keyboard.press("Enter")
+    expect(marks(page, "accepted")).to_have_count(2)
+    expect(page.locator("#tally")).to_be_focused()
 
 
 def keys_and_the_input_method(page, _store, _wait_until):
@@ -163,11 +185,18 @@ def saving_labels(page, store, wait_until):
     expect(marks(page, "unlikely")).to_have_count(1)
     expect(page.locator("#trouble")).to_be_hidden()
 
-    page.locator("#reopen").click()
-    page.locator("#reopen").click()
+    for word in "そこで", "しかし":
+        at = box.input_value().index(word) + 2
+        box.evaluate("(box, at) => (box.setSelectionRange(at, at), box.click())", at)
+        page.locator("#reopen").click()
     becomes(("本は高い。", "でも"))
     assert [event.label for event in store.current()] == [earlier]
     expect(marks(page, "unlikely")).to_have_text(["例えば", "そこで", "例えば"])
+    page.locator("#undo").click()
+    becomes(("本は高い。", "でも"), ("鍵は高い。", "しかし"))
+    page.locator("#redo").click()
+    becomes(("本は高い。", "でも"))
+    settled(page)
 
     def refuse(route):
         if route.request.post_data_json["data"][0] == "save":
@@ -207,7 +236,8 @@ def test_the_tab_and_the_route(serve, visit, store, wait_until, subtests):
     """One server for all, since its start takes longer than any of them."""
     _, url = serve()
     scenes = files_and_decisions, word_files, keys_and_the_input_method, what_was_not_checked
-    for scene in *scenes, a_long_text, saving_labels:
+    scenes += what_word_cant_take, by_keyboard_and_on_a_phone, a_long_text
+    for scene in *scenes, saving_labels, *check_history.SCENES:
         page = visit(url, permissions=["clipboard-read", "clipboard-write"])
         with subtests.test(scene.__name__), page:
             scene(page, store, wait_until)

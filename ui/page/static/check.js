@@ -1,20 +1,18 @@
-// The browser's half of tabs/check.py. Gradio provides element, props and watch.
+// The browser's half of tabs/check.py. Gradio provides props and watch.
 const PAUSE_MS = 150;
 const RETRY_MS = 2000;
 const GIVE_UP_MS = 60_000;
 const MAX_FILE_BYTES = 50 << 20;
 
-const root = element.querySelector(".tsunagi");
 const editor = createEditor();
 const { box } = editor;
-const part = (id) => root.querySelector(`#${id}`);
-const make = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
 
 let draft = loadDraft();
 let file; // the opened file, in base64
 let answer = null; // the server's last
-let current = null; // the mark or the decision that the side panel shows
+let current = null; // the id of the mark or the decision that the panel shows
 let trouble = {}; // by what ran into it, each a function that gives the words
+let selection; // what the coming input will replace
 let isComposing = false;
 let isOffering = false;
 let turn = 0; // counts the changes that make an answer out of date
@@ -23,11 +21,6 @@ let editedAt = 0; // where the writer is, whose joints are judged first
 let isUnread = false; // a whole text has just come, so it may be scrolled to its first mark
 let timer;
 
-const said = (message) => message[root.querySelector("[data-language=ja]") ? 1 : 0];
-function phrase(name, ...values) {
-  const { textContent } = root.querySelector("template").content.querySelector(`[data-phrase=${name}]`);
-  return textContent.replace(/\{\}/g, () => values.shift().toLocaleString("en"));
-}
 const causeOf = (result) => (result.isOffline ? phrase("offline") : said(result.error));
 
 async function ask(step, fields) {
@@ -59,6 +52,11 @@ function looping(work) {
 }
 const afterAWhile = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS, true));
 
+function changesForServer() {
+  const { toServer } = offsetsIn(draft.text);
+  return draft.changes.map(([start, end, was]) => [toServer(start), toServer(end), was.toWellFormed()]);
+}
+
 const check = looping(async () => {
   if (isComposing || timer || !draft.text || (checked === turn && !answer?.pending)) return false;
   const [asked, offsets] = [turn, offsetsIn(draft.text)];
@@ -66,7 +64,8 @@ const check = looping(async () => {
     draft: {
       text: draft.text.toWellFormed(),
       name: draft.name,
-      outline: draft.outline?.map(([start, end, isBreak]) => [offsets.toServer(start), offsets.toServer(end), isBreak]),
+      outline: draft.outline,
+      changes: changesForServer(),
       settings: draft.isKoyobun ? { style: { preset: "公用文" } } : {},
       verdicts: draft.verdicts,
       near: offsets.toServer(editedAt),
@@ -83,17 +82,20 @@ const check = looping(async () => {
   for (const span of result.marks?.flatMap((mark) => [mark, ...mark.suggestions]) ?? []) {
     [span.start, span.end] = [span.start, span.end].map(offsets.fromServer);
   }
-  for (const mark of result.marks ?? []) mark.model = mark.bars.length ? result.model : "";
-  draft.marks = withoutDismissed(result.marks ?? [], draft.decisions);
+  const shown = currentMark();
+  const marks = (result.marks ?? []).map((mark) => ({ ...mark, id: newId(), model: mark.bars.length ? result.model : "" }));
+  [draft.marks, draft.decisions] = matchDismissals(marks, draft.decisions);
   draft.verdicts = result.verdicts ?? draft.verdicts;
-  if (!current?.state) {
-    const same = draft.marks.find(({ start, kind }) => start === current?.start && kind === current.kind);
-    current = same ?? markAfter(editedAt - 1);
+  sayCaveats(result.caveats);
+  if (!shown?.state) {
+    const same = draft.marks.find(({ start, kind }) => start === shown?.start && kind === shown.kind);
+    current = (same ?? markAfter(editedAt - 1))?.id;
   }
   keep();
   if (isUnread && current) (isUnread = false), editor.reveal();
   return true;
 });
+const sayCaveats = (caveats) => (trouble.caveats = caveats?.length && (() => caveats.map(said).join(" ")));
 
 function checkSoon() {
   turn++;
@@ -103,36 +105,51 @@ function checkSoon() {
 
 // Labels are saved and taken back in order, and wait out a dropped connection.
 const syncLabels = looping(async () => {
-  const { unsaving, decisions } = draft;
-  const decision = decisions.find(({ toSave }) => toSave);
-  if (!unsaving.length && !decision) return false;
-  const { pair, word, written, model, bars } = decision ?? {};
-  const isUndo = unsaving.length > 0;
-  const result = await (isUndo ? ask("undo", { event: unsaving[0] }) : ask("save", { pair, word: word || written || "なし", model, bars }));
-  trouble.labels = result.error && (() => (isUndo || result.isOffline ? causeOf(result) : phrase("unsaved", causeOf(result))));
+  const [event] = draft.unsaving;
+  const [id, label] = Object.entries(draft.labels).find(([, label]) => !label.isSaved && !label.isWithdrawn) ?? [];
+  if (!event && !label) return false;
+  const result = await (event ? ask("undo", { event }) : ask("save", label.fields));
+  trouble.labels = result.error && (() => (event || result.isOffline ? causeOf(result) : phrase("unsaved", causeOf(result))));
   if (result.isOffline) return show(), afterAWhile();
-  if (isUndo) {
-    unsaving.shift();
+  if (event) {
+    draft.unsaving = draft.unsaving.filter((other) => other !== event);
   } else if (result.error) {
-    draft.isSaving = false;
-    for (const waiting of decisions) waiting.toSave = false;
+    stopSaving();
   } else {
     // A label that was there before isn't this decision's to take back.
-    const isOurs = !result.is_repeat || decisions.some(({ event }) => event === result.event);
-    Object.assign(decision, { toSave: false, isSaved: true, event: isOurs ? result.event : null });
-    if (!decisions.includes(decision)) unsave(decision); // it was undone meanwhile
+    const isOurs = !result.is_repeat || isHeld(result.event);
+    const { isWithdrawn } = draft.labels[id] ?? {};
+    draft.labels[id] = { ...label, isSaved: true, event: isOurs ? result.event : null };
+    if (isWithdrawn) withdrawLabel(id); // it was undone meanwhile
   }
   keep();
   return true;
 });
+const isHeld = (event) => Object.values(draft.labels).some((label) => label.event === event);
 
 // A text may hold the same pair twice. Its label then stays until both are undone.
-function unsave({ event }) {
-  if (event && !draft.decisions.some((other) => other.event === event)) draft.unsaving.push(event);
+function withdrawLabel(id) {
+  if (!draft.labels[id]) return;
+  const { fields, event } = draft.labels[id];
+  draft.labels[id] = { fields, isWithdrawn: true };
+  if (event && !isHeld(event)) draft.unsaving.push(event);
 }
-const unsaved = () => draft.decisions.filter(({ pair, isSaved, toSave }) => pair && !isSaved && !toSave);
-const markAfter = (at) => draft.marks.find(({ start }) => start > at) ?? draft.marks[0] ?? null;
+
+function restoreLabel(id) {
+  if (!draft.labels[id]?.isWithdrawn) return;
+  if (draft.isSaving) draft.labels[id] = { fields: draft.labels[id].fields };
+  else delete draft.labels[id];
+}
+
+function stopSaving() {
+  draft.isSaving = false;
+  draft.labels = Object.fromEntries(Object.entries(draft.labels).filter(([, label]) => label.isSaved || label.isWithdrawn));
+}
+
+const unsaved = () => draft.decisions.filter(({ id, pair }) => pair && !draft.labels[id]);
+const markAfter = (at) => draft.marks.find(({ start }) => start > at) ?? draft.marks[0];
 const shownMarks = () => [...draft.marks, ...draft.decisions.filter(({ isAdrift }) => !isAdrift)].sort((a, b) => a.start - b.start);
+const currentMark = (marks = shownMarks()) => marks.find(({ id }) => id === current);
 
 function keep() {
   trouble.storage = !storeDraft(draft) && (() => phrase("not-kept"));
@@ -140,19 +157,42 @@ function keep() {
 }
 
 function show() {
-  const marks = shownMarks();
-  if (!marks.includes(current)) current = null;
-  editor.draw(marks, current);
-  part("file-name").textContent = draft.name;
-  for (const id of ["copy", "download", "clear"]) part(id).disabled = !draft.text && !draft.name;
+  // What the input method is still composing is in the box, but not yet in the draft.
+  const marks = isComposing && box.value !== draft.text ? followedMarks(shownMarks(), editInBox()) : shownMarks();
+  editor.draw(marks, currentMark(marks));
+  keepingFocus(() => {
+    showToolbars();
+    showNotices();
+    showTally();
+    part("finding").hidden = !draft.marks.length && !currentMark();
+    part("stepping").hidden = !draft.marks.length;
+    part("position").textContent = `${draft.marks.findIndex(({ id }) => id === current) + 1 || "–"} / ${draft.marks.length}`;
+    showInPanel(currentMark());
+  });
+}
+
+function showToolbars() {
+  const { text, name, history } = draft;
+  part("file-name").textContent = name;
+  part("undo").disabled = !history.done.length;
+  part("redo").disabled = !history.undone.length;
+  for (const id of ["copy", "download"]) part(id).disabled = !text && !name;
+  part("clear").disabled = !text && !name && !history.done.length && !history.undone.length;
   part("koyobun").ariaChecked = draft.isKoyobun;
   part("saving").ariaChecked = draft.isSaving;
-  part("trouble").textContent = [...new Set(Object.values(trouble).filter(Boolean).map((words) => words()))].join(" ");
-  part("trouble").hidden = !part("trouble").textContent;
+}
+
+function showNotices() {
+  const troubles = [...new Set(Object.values(trouble).filter(Boolean).map((words) => words()))].join(" ");
+  const words = part("trouble").firstElementChild;
+  if (words.textContent !== troubles) words.textContent = troubles; // or a screen reader would repeat it
+  part("trouble").hidden = !troubles;
+  part("download-text").hidden = !trouble.download;
+  const { origin } = draft.history;
+  part("replaced").hidden = !origin.name || Boolean(draft.name);
+  part("replaced").textContent = phrase("replaced", origin.name);
   part("offer").hidden = !(isOffering && draft.isSaving && unsaved().length);
   part("offer").firstElementChild.textContent = phrase("offer", unsaved().length);
-  showTally();
-  showCurrent();
 }
 
 function showTally() {
@@ -166,105 +206,109 @@ function showTally() {
   part("not-checked").replaceChildren(...((text && answer?.notes) || []).map((note) => make("p", "", said(note))));
 }
 
-let inPanel; // redrawing a button between its press and its release would lose the click
-function showCurrent() {
-  part("finding").hidden = !draft.marks.length && !draft.decisions.length;
-  part("stepping").hidden = !draft.marks.length;
-  part("position").textContent = `${draft.marks.indexOf(current) + 1 || "–"} / ${draft.marks.length}`;
-  part("reopen").hidden = !toUndo();
-  part("opened").hidden = !current;
-  const shown = JSON.stringify(current && [current.why, current.state, current.bars, current.suggestions.map(({ word }) => word)]);
-  if (!current || shown === inPanel) return;
-  inPanel = shown;
-  const titles = [current.kind, current.state].filter(Boolean);
-  part("opened").firstElementChild.replaceChildren(...titles.map((kind) => part("colours").querySelector(`[data-kind=${kind}]`).cloneNode(true)));
-  part("reason").textContent = said(current.why);
-  part("dismiss").hidden = Boolean(current.state);
-  part("choices").replaceChildren(...(current.state ? [] : current.suggestions).map(choiceOf));
-  part("shares").replaceChildren(...current.bars.map(barOf));
-}
-
-function choiceOf({ word, meaning }, number) {
-  const button = make("button", `button accept${number ? "" : " primary"}`, "");
-  const key = number ? String(number + 1) : "A";
-  const isRemoval = word === "なし";
-  button.append(make("b", "", isRemoval ? phrase("remove") : word), make("span", "", isRemoval ? "" : said(meaning)), make("kbd", "", key));
-  button.ariaKeyShortcuts = number ? key : "a 1";
-  Object.assign(button.dataset, { word, number });
-  return button;
-}
-
-function barOf([word, share]) {
-  const [row, bar] = [make("div", "meter", ""), make("i", "", "")];
-  bar.style.width = `${share * 50}%`;
-  row.append(make("span", "", word), bar, make("small", "", `${Math.round(share * 100)}%`));
-  return row;
-}
-
 function open(mark) {
-  current = mark;
+  current = mark?.id;
   if (mark && document.activeElement === box) box.setSelectionRange(mark.start, mark.start);
   show();
   editor.reveal();
 }
 
 function step(by) {
-  const { marks } = draft;
-  const at = current?.start ?? box.selectionStart;
-  if (marks.includes(current)) open(marks.at((marks.indexOf(current) + by) % marks.length));
+  const [{ marks }, shown] = [draft, currentMark()];
+  const at = shown?.start ?? box.selectionStart;
+  if (marks.includes(shown)) open(marks.at((marks.indexOf(shown) + by) % marks.length));
   else open(by > 0 ? markAfter(at - 1) : (marks.findLast(({ start }) => start < at) ?? marks.at(-1)));
 }
 
 function decide(suggestion) {
-  if (!current || current.state) return;
-  const decision = { ...current, suggestions: [], word: suggestion?.word ?? "", state: suggestion ? "accepted" : "dismissed" };
-  decision.toSave = draft.isSaving && Boolean(decision.pair);
-  draft.marks = draft.marks.filter((mark) => mark !== current);
+  const mark = currentMark();
+  if (!mark || mark.state) return;
+  const decided = { ...mark, id: newId(), suggestions: [], advice: [], word: suggestion?.word ?? "", state: suggestion ? "accepted" : "dismissed" };
+  let edit = { start: mark.start, removed: "", inserted: "" };
   if (suggestion) {
     const { start, end, text } = suggestion;
-    Object.assign(decision, { start, end: start + text.length, was: draft.text.slice(start, end) });
-    editor.replace(start, end, text);
+    edit = { start, removed: draft.text.slice(start, end), inserted: text };
+    Object.assign(decided, { start, end: start + text.length, was: edit.removed });
   }
-  draft.decisions.push(decision);
-  editedAt = decision.start;
-  open(markAfter(decision.start - 1));
-  keep();
-  syncLabels();
+  if (draft.isSaving && decided.pair) draft.labels[decided.id] = labelOf(decided);
+  draft.marks = draft.marks.filter((other) => other !== mark);
+  takeStep(draft, { ...edit, decided });
+  editor.apply(edit);
+  open(markAfter(mark.start - 1));
+  changed(edit);
 }
 
-const toUndo = () => (current?.state ? current : draft.decisions.findLast(({ isAdrift }) => !isAdrift));
+// Takes back the decision in the panel, however long ago it was made. That is a step too.
+function reopen() {
+  const { id, word, start, end, was } = currentMark();
+  const edit = { start, removed: word ? draft.text.slice(start, end) : "", inserted: word ? was : "" };
+  takeStep(draft, { ...edit, reopened: id });
+  withdrawLabel(id);
+  editor.apply(edit);
+  changed(edit);
+}
 
-function undo(decision, restores = true) {
-  draft.decisions.splice(draft.decisions.indexOf(decision), 1);
-  if (decision.word && restores) editor.replace(decision.start, decision.end, decision.was);
-  unsave(decision);
-  [current, editedAt] = [null, decision.start];
+function undo() {
+  const step = undoStep(draft);
+  if (step) travelled(inverseOf(step), step.decided?.id, step.reopened);
+}
+
+function redo() {
+  const step = redoStep(draft);
+  if (step) travelled(step, step.reopened, step.decided?.id);
+}
+
+function travelled(edit, gone, back) {
+  withdrawLabel(gone);
+  restoreLabel(back);
+  const decision = draft.decisions.find(({ id }) => id === back);
+  draft.marks = draft.marks.filter(({ start, kind }) => start !== decision?.start || kind !== decision.kind);
+  current = null;
+  editor.apply(edit);
+  changed(edit);
+  editor.revealCaret();
+}
+
+function changed({ start, removed, inserted }) {
+  draft.isEdited ||= Boolean(removed || inserted);
+  editedAt = start;
+  if (!draft.text) Object.assign(draft, { verdicts: {}, marks: [] }), (answer = trouble.check = trouble.caveats = null);
+  trouble.file = trouble.download = null;
   checkSoon();
   keep();
   syncLabels();
 }
 
-function onInput(event) {
-  const change = changeBetween(draft.text, box.value, box.selectionEnd);
-  const intact = draft.decisions.filter(({ word, isAdrift }) => word && !isAdrift);
-  // Ctrl+Z on an accepted fix takes its label back, as Undo does.
-  const restored = ({ start, end, was }) => change.by === was.length - (end - start) && change.start <= start + was.length && change.end >= start && box.value.startsWith(was, start);
-  const undone = event.inputType === "historyUndo" && intact.findLast(restored);
-  isUnread = change.end - change.start === draft.text.length && event.inputType === "insertFromPaste";
-  followEdit(draft, change);
-  Object.assign(draft, { text: box.value, isEdited: true });
-  editedAt = change.start;
-  if (!draft.text) Object.assign(draft, { verdicts: {}, marks: [] }), (answer = trouble.check = null);
-  trouble.file = null;
-  if (undone) return undo(undone, false);
-  checkSoon();
-  keep();
+const editInBox = () => editBetween(draft.text, box.value, box.selectionEnd, selection);
+const KEYS = { insertText: "typing", insertLineBreak: "typing", deleteContentBackward: "deleting", deleteContentForward: "deleting" };
+
+// Makes a step of what the writer has done in the box.
+function takeInput(inputType) {
+  const [edit, wasSelected] = [editInBox(), selection?.[0] < selection?.[1]];
+  selection = undefined;
+  if (box.value === draft.text) return show();
+  const isWhole = edit.removed === draft.text;
+  const keys = wasSelected && !edit.inserted ? undefined : KEYS[inputType];
+  isUnread = isWhole && inputType === "insertFromPaste";
+  const isNewText = isWhole && Boolean(edit.removed) && !isRevision(edit.removed, edit.inserted);
+  takeStep(draft, { ...edit, keys, isNewText });
+  changed(edit);
 }
 
+// All that the input method composes is one step, and none if it is cancelled.
+function endComposition() {
+  if (!isComposing) return;
+  isComposing = false;
+  takeInput();
+  checkSoon();
+}
+
+// Another text has nothing of the last one, not even its history.
 async function start(fresh, content = null) {
   const { isKoyobun, isSaving, unsaving } = draft;
-  draft = { ...newDraft(), isKoyobun, isSaving, unsaving, ...fresh };
-  [file, answer, current, trouble, editedAt, box.value] = [content, null, null, {}, 0, draft.text];
+  const labels = Object.fromEntries(Object.entries(draft.labels).filter(([, label]) => !label.isSaved && !label.isWithdrawn));
+  draft = newDraft({ isKoyobun, isSaving, unsaving, labels, ...fresh });
+  [file, answer, current, trouble, editedAt, isComposing, box.value] = [content, null, null, {}, 0, false, draft.text];
   [editor.frame.scrollTop, isUnread] = [0, true];
   checkSoon();
   keep();
@@ -286,22 +330,26 @@ async function openFile(chosen) {
   });
   const result = await ask("open", { name: chosen.name, content });
   if (result.error) return complain(() => causeOf(result));
-  const { fromServer } = offsetsIn(result.text);
-  const outline = result.outline?.map(([start, end, isBreak]) => [fromServer(start), fromServer(end), isBreak]) ?? null;
-  if (mayDiscard()) await start({ text: result.text, name: chosen.name, outline }, content);
+  if (mayDiscard()) await start({ text: result.text, name: chosen.name, outline: result.outline }, content);
 }
 
-// Whatever goes wrong with the file's own format, the writer still gets their text.
+// If the file can't be had in its own format, the writer is told why, and offered plain text.
 async function download() {
-  let [name, content] = [draft.name || answer?.name || "text.txt", draft.text];
-  if (draft.name) {
-    const original = file ?? (await keptFile());
-    const result = original == null ? null : await ask("export", { name, content: original, text: draft.text.toWellFormed() });
-    const hasFailed = !result || result.error;
-    complain(hasFailed && (() => phrase("as-text", result ? causeOf(result) : phrase("file-gone"))));
-    if (hasFailed) name = name.replace(/\.docx$/i, ".txt");
-    else content = Uint8Array.from(atob(result.content), (byte) => byte.charCodeAt(0));
+  if (!draft.name) return downloadText();
+  const fields = { name: draft.name, text: draft.text.toWellFormed(), changes: changesForServer() };
+  const content = file ?? (await keptFile());
+  const result = content == null ? null : await ask("export", { ...fields, content });
+  const hasFailed = !result || result.error;
+  trouble.download = hasFailed && (() => phrase("not-downloaded", result ? causeOf(result) : phrase("file-gone")));
+  if (!hasFailed) {
+    sayCaveats(result.caveats);
+    save(fields.name, Uint8Array.from(atob(result.content), (byte) => byte.charCodeAt(0)));
   }
+  show();
+}
+const downloadText = () => save(draft.name.replace(/\.docx$/i, ".txt") || answer?.name || "text.txt", draft.text);
+
+function save(name, content) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(URL.revokeObjectURL, GIVE_UP_MS, href);
@@ -319,23 +367,26 @@ function copy(button) {
 
 const BUTTONS = {
   open: () => part("chosen-file").click(),
+  undo,
+  redo,
   copy,
   download,
+  "download-text": downloadText,
   clear: () => mayDiscard() && start({}),
   previous: () => step(-1),
   next: () => step(1),
   dismiss: () => decide(null),
-  reopen: () => undo(toUndo()),
+  reopen,
   koyobun: () => ((draft.isKoyobun = !draft.isKoyobun), checkSoon(), keep()),
   saving() {
     isOffering = draft.isSaving = !draft.isSaving;
     trouble.labels = null;
-    for (const decision of draft.decisions) decision.toSave = false;
+    if (!draft.isSaving) stopSaving();
     keep();
     part("offer").scrollIntoView({ block: "nearest" });
   },
   "save-earlier"() {
-    for (const decision of unsaved()) decision.toSave = true;
+    for (const decision of unsaved()) draft.labels[decision.id] = labelOf(decision);
     keep();
     syncLabels();
   },
@@ -345,9 +396,12 @@ const BUTTONS = {
 root.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("button");
   if (!button || (detail > 1 && button.closest("#opened"))) return; // the second click would decide the next mark
-  if (button.dataset.number) decide(current.suggestions[button.dataset.number]);
+  if (isComposing) box.blur(), endComposition();
+  if (button.dataset.number) decide(currentMark()?.suggestions[button.dataset.number]);
   else BUTTONS[button.id](button);
 });
+// The focus goes on to the next mark's suggestion, which a held Enter would accept unseen.
+root.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.target.closest("#opened") && event.preventDefault());
 root.addEventListener("change", ({ target }) => {
   if (target.files?.length) openFile(target.files[0]).finally(() => (target.value = ""));
 });
@@ -355,35 +409,55 @@ box.addEventListener("dragover", (event) => event.dataTransfer.types.includes("F
 box.addEventListener("drop", (event) => {
   if (event.dataTransfer.files.length) event.preventDefault(), openFile(event.dataTransfer.files[0]);
 });
-box.addEventListener("input", onInput);
+
+// The browser's own history knows nothing of decisions, or of which text is in the box. Its menus reach ours.
+const HISTORY = { historyUndo: undo, historyRedo: redo };
+const travelBy = (inputType) => root.offsetParent && !isComposing && HISTORY[inputType]();
+box.addEventListener("beforeinput", (event) => {
+  if (event.inputType in HISTORY && event.cancelable) event.preventDefault(), travelBy(event.inputType);
+  else if (!isComposing) selection = [box.selectionStart, box.selectionEnd];
+});
+box.addEventListener("input", ({ inputType }) => {
+  if (isComposing) show();
+  else if (inputType in HISTORY) (box.value = draft.text), travelBy(inputType);
+  else takeInput(inputType);
+});
+box.addEventListener("compositionstart", () => ([isComposing, selection] = [true, [box.selectionStart, box.selectionEnd]]));
+for (const type of ["compositionend", "blur"]) box.addEventListener(type, endComposition);
 for (const type of ["wheel", "pointerdown"]) editor.frame.addEventListener(type, () => (isUnread = false), { passive: true });
-box.addEventListener("compositionstart", () => (isComposing = true));
-box.addEventListener("compositionend", () => ((isComposing = false), checkSoon()));
 box.addEventListener("click", () => {
   const at = box.selectionStart;
   const under = shownMarks().find(({ start, end }) => start <= at && at <= end);
-  if (under && at === box.selectionEnd) (current = under), show();
+  if (under && at === box.selectionEnd) (current = under.id), show();
 });
 
 document.addEventListener("keydown", (event) => {
-  const isTyping = event.target.closest("textarea, select, input");
+  const isTyping = event.target.closest("textarea, select, input:not([type=radio])");
   const isTheInputMethods = event.isComposing || (event.keyCode === 229 && !event.altKey);
-  if (isTheInputMethods || event.ctrlKey || event.metaKey || event.shiftKey || !root.offsetParent) return;
-  if (event.key === "Escape") return box.blur();
-  if (event.repeat || (isTyping && !event.altKey)) return;
+  if (isTheInputMethods || !root.offsetParent) return;
   // With Alt, a Mac gives another character, so the key goes by its position.
-  const key = /^[a-z]$/.test(event.key) ? event.key : /^(?:Key|Digit|Numpad)(.)$/.exec(event.code)?.[1].toLowerCase();
-  const button = key && root.querySelector(`[aria-keyshortcuts~="${CSS.escape(key)}"]`);
-  if (!button?.offsetParent) return;
+  const key = (/^[a-z]$/i.test(event.key) ? event.key : /^(?:Key|Digit|Numpad)(.)$/.exec(event.code)?.[1])?.toLowerCase();
+  if (event.ctrlKey || event.metaKey) {
+    const travel = { z: event.shiftKey ? "historyRedo" : "historyUndo", y: event.ctrlKey && "historyRedo" }[key];
+    if (travel && !event.altKey && (!isTyping || event.target === box)) event.preventDefault(), travelBy(travel);
+    return;
+  }
+  if (event.key === "Escape") return box.blur();
+  if (event.shiftKey || event.repeat || (isTyping && !event.altKey)) return;
+  // The panel comes last, and its keys come first.
+  const button = key && [...root.querySelectorAll(`[aria-keyshortcuts~="${CSS.escape(key)}"]`)].findLast(({ offsetParent }) => offsetParent);
+  if (!button) return;
   event.preventDefault();
   button.click();
 });
 
-// Two windows share one draft, so that neither writes over what was typed in the other.
+// Two windows share one draft and its history, so that neither writes over what was typed in the other.
 window.addEventListener("storage", ({ key }) => {
   if (key !== DRAFT_KEY) return;
   const theirs = loadDraft();
-  if (theirs.text !== draft.text) (box.value = theirs.text), (checked = ++turn), (answer = file = null);
+  if (theirs.id !== draft.id) [file, trouble] = [null, {}];
+  if (theirs.text !== draft.text) [box.value, isComposing, answer] = [theirs.text, false, null];
+  if (theirs.text !== draft.text || theirs.id !== draft.id) checked = ++turn; // the other window checks it
   draft = theirs;
   show();
 });
@@ -391,11 +465,13 @@ window.addEventListener("storage", ({ key }) => {
 window.addEventListener("pagehide", () => root.offsetParent && sessionStorage.setItem("tsunagi-checking", "yes"));
 
 function paint() {
-  const hadFocus = document.activeElement === box;
+  const [hadFocus, scrolled] = [document.activeElement === box, editor.frame.scrollTop];
+  endComposition();
   root.innerHTML = props.value;
   const place = part("editor-place");
   Object.assign(box, { placeholder: place.dataset.placeholder, ariaLabel: place.dataset.label });
   place.append(editor.frame);
+  editor.frame.scrollTop = scrolled;
   if (hadFocus) box.focus();
   inPanel = null;
   show();

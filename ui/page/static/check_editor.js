@@ -1,5 +1,5 @@
-// A plain text box, so that the input method and undo are the browser's own, over a copy of its
-// text that carries the marks.
+// A plain text box, so that the input method is the browser's own, over a copy of its text that
+// carries the marks.
 function createEditor() {
   const frame = Object.assign(document.createElement("div"), { id: "manuscript", lang: "ja" });
   frame.innerHTML = '<div class="sheet"><div class="marks" aria-hidden="true"></div><textarea spellcheck="false"></textarea></div>';
@@ -36,31 +36,33 @@ function createEditor() {
       return [text, spans];
     });
     const keys = lines.map(([text, spans]) => `${spans}\n${text}`);
-    const { start, end, by } = changeBetween(drawn, keys);
-    for (const line of [...backdrop.children].slice(start, end)) line.remove();
+    const [head, tail] = sharedEnds(drawn, keys);
+    for (const line of [...backdrop.children].slice(head, drawn.length - tail)) line.remove();
     const fresh = document.createDocumentFragment();
-    for (const line of lines.slice(start, end + by)) fresh.append(lineOf(line));
-    backdrop.insertBefore(fresh, backdrop.children[start] ?? null);
+    for (const line of lines.slice(head, keys.length - tail)) fresh.append(lineOf(line));
+    backdrop.insertBefore(fresh, backdrop.children[head] ?? null);
     drawn = keys;
   }
 
-  // As if typed, so that Ctrl+Z takes it back.
-  function replace(start, end, text) {
-    const [focused, scrolled] = [document.activeElement, frame.scrollTop];
-    box.inputMode = "none"; // or a phone would open its keyboard
-    box.focus({ preventScroll: true });
-    box.setSelectionRange(start, end);
-    document.execCommand(text ? "insertText" : "delete", false, text);
-    if (focused !== box) box.blur(), focused?.focus({ preventScroll: true });
-    box.inputMode = "";
-    frame.scrollTop = scrolled;
-  }
+  // Leaves the caret after the new text, and the focus where it is.
+  const apply = ({ start, removed, inserted }) => box.setRangeText(inserted, start, start + removed.length, "end");
 
-  function reveal() {
-    const mark = backdrop.querySelector("[aria-current=true]")?.getBoundingClientRect();
+  function scrollTo(place) {
     const view = frame.getBoundingClientRect();
-    if (mark && (mark.top < view.top || mark.bottom > view.bottom)) frame.scrollTop += mark.top - view.top - view.height / 3;
+    if (place && (place.top < view.top || place.bottom > view.bottom)) frame.scrollTop += place.top - view.top - view.height / 3;
+  }
+  const reveal = () => scrollTo(backdrop.querySelector("[aria-current=true]")?.getBoundingClientRect());
+
+  function revealCaret() {
+    const lines = box.value.slice(0, box.selectionEnd).split("\n");
+    const texts = document.createTreeWalker(backdrop.children[lines.length - 1], NodeFilter.SHOW_TEXT);
+    let column = lines.at(-1).length;
+    while (texts.nextNode() && column >= texts.currentNode.length) column -= texts.currentNode.length;
+    const range = new Range();
+    range.setStart(texts.currentNode, column);
+    range.setEnd(texts.currentNode, column + 1);
+    scrollTo(range.getClientRects()[0]);
   }
 
-  return { frame, box, draw, replace, reveal };
+  return { frame, box, draw, apply, reveal, revealCaret };
 }

@@ -4,16 +4,18 @@ static/check.js keeps the draft and calls the routes here, none of which keeps a
 """
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gradio as gr
+from anyio import CapacityLimiter, to_thread
 from pydantic import Base64Bytes, InstanceOf, ValidationError, validate_call
 from pydantic_core import to_jsonable_python
 
 from connective.checker.findings import Finding
 from connective.checker.rules import RULES
 from connective.errors import Message, TsunagiError, first_problem
+from connective.formats.documents.blocks import Edit
 from connective.pairs import Pair
 from ui.page.frame import Frame
 from ui.page.rendering import STATIC, render
@@ -22,7 +24,7 @@ from workbench.labels import saving
 from workbench.texts import drafts
 from workbench.texts.checking import check_text
 
-_SCRIPTS = "check_draft.js", "check_editor.js", "check.js"
+_SCRIPTS = [f"check{part}.js" for part in ("_spans", "_history", "_draft", "_editor", "_panel", "")]
 # Gradio reloads the page when a lost connection is back, which must not take a writer off this tab.
 _COME_BACK = """() => {
   const key = "tsunagi-checking";
@@ -64,7 +66,7 @@ class CheckTab:
             except TsunagiError as error:
                 raise gr.Error(str(error), print_exception=False) from error
 
-        def step(request: gr.Request, name: str, fields: dict[str, Any]) -> dict[str, Any]:
+        def take_step(request: gr.Request, name: str, fields: dict[str, Any]) -> dict[str, Any]:
             try:
                 if name not in _STEPS:
                     raise TsunagiError("There is no such step.")
@@ -75,6 +77,14 @@ class CheckTab:
                 return {"error": [first_problem(error)] * 2}
             except OSError as error:  # such as a full disk
                 return {"error": [str(error)] * 2}
+
+        # Steps that read a text wait here, holding no thread that a prediction or a save needs.
+        edits, long_steps = CapacityLimiter(2), CapacityLimiter(2)
+
+        async def step(request: gr.Request, name: str, fields: dict[str, Any]) -> dict[str, Any]:
+            is_edit = isinstance(draft := fields.get("draft"), dict) and draft.get("is_edit")
+            threads = None if name in ("save", "undo") else edits if is_edit else long_steps
+            return await to_thread.run_sync(take_step, request, name, fields, limiter=threads)
 
         gr.api(check, api_name="check")
         # Past the queue, whose stream of events a dropped connection would leave hanging.
@@ -88,20 +98,24 @@ def _open(bench: _Bench, name: str, content: Base64Bytes) -> dict[str, Any]:
 
 @validate_call
 def _mark(bench: _Bench, draft: drafts.Draft) -> dict[str, Any]:
-    report, verdicts = drafts.check_draft(bench, draft)
+    report, verdicts, caveats = drafts.check_draft(bench, draft)
     counts = {"sentences": report.sentences, "joints": report.joints, "pending": report.pending}
     return counts | {
         "name": report.manuscript.name,
         "model": report.model or "",
         "marks": list(map(_as_mark, report.findings)),
         "notes": report.not_checked,
+        "caveats": caveats,
         "verdicts": verdicts,
     }
 
 
 @validate_call
-def _export(bench: _Bench, name: str, content: Base64Bytes, text: str) -> dict[str, Any]:
-    return {"content": b64encode(drafts.export_draft(bench, content, name, text)).decode()}
+def _export(
+    bench: _Bench, name: str, content: Base64Bytes, text: str, changes: Sequence[Edit] = ()
+) -> dict[str, Any]:
+    written, caveats = drafts.export_draft(bench, content, name, text, changes)
+    return {"content": b64encode(written).decode(), "caveats": caveats}
 
 
 @validate_call
@@ -136,8 +150,9 @@ def _as_mark(finding: Finding) -> dict[str, Any]:
         "why": finding.why,
         "suggestions": [
             {"word": word, "meaning": meaning} | edit._asdict()
-            for word, meaning, edit, _ in finding.suggestions
+            for (word, meaning, *_), edit in finding.edits
         ],
+        "advice": [each.phrase for each in finding.suggestions if each.edit is None],
         "pair": finding.pair and (finding.pair.first, finding.pair.second),
         "bars": list(finding.bars.items()),
     }

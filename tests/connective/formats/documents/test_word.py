@@ -1,51 +1,12 @@
 import io
-import zipfile
 
 import docx
 import pytest
 
 from connective.formats.documents.manuscript import Manuscript
 from tests.manuscripts import assert_placed, outline
-from tests.office_files import BODY, packed, with_paragraphs
-
-W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-LINKS = "word/_rels/document.xml.rels"
-RAISED = '<w:vertAlign w:val="superscript"/>'
-
-
-def run(text, properties=""):
-    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
-
-
-def paragraph(*runs, properties=""):
-    inner = "".join(each if each.startswith("<") else run(each) for each in runs)
-    return f"<w:p><w:pPr>{properties}</w:pPr>{inner}</w:p>"
-
-
-def field(code, result=""):
-    begin, separate, end = (
-        f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "separate", "end")
-    )
-    codes = "".join(f"<w:r><w:instrText>{c}</w:instrText></w:r>" for c in (code[:9], code[9:]))
-    return begin + codes + (separate + run(result) if result else "") + end
-
-
-def rubies(base):
-    code = rf"EQ \* jc2 \* hps10 \o\ad(\s\up 9(よみ),{base})"
-    return [
-        f"<w:r><w:ruby><w:rt>{run('よみ')}</w:rt><w:rubyBase>{run(base)}</w:rubyBase></w:ruby></w:r>",
-        field(code),
-        f'<w:fldSimple w:instr="{code}"/>',
-    ]
-
-
-def opened(parts):
-    return Manuscript.from_bytes(packed(parts), "a.docx")
-
-
-def unzipped(content):
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+from tests.office_files import BODY, with_paragraphs
+from tests.word_documents import LINKS, RAISED, W, field, opened, paragraph, rubies, run, unzipped
 
 
 @pytest.mark.parametrize(
@@ -132,14 +93,13 @@ def test_notes_are_read_apart_and_a_fix_changes_only_its_own_part(namespace):
 
 
 @pytest.mark.parametrize("ruby", rubies("又"), ids=["element", "field", "simple field"])
-def test_a_word_keeps_its_ruby_until_it_is_replaced(ruby):
+def test_a_word_with_ruby_is_never_fixed_but_another_can_go_before_it(ruby):
     manuscript = opened(with_paragraphs(paragraph("雨だ。", ruby, "、寒い。"), ""))
     [[_, second]] = manuscript.passages
-    for end, text in (0, "雨だ。しかし又、寒い。"), (1, "雨だ。しかし、寒い。"):
-        content = manuscript.with_edits([manuscript.edit(second, 0, end, "しかし")])
-        assert Manuscript.from_bytes(content, "a.docx").text.strip() == text
-        assert ("よみ".encode() in unzipped(content)[BODY]) == (end == 0)
-    assert docx.Document(io.BytesIO(content)).paragraphs[0].text == text
+    assert manuscript.edit(second, 0, 1, "また") is None
+    content = manuscript.with_edits([manuscript.edit(second, 0, 0, "しかし")])
+    assert Manuscript.from_bytes(content, "a.docx").text.strip() == "雨だ。しかし又、寒い。"
+    assert "よみ".encode() in unzipped(content)[BODY]
 
 
 def test_a_word_can_go_before_a_formula():
