@@ -2,8 +2,6 @@
 
 import pytest
 
-from connective.errors import TsunagiError
-from connective.formats import outputs
 from connective.pairs import Pair
 from db.labels.label import Label
 
@@ -11,6 +9,9 @@ TEXT = "朝から強い雨が降っていた。しかし、試合は最後まで
 WRITERS = {
     "out.jsonl": ("mine", "text.txt", "-o"),
     "out.zip": ("versions", "export", "compact"),
+    **{f"labels.{suffix}": ("export",) for suffix in ("jsonl", "csv", "xlsx")},
+    "tasks.json": ("export", "--format", "label-studio", "--model", "compact"),
+    "report.html": ("evaluate", "pairs.jsonl", "--model", "compact", "--html"),
 }
 PRECIOUS = [
     '{"first": "雨だ。", "second": "行く。", "connective": "でも"}\n',
@@ -24,6 +25,7 @@ PRECIOUS = [
 def folder(tmp_path, monkeypatch, store):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text.txt").write_text(TEXT, "utf-8")
+    (tmp_path / "pairs.jsonl").write_text(PRECIOUS[0], "utf-8")
     store.save(Label(Pair("雨が降った。", "試合は続いた。"), "しかし"))
 
 
@@ -50,24 +52,17 @@ def test_a_command_replaces_its_own_output_and_nothing_else(tsunagi, tmp_path, n
 
 
 def test_a_command_never_writes_over_what_it_reads(tsunagi, tmp_path):
-    tsunagi("mine", "text.txt", "-o", "pairs.jsonl")
-    (tmp_path / "link.jsonl").hardlink_to("pairs.jsonl")
-    assert "is what this command reads" in tsunagi("mine", "link.jsonl", "-o", "pairs.jsonl").stderr
+    tsunagi("mine", "text.txt", "-o", "mined.jsonl")
+    (tmp_path / "link.jsonl").hardlink_to("mined.jsonl")
+    assert "is what this command reads" in tsunagi("mine", "link.jsonl", "-o", "mined.jsonl").stderr
 
 
-def test_an_export_and_mined_pairs_do_not_replace_each_other(tsunagi, tmp_path):
-    tsunagi("mine", "text.txt", "-o", "pairs.jsonl")
-    tsunagi("import", "pairs.jsonl")
+def test_an_export_and_mined_pairs_do_not_replace_each_other(tsunagi):
+    tsunagi("mine", "text.txt", "-o", "mined.jsonl")
+    tsunagi("import", "mined.jsonl")
     tsunagi("export", "labels.jsonl", "--origin", "mined")
     assert tsunagi("mine", "text.txt", "-o", "labels.jsonl").returncode
-    with pytest.raises(TsunagiError, match="isn't an export of labels"):
-        outputs.check_output(tmp_path / "pairs.jsonl", outputs.LABELS)
-
-
-@pytest.mark.parametrize("name", ["labels.jsonl", "labels.csv", "labels.xlsx"])
-def test_an_export_is_known_again(tsunagi, tmp_path, name):
-    assert tsunagi("export", name).returncode == 0
-    outputs.check_output(tmp_path / name, outputs.LABELS)
+    assert "isn't an export of labels" in tsunagi("export", "mined.jsonl").stderr
 
 
 @pytest.mark.parametrize("name", ["connectives.csv", "tsunagi.db-journal", "projects/a/labels.csv"])
