@@ -7,6 +7,7 @@ processor's time grew much faster than the length. This also sees work that the 
 such as copying and searching strings.
 """
 
+import gc
 import random
 import sys
 import time
@@ -77,17 +78,19 @@ def read(text: str, format: str) -> Manuscript:
 
 def _seconds(shape: Shape, format: str, length: int) -> float:
     text, started = shape.text(length), time.process_time()
+    gc.disable()  # a collection would fall on one length and not the other
     read(text, format)
-    return time.process_time() - started
+    seconds = time.process_time() - started
+    gc.enable()
+    return seconds
 
 
 def main(seed: int, texts: int, formats: list[str]) -> None:
     for format in formats:
         read(PROSE, format)
         for _, shape in zip(range(texts), shapes(format, seed), strict=False):
-            if (short := _seconds(shape, format, 3000)) < 0.002:
-                short = _seconds(shape, format, 3000)
-            if (long := _seconds(shape, format, 12_000)) > max(0.03, 7 * short):
+            short, long = _seconds(shape, format, 3000), _seconds(shape, format, 12_000)
+            if long > max(0.03, 7 * short):
                 print(f"{format} {tuple(shape)}: {short:.3f} s, then {long:.3f} s", flush=True)
 
 

@@ -30,6 +30,7 @@ _WATCHED = _LITERAL | _DROPPED | {"ruby", "sup", "a"}
 _DEEPEST = 50
 _TAG_START = re.compile("<[!/?A-Za-z]")
 _UNCLOSED = Message("a tag or a comment that never closes", "閉じていないタグまたはコメント")
+_HUGE_NUMBER = re.compile(r"&#(?=[0-9]{33})")  # the parser would raise on one of 4,301 digits
 _REFERENCE = re.compile(r"(&#?\w{1,32};?)", re.ASCII)
 
 
@@ -84,7 +85,7 @@ class HtmlProse(Prose):
 
     def feed(self, html: str, at: int) -> None:
         parser = _Parser()
-        parser.feed(html)
+        parser.feed(_HUGE_NUMBER.sub("&_", html))
         # `close` would try each later < in turn, in quadratic time. A browser gives up too.
         rest = len(html) - len(parser.rawdata)
         is_unclosed = bool(_TAG_START.match(html, rest))

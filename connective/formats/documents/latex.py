@@ -61,7 +61,8 @@ _NEW_CODE = re.compile(
     r"\\(lstnewenvironment|DefineVerbatimEnvironment|newminted|newtcblisting)\{([A-Za-z]++)\}"
 )
 _MOST_DECLARED = 100  # each takes a pass. The rest are unknown, so they are read but not edited
-_RUN = re.compile(r"(?:\s*+(?:[^\s\\{}\[\]%$~&`']++|`(?!`)|'(?!')))*+")
+_MOST_UNBALANCED = 20
+_RUN = re.compile(r"(?:[^\\{}\[\]%$~&`']++|`(?!`)|'(?!'))*+")
 _UNBRACED_INPUT = re.compile(r"\\input\s++([^\s{}\\%]++)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _BODY = re.compile(r"^[^%\n]*?(\\begin\{document\})", re.MULTILINE)
@@ -84,10 +85,11 @@ class _Raw(macrospec.MacroStandardArgsParser):
             end = w.s.find(self._closer, pos)
             end = len(w.s) if end < 0 else end
         else:
-            end = self._end_of_groups(w.s, pos)
+            end = self._end_of_groups(w, pos)
         return macrospec.ParsedMacroArgs(argspec="", argnlist=[]), pos, end - pos
 
-    def _end_of_groups(self, source: str, at: int) -> int:
+    def _end_of_groups(self, walker: "_Walker", at: int) -> int:
+        source: str = walker.s
         if options := re.compile(r"\*?(?:\[[^\]\n]*\])?(?=([^\s{\\\w]))").match(source, at):
             closer = source.find(options[1], options.end() + 1, options.end() + 500)
             if options[1] not in "*[":  # \verb|x|
@@ -102,12 +104,16 @@ class _Raw(macrospec.MacroStandardArgsParser):
             goes_on = source[step.end() : step.end() + 50].lstrip().startswith(("{", "["))
             if not depth and step[0][0] in "\n}" and not goes_on:
                 return step.end()
+        walker.unbalanced += bool(depth)
+        if walker.unbalanced > _MOST_UNBALANCED:
+            raise RecursionError  # as braces that never close do in the end
         return at
 
 
 class _Walker(latexwalker.LatexWalker):
     """Takes text by runs. pylatexenc adds a character at a time to a string, in quadratic time."""
 
+    unbalanced = 0  # raw arguments whose end was looked for in vain
     _text_end = -1  # of the last token, if that was text
 
     def get_token(self, pos: int, *arguments: Any, **options: Any) -> Any:

@@ -15,13 +15,15 @@ _PROSE_ENVIRONMENTS = {
     *("figure", "subfigure", "wrapfigure", "table", "tabular", "tabularx", "longtable"),
     *("multicols", "frame", "columns", "column", "block", "alertblock", "itembox", "screen"),
     *("theorem", "lemma", "proposition", "corollary", "definition", "remark", "proof"),
+    *("CJK", "otherlanguage", "spacing", "landscape", "small", "footnotesize"),
 }
 _TYPEFACES = {
     *("bf", "it", "em", "rm", "sf", "sl", "gt", "mc", "bfseries", "itshape", "rmfamily"),
     *("sffamily", "gtfamily", "mcfamily", "footnotesize", "small", "normalsize", "large", "Large"),
 }
 _DECLARED = re.compile(
-    r"\\(?:\w*?(?:[Ee]nvironment|[Cc]ommand|tcblisting|TCBListing|excludecomment)|[egx]?def|let)"
+    r"\\(?:\w*?(?:[Ee]nvironment|[Cc]ommand|tcblisting|tcbtheorem|TCBListing|excludecomment)"
+    r"|(?:[egx]?def|let)\b)"
     r"\*?\s*+(?:\[[^\[\]]*+\]\s*+)?\{?\\?([A-Za-z]++)",
     re.ASCII,
 )
@@ -64,7 +66,8 @@ def protected_in(source: str, known_macros: Collection[str]) -> Iterator[Protect
                 closers[opened.pop()] = at
         elif token["file"]:
             yield Protected(*token.span())
-        elif token["japanese"]:  # pLaTeX takes it for more of the macro's name
+        elif token["japanese"] or (token["macro"] and source.startswith("<", at)):
+            # pLaTeX takes Japanese for more of the name, and beamer's <2> misleads the reader.
             unknown.append((token, None))
         elif token["macro"] and token["macro"] not in macros:
             unknown.append((token, opened[-1] if opened else None))

@@ -37,6 +37,7 @@ _DEEPEST = 4  # of notes within notes, and of MyST's fences
 _DIRECTIVE = re.compile(r"\{([\w-]++)\}\s*+(.*+)")  # MyST's, on a fence
 _PROSE_DIRECTIVES = PROSE_BOXES - {"abstract", "question", "summary", "tab", "tabs"}
 _BOX_NAME = re.compile(r'[\s{.]*+(?:callout-)?("|[\w-]*+)')  # MkDocs' tab has only a title
+_FENCE = re.compile(r"[ \t>]*+(?:```|~~~)")
 _UNREAD = {
     "code_block": Message("text that is indented as code", "字下げでコードになっている部分"),
     "math_block": Message("a formula", "数式"),
@@ -106,6 +107,7 @@ class _Reader:
                 else:
                     (prose := HtmlProse(self.elements)).feed(source, start)
                     parts = prose.finish(end)
+                    yield from _fences_in_html(lines, first, last, starts)
                 only_comments = parts and all(isinstance(part, Comment) for part in parts)
                 yield from parts if only_comments else [BREAK, *parts, BREAK]
                 yield from inclusions_in(source, start)
@@ -187,6 +189,16 @@ def _is_protected(token: Token) -> bool:
         name = _BOX_NAME.match(token.info)
         return not (name and (name[1] == '"' or name[1].lower() in PROSE_BOXES))
     return token.type == "blockquote_open"
+
+
+def _fences_in_html(
+    lines: Sequence[str], first: int, last: int, starts: Sequence[int]
+) -> Iterator[Protected]:
+    """To CommonMark, a fence right after a tag is text. Other parsers take it for code."""
+    if fences := [at for at in range(first, last) if _FENCE.match(lines[at])]:
+        later = (at for at in range(last, len(lines)) if _FENCE.match(lines[at]))
+        closer = next(later, len(lines)) if len(fences) % 2 else fences[-1]
+        yield Protected(starts[fences[0]], starts[closer])
 
 
 def _in_place(content: str, lines: Sequence[str]) -> str:

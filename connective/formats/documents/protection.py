@@ -14,6 +14,7 @@ from connective.formats.documents.blocks import Inclusion, Protected
 PROSE_BOXES = {
     *("abstract", "admonition", "alert", "attention", "callout", "caution", "danger", "details"),
     *("error", "faq", "help", "hint", "important", "info", "message", "note", "question"),
+    *("bug", "failure"),
     *("seealso", "success", "summary", "tab", "tabitem", "tabs", "tip", "todo", "warn", "warning"),
 }
 
@@ -52,6 +53,7 @@ _SPANS = [
         # MyST's targets and options, and the lines with which a site takes in a file.
         r"^[ \t]*+(?:\([^()\n]++\)=|(?::(?:name|label|class|sync|link):|--8<--|<<<|@import) .*+)",
         r"(?<![^\s\ufeff])[#@][^\W\d][\w/-]*+",  # a hashtag or a mention
+        r"[A-Za-z0-9]_[^\Wぁ-ゖ]++",  # the rest of an identifier
         # Ruby as novels have it, whose base is a run of one script unless a bar marks its start.
         rf"[｜|][^｜|《》\n]{{1,50}}+《[^《》\n]*+》|｜[^｜（(\n]{{1,50}}+[（(][ぁ-ゖ{_KATAKANA}]++[）)]",
         rf"(?<![{_KANJI}])[{_KANJI}]++(?:《[^《》\n]++》|[（(][ぁ-ゖー]++[）)])",

@@ -7,11 +7,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import accumulate
+from string import punctuation
 from typing import Any
 
 from docutils import frontend, nodes, utils
 from docutils.parsers import rst
 from docutils.parsers.rst import states
+from docutils.parsers.rst.directives import tables
 
 from connective.errors import Message
 from connective.formats.documents.blocks import (
@@ -23,6 +25,7 @@ from connective.formats.documents.blocks import (
     Protected,
     Skipped,
     has_sentence,
+    shifted,
 )
 from connective.formats.documents.prose import Prose
 from connective.formats.documents.rst_inline import Inline, inline_markup
@@ -43,6 +46,13 @@ _SETTINGS = {
     "line_length_limit": 20_000_000,
 }
 _TOO_DEEP = Message("reStructuredText that is nested too deeply", "入れ子が深すぎる reST")
+_CHUNK_LINES = 300
+_MOST_LINES = 5000
+_TOO_LONG = Message("a block of some 5,000 lines or more", "およそ5,000行以上続くブロック")
+_TABLE_BORDER = re.compile(r"=++(?: ++=++)++")
+# docutils goes over a table's whole line again for each cell in it.
+_WIDE_TABLE = re.compile(r"(?:(?:\+[-=]++){51}|(?<!=)(?:=++ ++){50}=).*+(?:\n[ \t]*+\S.*+)*+")
+_TOO_WIDE = Message("a table of over 50 columns", "50列を超える表")
 _WORD = re.compile(r"[^ \n]+")
 _ESCAPE = re.compile(r"\\(?:\s|(.))|[^\\]+", re.DOTALL)
 _OPTION = re.compile(r"(?!returns?$)[!-~]+")
@@ -65,6 +75,12 @@ class _Container(rst.Directive):
         return [node]
 
 
+class _CsvTable(tables.CSVTable):
+    @staticmethod
+    def extend_short_rows_with_empty_cells(*_: Any) -> None:
+        """One long row and many short ones would make a huge table."""
+
+
 class _NoInliner(states.Inliner):
     """Leaves inline markup to `rst_inline`."""
 
@@ -82,25 +98,55 @@ class _NoInliner(states.Inliner):
 def _parser_settings() -> Any:
     for name in _SPHINX.split():
         rst.directives.register_directive(name, _Container)
+    rst.directives.register_directive("csv-table", _CsvTable)
     settings = frontend.get_default_settings(rst.Parser)
     vars(settings).update(_SETTINGS)
     return settings
 
 
 def parse(lines: Iterable[str]) -> Iterator[Part]:
-    lines = list(lines)
+    at = 0
+    for chunk in _chunks(lines):
+        yield from (shifted(part, at) for part in _parse_chunk(chunk))
+        at += sum(map(len, chunk))
+
+
+def _chunks(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Cut between top-level blocks, since docutils copies all later lines for each block."""
+    chunk: list[str] = []
+    last = ""  # the last line with text
+    is_after_blank = is_border = is_in_table = False
+    for line in lines:
+        is_quoted_code = last.endswith("::") and line[0] in punctuation and line[:3] != ".. "
+        is_new = is_after_blank and not (line[0].isspace() or is_in_table or is_quoted_code)
+        if is_new and len(chunk) >= _CHUNK_LINES:
+            yield chunk
+            chunk = []
+        chunk.append(line)
+        was_border, is_border = is_border, bool(_TABLE_BORDER.fullmatch(line.rstrip()))
+        is_after_blank = not line.strip()
+        # A simple table may hold blank lines, but none after a border except at its end.
+        has_ended = is_after_blank and was_border
+        is_in_table = is_border or (is_in_table and not has_ended)
+        last = line.rstrip() or last
+    yield chunk
+
+
+def _parse_chunk(lines: list[str]) -> list[Part]:
     # docutils would start a line at each of these, and count lines unlike an editor.
     source = re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029\0]", " ", "".join(lines))
+    if len(lines) > _MOST_LINES:
+        return [Skipped(0, len(source), _TOO_LONG)]
+    wide: list[Part] = [Skipped(*table.span(), _TOO_WIDE) for table in _WIDE_TABLE.finditer(source)]
+    source = _WIDE_TABLE.sub(lambda table: re.sub(r"\S", " ", table[0]), source)
     reader = _Reader(source, list(accumulate(map(len, lines), initial=0)))
     try:
-        rst.Parser(inliner=_NoInliner()).parse(
-            source, document := utils.new_document("", _parser_settings())
-        )
+        document = utils.new_document("", _parser_settings())
+        rst.Parser(inliner=_NoInliner()).parse(source, document)
         reader.read(document)
     except RecursionError:
-        yield Skipped(0, len(source), _TOO_DEEP)
-    else:
-        yield from reader.prose.parts + reader.protected
+        return [Skipped(0, len(source), _TOO_DEEP)]
+    return reader.prose.parts + reader.protected + wide
 
 
 def _is_option(node: Any) -> bool:

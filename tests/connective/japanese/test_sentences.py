@@ -92,3 +92,4 @@ def test_a_citation_after_a_stop_is_in_no_sentence(mark):
 def test_splitting_loses_nothing(parts):
     sentences = split_sentences("".join(parts))
     assert all(sentences) and "".join(sentences) == "".join(parts)
+    assert split_sentences("晴れた。空は" + "".join(parts))[0] == "晴れた。"

@@ -6,8 +6,14 @@ from contextlib import asynccontextmanager
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
+from pygls.workspace import PositionCodec
 
+from connective.checker.findings import Report
+from connective.formats.documents.manuscript import Manuscript
+from tests.checks import findings_of
 from tests.conftest import ROOT
+from tests.work import assert_linear
+from ui.lsp.messages import Marked
 
 # An editor ends a line at neither a form feed nor U+2028, and counts 𠮷 and 😀 twice.
 TEXT = "# 題\x0c\u2028\r\n\r\n𠮷😀の店だ。皿は安い。例えば、鍵は高い。\r\n"
@@ -92,6 +98,29 @@ def test_marks_and_quick_fixes_are_in_utf_16(tiny, tmp_path):
             assert await editor.marks() == []
 
     asyncio.run(write())
+
+
+def test_nothing_is_fixed_in_a_format_that_has_no_reader(tmp_path):
+    async def write():
+        (tmp_path / "tsunagi.toml").write_text('style.preset = "koyobun"')
+        async with editing(tmp_path / "a.adoc", "--no-model") as editor:
+            editor.type("保存は自動です。但し、遅れます。")
+            mark, *_ = await editor.marks(until=bool)
+            assert mark.code == "house-style" and await editor.actions(mark.range) == []
+
+    asyncio.run(write())
+
+
+def test_marks_on_one_long_line_take_linear_work():
+    def mark(times):
+        manuscript = Manuscript.from_text("𠮷の店だ。但し、高い。" * times, "a.md")
+        findings = findings_of(manuscript, style={"preset": "koyobun"})
+        report = Report(manuscript, findings, [], 0, 0)
+        marks = Marked("a.md", 1, report, PositionCodec(), "en").diagnostics()
+        last = [mark for mark in marks if mark.code == "house-style"][-1]
+        assert str(last.range.start) == f"0:{12 * times - 6}"
+
+    assert_linear(mark, 100)
 
 
 def test_it_follows_the_settings_and_says_what_went_wrong(tmp_path):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from connective.errors import TsunagiError
+from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
 from connective.formats.documents.reading import read_documents
 from connective.formats.documents.registry import SUFFIXES
@@ -92,13 +93,81 @@ def test_an_empty_file_is_an_empty_text(tmp_path, suffix):
     assert [list(document.paragraphs) for document in read_documents([file])] == [[]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc_jp"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc_jp", "iso2022_jp"]
+)
 def test_edits_keep_the_encoding_and_line_ends(encoding):
     text = "<p>皿は安い。例えば、鍵は高い。\r\n例えば、本も高い。</p>\r\n"
     manuscript = Manuscript.from_bytes(text.encode(encoding), "a.html")
     edits = [manuscript.edit(s, 0, 3, "また") for s in manuscript.passages[0][1:]]
     assert manuscript.with_edits(edits) == text.replace("例えば", "また").encode(encoding)
     assert [manuscript.place_of(edit.start) for edit in edits] == [(1, 9), (2, 1)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "rare"),
+    [
+        ("euc_jis_2004", "①".encode("euc_jis_2004")),
+        ("euc_jp", b"\x8f\xb0\xa1"),  # JIS X 0212, which euc_jis_2004 would write in two bytes
+        ("cp932", b"\xfb\xfc"),  # one of the two codes of 髙
+        ("iso2022_jp", b"\x1b$@0!\x1b(B"),  # an older escape than the one that Python writes
+    ],
+)
+def test_edits_keep_rare_characters_as_they_were_stored(encoding, rare):
+    def stored(word):
+        text = f"の話をする。\n\n皿は安いと思う。{word}、鍵は高いと思う。\n"
+        return rare + text.encode(encoding)
+
+    manuscript = Manuscript.from_bytes(stored("例えば"), "a.md")
+    edit = manuscript.edit(manuscript.passages[-1][-1], 0, 3, "また")
+    assert manuscript.with_edits([edit]) == stored("また")
+
+
+@pytest.mark.parametrize("encoding", ["euc_jp", "iso2022_jp"])
+def test_a_character_that_the_files_own_encoding_lacks_is_refused(encoding):
+    manuscript = Manuscript.from_bytes("皿は安いと思う。鍵は高いと思う。".encode(encoding), "a.md")
+    with pytest.raises(TsunagiError, match="can't hold ①"):
+        manuscript.with_edits([Edit(0, 1, "①")])
+
+
+@pytest.mark.parametrize("name", ["a.adoc", "a.re", "a.org", "a.py", "Makefile"])
+def test_a_format_with_no_reader_is_plain_text_that_is_never_edited(name):
+    text = "# 題\n\n皿は安い。例えば、鍵は高い。"
+    for manuscript in Manuscript.from_text(text, name), Manuscript.from_bytes(text.encode(), name):
+        assert (manuscript.format, manuscript.is_format_known) == ("plain", False)
+        assert manuscript.edit(manuscript.passages[0][1], 0, 3, "また") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_put"),
+    [
+        *(("a.md", "@[[鍵]]は高い。", True), ("a.md", "@{ref}`鍵`は高い。", True)),
+        *(("a.md", "> @鍵は高い。", False), ("a.txt", "> @鍵は高い。", False)),
+        *(("a.tex", "@\\emph{鍵}は高い。", True), ("a.tex", "\\own@{鍵は高い。}", False)),
+        *(("a.rst", "@`鍵`_ は高い。", True), ("a.rst", "@鍵_ は高い。", False)),
+        *(("a.rst", "  @鍵は高い。", False), ("a.html", "<blockquote>@鍵は高い。", False)),
+    ],
+)
+def test_a_word_may_be_put_before_protected_source_but_not_in_it(name, text, is_put):
+    manuscript = Manuscript.from_text(text.replace("@", ""), name)
+    at = text.index("@")
+    edit = manuscript.edit(manuscript.passages[0][0], 0, 0, "また、")
+    assert edit == (Edit(at, at, "また、") if is_put else None)
+
+
+@pytest.mark.parametrize(
+    ("name", "inclusion"),
+    [
+        *(("a.tex", command) for command in ("\\input{b/c}", "\\input b/c", "\\import{b/}{c}")),
+        ("a.rst", ".. include:: b/c\n   :start-line: 2"),
+        *(("a.md", tag) for tag in ("{% include b/c %}", "```{include} b/c\n```", '--8<-- "b/c"')),
+        ("a.html", '<!--#include file="b/c" -->'),
+    ],
+)
+def test_an_inclusion_is_listed_with_its_place(name, inclusion):
+    manuscript = Manuscript.from_text(f"雨だ。\n\n{inclusion}\n", name)
+    [found] = manuscript.inclusions
+    assert (found.target, manuscript.place_of(found.start)) == ("b/c", (3, 1))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from connective.formats.documents import markdown
+from connective.formats.documents import markdown, rst
 from connective.formats.documents.manuscript import Manuscript
 from tests.manuscripts import assert_placed, fixed, read
 
@@ -174,6 +174,9 @@ def test_a_comment_has_its_span_and_breaks_no_joint(format, comment):
         ("latex", "$ ＡＢ", "formula"),
         ("latex", "{" * 2000 + "Ａ", "too deeply"),
         ("rst", ".. own::\n\n   ＡＢ", "own"),
+        ("rst", "+-" * 60 + "+\n|Ａ|", "50 columns"),
+        ("rst", "* Ａ\n" * 5001, "5,000 lines"),
+        ("markdown", "^[" * 9 + "Ａ" + "]" * 9, "too intricate"),
         ("rst", "- " * 500 + "Ａ", "too deeply"),
     ],
     ids=lambda value: value[:10],
@@ -198,4 +201,18 @@ def test_cut_and_mixed_markup_keeps_every_place(format, data):
     texts = st.sampled_from([text for text, _ in CASES[format]])
     cuts = data.draw(st.lists(st.tuples(texts, st.integers(0, 50), st.integers(1, 40)), max_size=5))
     text = filled("".join(text[start : start + length] for text, start, length in cuts))
-    assert_placed(Manuscript.from_text(text, format=format))
+    opening = "<p>晴れた。</p>\n" if format == "html" else "晴れた。\n\n"
+    manuscript = Manuscript.from_text(opening + text, format=format)
+    assert_placed(manuscript)
+    if "\\begin{document}" not in text:  # or what comes before it is a preamble
+        assert manuscript.passages[0][0].text == "晴れた。"
+
+
+def test_a_long_rst_file_is_read_in_chunks_to_the_same_result(monkeypatch):
+    table = "====== ==\n雨だ。 a\n\n風だ。 b\n====== ==\n\n"
+    text = (
+        filled(f"題\n==\n\nＡ\n\nＢ::\n\n> Ａ\n\n* Ａ\n\n  Ｂ\n\n{table}.. note::\n\n   Ａ\n\n") * 3
+    )
+    whole = Manuscript.from_text(text, "a.rst").passages
+    monkeypatch.setattr(rst, "_CHUNK_LINES", 1)
+    assert Manuscript.from_text(text, "a.rst").passages == whole and len(whole) == 15
