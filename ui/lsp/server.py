@@ -12,7 +12,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from connective.checker.checking import Check
-from connective.checker.editing import shared_length
+from connective.checker.comparing import shared_length
 from connective.checker.findings import Language
 from connective.checker.judging.judge import Judge, Judges
 from connective.checker.linter.linter import Choices, Linter, cause_of

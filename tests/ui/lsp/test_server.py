@@ -106,7 +106,7 @@ def test_nothing_is_fixed_in_a_format_that_has_no_reader(tmp_path):
         async with editing(tmp_path / "a.adoc", "--no-model") as editor:
             editor.type("保存は自動です。但し、遅れます。")
             mark, *_ = await editor.marks(until=bool)
-            assert mark.code == "house-style" and await editor.actions(mark.range) == []
+            assert mark.code == "house-style" and not await editor.actions(mark.range)
 
     asyncio.run(write())
 

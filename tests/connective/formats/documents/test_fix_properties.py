@@ -187,7 +187,8 @@ def latex_structure(text):
             yield type(node), name, node.latex_verbatim() if is_kept else None
             yield from walk(getattr(node, "nodelist", ()))
 
-    return walk(latexwalker.LatexWalker(re.sub(r"\$ \}", "", text)).get_latex_nodes()[0])
+    # As it comes, pylatexenc knows neither an address nor a declared environment to be verbatim.
+    return walk(latexwalker.LatexWalker(re.sub(r"\$ \}|%20", "", text)).get_latex_nodes()[0])
 
 
 STRUCTURES = {
