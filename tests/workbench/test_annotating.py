@@ -69,7 +69,9 @@ def test_a_failure_of_the_scoring_in_the_background_is_told_once(store, live, wa
             settings.home / "a.jsonl", [Pair("雨だ。", "寒い。"), Pair("犬だ。", "猫だ。")]
         ),
     )
-    Queue(store.database).shortlist([ShortlistRow(pair_id=1, model=live.name, priority=0, bars={})])
+    Queue(store.database).shortlist(
+        [ShortlistRow(pair_id=1, model=live.predictor().name, priority=0, bars={})]
+    )
     assert scorer.next_for("a") == 1
     assert "can't be a connective" in wait_until(lambda: scorer.take_failure("a")).en
     assert scorer.take_failure("a") is None
