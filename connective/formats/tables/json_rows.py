@@ -17,7 +17,7 @@ _decoder = json.JSONDecoder(parse_constant=lambda _: None)
 _SPACE = re.compile(r"\s*")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 # An array, or an object whose keys go on in the next line.
-_NOT_JSON_LINES = re.compile(r'\[|\{(?:.*[^\s}])?\s*\n\s*"')
+_NOT_JSON_LINES = re.compile(r'\[|\{(?:[^\r\n]*[^\s}])?\s*[\r\n]\s*"')
 _OPENING = 4096  # characters, which are enough to tell
 
 

@@ -11,7 +11,7 @@ ROWS = [{"first": "雨だ。", "data": {"n": [1]}}, {"first": "雪だ。"}]
 
 
 @pytest.mark.parametrize("indent", [0, 1, "\t"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("count", [1, 2])
 def test_indented_objects_are_rows(tmp_path, indent, newline, count):
     text = "\n" + "\n".join(json.dumps(row, indent=indent) for row in ROWS[:count])
