@@ -74,7 +74,7 @@ def test_a_pretrained_model_becomes_a_version_that_stands_alone(
 
     assert "since been deleted" not in " ".join(tsunagi("versions").stdout.split())
     learned = next(iter(store.current(split="train")))
-    store.save(replace(learned.label, connective="実は"))
+    store.delete(learned.pair_id, "boss", is_admin=True)
     assert "since been deleted" in " ".join(tsunagi("versions").stdout.split())
 
     discard_run(store.database, "p1")
