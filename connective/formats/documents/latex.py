@@ -172,8 +172,8 @@ def parse(lines: Iterable[str]) -> Iterator[Part]:
     # pylatexenc would take the Japanese after a macro for more of its name.
     seen = re.sub(r"[^\0-\x7f]", "?", source)
     for name in _declared_as_code(source):
-        body = rf"(?s)(?<=\\begin\{{{name}\}}).*?(?=\\end\{{{name}\}}|\Z)"
-        seen = re.sub(body, lambda code: " " * len(code[0]), seen)
+        inside = rf"(?s)(?<=\\begin\{{{name}\}}).*?(?=\\end\{{{name}\}}|\Z)"
+        seen = re.sub(inside, lambda code: " " * len(code[0]), seen)
     walker = _Walker(seen, _context(), tolerant_parsing=True)
     start = body.start(1) if (body := _BODY.search(source)) else 0
     for comment in re.finditer(r"^[ \t]*(%(.*))", source[:start], re.MULTILINE):
