@@ -66,10 +66,8 @@ def light_edits(tsunagi: Installation, _data: Path) -> None:
         rows = list(csv.DictReader(file))
     labelled = dict.fromkeys((row["first"], row["second"]) for row in rows)
     _retrain(tsunagi, [Pair(first, second, "ちなみに") for first, second in labelled])
-    edited = [
-        Pair(*f"{row['first']}\n{row['second']}".replace(row["old"], row["new"], 1).split("\n"))
-        for row in rows
-    ]
+    texts = (f"{r['first']}\n{r['second']}".replace(r["old"], r["new"], 1) for r in rows)
+    edited = [Pair(first, second) for first, second in (text.split("\n") for text in texts)]
     lines = tsunagi.run("predict", "--file", tsunagi.file_of(edited)).splitlines()
     answers = zip(rows, map(json.loads, lines), strict=True)
     recalled = Counter(row["edit"] for row, answer in answers if "recalled" in answer)
