@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from connective.checker.comparing import edits_between
-from connective.checker.comparing import shared_length as shared_length
 from connective.errors import Message, TsunagiError
 from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import MAX_CHARACTERS, Manuscript
@@ -30,6 +29,10 @@ _CAVEATS: dict[Trait, Message] = {
         "out of a Word file, so the download keeps it.",
         "セル、注、テキストボックス、図、セクションの境目の改行は Word 文書から消せないため、"
         "ダウンロードでは残ります。",
+    ),
+    "note": Message(
+        "The deleted text had a note's mark, which stays at this place in the download.",
+        "削除した部分には注の番号があります。ダウンロードでは、番号がこの位置に残ります。",
     ),
     "formula": Message(
         "An edited formula becomes plain text in the download.",
@@ -125,14 +128,12 @@ class WordDraft:
             first_at[_CONTROL_CHARACTER] = found.start()
         ends = [edit.end for edit in self._edits]
         for span in (span for span in self.outline if span.trait in _CAVEATS):
-            number = bisect_right(ends, span.start)
+            number = bisect_right(ends, min(span.start, span.end - 1))
             if _CAVEATS[span.trait] in first_at or number == len(ends):
                 continue
-            start, end, text = self._edits[number]
-            is_deleted = not text and start <= span.start and span.end <= end
-            if start < span.end and (span.trait == "edge" or not is_deleted):
+            if _disturbs(edit := self._edits[number], span):
                 shift = sum(len(new) - (j - i) for i, j, new in self._edits[:number])
-                first_at[_CAVEATS[span.trait]] = start + shift
+                first_at[_CAVEATS[span.trait]] = edit.start + shift
         lines = {caveat: self.text.count("\n", 0, at) + 1 for caveat, at in first_at.items()}
         return [Message(f"Line {n}: {en}", f"{n}行目：{ja}") for (en, ja), n in lines.items()]
 
@@ -179,6 +180,15 @@ class WordDraft:
             elif not text and end - 1 in edges and at < start and source[start - 1] == "\n":
                 start, end = (start, end) if start - 1 in edges else (start - 1, end - 1)
             yield Edit(start, at := end, text)
+
+
+def _disturbs(edit: Edit, span: Span) -> bool:
+    """For an edit that doesn't end before the span."""
+    start, end, text = edit
+    if span.trait == "note":  # a stop alone is deleted to be typed again
+        return not text and start < span.start and end - start > 1
+    is_deleted = not text and start <= span.start and span.end <= end
+    return start < span.end and (span.trait == "edge" or not is_deleted)
 
 
 def _characters(text: str) -> Counter[str]:

@@ -15,6 +15,7 @@ from connective.formats.documents.prose import HARD_BREAK, Prose
 
 Trait = Literal[
     "break",  # an empty span that no joint crosses
+    "note",  # an empty span where a note's mark stands
     "edge",  # the end of a paragraph that can't be joined to the next, such as a cell's last
     "line",  # a line's end that isn't a paragraph's
     "heading",

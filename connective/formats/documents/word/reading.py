@@ -146,6 +146,8 @@ class Reading:
                 self._read_field(element, traits)
             elif name == "fldSimple":
                 self._read_simple_field(element, traits)
+            elif name in ("footnoteReference", "endnoteReference"):
+                self.outline.append(Span(self._at, self._at, "note"))
             elif name == "oMathPara":
                 self._break()
             elif name == "oMath":

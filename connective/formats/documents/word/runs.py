@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from copy import deepcopy
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from lxml import etree
 
@@ -117,8 +117,10 @@ def _formatting(run: Element) -> bytes:
 
 
 def _merge_texts(run: Element) -> None:
-    for text in list(run.iterchildren("{*}t")):
-        if (before := text.getprevious()) is not None and before.tag == text.tag:
-            before.text = (before.text or "") + (text.text or "")
-            before.set(_SPACE, "preserve")
-            run.remove(text)
+    for name, neighbours in groupby(list(run), name_of):
+        first, *others = neighbours
+        if name == "t" and others:
+            first.text = "".join(text.text or "" for text in (first, *others))
+            first.set(_SPACE, "preserve")
+            for text in others:
+                run.remove(text)

@@ -151,6 +151,7 @@ def test_a_text_that_comes_without_its_changes_is_compared(xml, text, expected):
         (table(p("左"), p("右")), "左[\n>]右", "Line 1: The line break", "左¶|右¶|"),
         (p("雨") + p(PICTURE) + p("風"), "雨\n[\n>]風", "Line 2: The line break", "雨¶¶風¶"),
         (p("雨") + p(formula("x+1")), "雨\nx+[1>2]", "Line 2: An edited formula", "雨¶x+2¶"),
+        (p("雨だ。風だ。", NOTE), "雨だ。[風だ。>]", "had a note's mark", "雨だ。†¶"),
         (p(rubies("装置")[0]), "装[置>備]", "loses its ruby", "装備¶"),
         (p(field("REF a", "図1")), "図[1>2]", "may put the old text back", "{図2}¶"),
         (p("雨"), "雨[>\f風]", "control characters", "雨風¶"),
