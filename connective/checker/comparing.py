@@ -71,7 +71,7 @@ def _joined(old: Sequence[str], new: Sequence[str]) -> _Pair:
 
 
 def _words(text: str) -> list[str]:
-    words = []
+    words: list[str] = []
     for chunk in _FOR_THE_TAGGER.findall(text):
         found = surfaces(chunk)
         words += found if "".join(found) == chunk else [chunk]  # it drops white space

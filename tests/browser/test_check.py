@@ -205,7 +205,7 @@ def saving_labels(page, store, wait_until):
 
     page.route(STEPS, refuse)
     page.locator(".accept").first.click()
-    expect(page.locator("#trouble")).to_have_text("No label was saved: Not here.")
+    expect(page.locator("#trouble span")).to_have_text("No label was saved: Not here.")
     expect(page.locator("#saving")).not_to_be_checked()
     expect(marks(page, "accepted")).to_have_count(1)
 
