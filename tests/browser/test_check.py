@@ -120,9 +120,11 @@ def by_keyboard_and_on_a_phone(page, _store, _wait_until):
     page.locator(".accept").first.press("Enter")
     expect(page.locator(".accept").first).to_be_focused()
     settled(page)
-    page.keyboard.press("Enter")
+    page.keyboard.press("a")
     expect(marks(page, "accepted")).to_have_count(2)
     expect(page.locator("#tally")).to_be_focused()
+    page.locator("#undo").dblclick()
+    expect(marks(page, "unlikely")).to_have_count(2)
 
 
 def keys_and_the_input_method(page, _store, _wait_until):

@@ -393,15 +393,13 @@ const BUTTONS = {
   "leave-earlier": () => ((isOffering = false), show()),
 };
 
-root.addEventListener("click", ({ target, detail }) => {
+root.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  if (!button || (detail > 1 && button.closest("#opened"))) return; // the second click would decide the next mark
+  if (!button) return;
   if (isComposing) box.blur(), endComposition();
   if (button.dataset.number) decide(currentMark()?.suggestions[button.dataset.number]);
   else BUTTONS[button.id](button);
 });
-// The focus goes on to the next mark's suggestion, which a held Enter would accept unseen.
-root.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.target.closest("#opened") && event.preventDefault());
 root.addEventListener("change", ({ target }) => {
   if (target.files?.length) openFile(target.files[0]).finally(() => (target.value = ""));
 });

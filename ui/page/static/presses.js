@@ -4,8 +4,8 @@ window.tsunagiPresses ??= (() => {
   const REACTION_MS = 250; // nobody has read a button that has been there for less
   const SAME_PLACE_PX = 12;
   const PRESSED_BY = { Enter: "button, .tsunagi form :is(input, select, [data-enter-submits])", " ": "button" };
-  // These only move through a list, which people do by pressing quickly.
-  const MAY_REPEAT = "[data-action=turn], #previous, #next";
+  // These only move through a list or a history, which people do by pressing quickly.
+  const MAY_REPEAT = "[data-action=turn], #previous, #next, #check #undo, #check #redo";
   let lastKey, lastClick; // each is forgotten once the user does something else
   let answeredAt = -Infinity;
 
