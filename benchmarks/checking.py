@@ -37,7 +37,8 @@ Passage = list[str]  # sentences that follow one another
 def measure_swaps(predictor: Predictor, file: Path) -> None:
     evidence, limits = Evidence(predictor.scorer()), thresholds_of(predictor)
     inventory = evidence.scorer.inventory
-    pairs = [pair for pair in read_pairs(file) if pair.connective in inventory]
+    # Without the sentence before, as a swap is judged here on its pair alone.
+    pairs = [replace(p, extra={}) for p in read_pairs(file) if p.connective in inventory]
     judged = list(judge_joints(predictor, pairs))
     print(f"{file.stem}: {sum(j.is_unlikely for j in judged)} of {len(pairs)} authors' own flagged")
     rows = np.concatenate([evidence.row_of(j.prediction) for j in judged])

@@ -1,13 +1,13 @@
 """What a connective is, and the shipped list of them in data/inventory.csv."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Literal
 
+from connective.data import DATA as DATA
+from connective.data import read_data
 from connective.errors import Message, TsunagiError
 from connective.formats.tables.rows import Columns, Row
 from connective.japanese.text import check_storable, fold, is_japanese
@@ -15,7 +15,6 @@ from connective.japanese.text import check_storable, fold, is_japanese
 InventoryName = Literal["paper", "extended"]
 Prior = Literal["tempered", "balanced", "natural"]
 
-DATA = Path(__file__).parent / "data"
 NO_CONNECTIVE = "なし"
 SOMETHING_ELSE = "その他"
 MAX_WORD_CHARACTERS = 30
@@ -139,12 +138,6 @@ INVENTORY_COLUMNS: Columns = dict.fromkeys(_FIELDS, ()) | {
     "word": ("connective", "接続詞"),
     "relation": ("関係", "グループ"),
 }
-
-
-def read_data(name: str) -> list[dict[str, str]]:
-    """The rows of a table in data/."""
-    with (DATA / name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @cache

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from connective.checker.configuration import Configuration
 from connective.checker.directives import Directives
-from connective.checker.findings import Report
+from connective.checker.findings import Finding, Report
+from connective.checker.fit.judgement import BEFORE
 from connective.checker.joints import Joint, joints_of
 from connective.checker.judging.judge import Judge
 from connective.checker.judging.verdicts import VerdictCache
 from connective.checker.prose import Prose
+from connective.checker.rates import rates_by_relation
 from connective.checker.rules import RULES
 from connective.errors import Message, TsunagiError
 from connective.formats.documents.manuscript import Manuscript
@@ -54,11 +56,13 @@ class Check:
         self.manuscript, self._levels = manuscript, configuration.levels
         names = {rule.name for rule in self._levels}
         joints = list(joints_of(manuscript, inventory))
-        self._prose = Prose(manuscript, joints, inventory, configuration.style, names)
+        self._prose = Prose(
+            manuscript, joints, inventory, configuration.style, names, configuration.genre
+        )
         self._directives = Directives(manuscript)
         asking = {rule.name: rule.asks_about for rule in self._levels if rule.asks_about}
         self.asked: dict[Joint, Pair] = {
-            joint: joint.pair
+            joint: _with_context(joint, joint.pair)
             for joint in joints
             for name, asks_about in asking.items()
             if joint.pair and asks_about(joint) and name not in self._off_at(joint)
@@ -99,12 +103,18 @@ class Check:
             for finding in rule.find(self._prose)
             if rule.name not in self._directives.off_at(finding.start)
         ]
-        findings.sort(key=lambda finding: finding.start)
+        findings = _one_for_each_word(findings)
+        if self._prose.genre == "learner":
+            findings = [finding.for_a_learner() for finding in findings]
         checked = [j for j in self._prose.joints if self._prose.rules - self._off_at(j)]
         joints = sum(joint.pair is not None for joint in checked)
         model = judge.name if judge and self.asked else None
         notes = list(self._not_checked(checked))
-        return Report(self.manuscript, findings, notes, len(checked), joints, pending, model)
+        kind, used = self._prose.kind, [j.connective for j in self._prose.joints if j.connective]
+        rates = rates_by_relation(used, len(self._prose.joints), kind)
+        return Report(
+            self.manuscript, findings, notes, len(checked), joints, pending, model, kind, rates
+        )
 
     def _off_at(self, joint: Joint) -> frozenset[str]:
         return self._directives.off_at(joint.sentence.starts[0])
@@ -157,6 +167,18 @@ class Check:
                 yield _on_lines(what, sorted({manuscript.place_of(at)[0] for at in offsets}))
 
 
+def _with_context(joint: Joint, pair: Pair) -> Pair:
+    earlier = joint.before and joint.before.before
+    return replace(pair, extra={BEFORE: earlier.text}) if earlier and pair.connective else pair
+
+
+def _one_for_each_word(findings: Sequence[Finding]) -> list[Finding]:
+    """In the text's order. Where `grammar` has named the fault, the model's doubt adds nothing."""
+    named = {finding.start for finding in findings if finding.kind == "grammar"}
+    kept = (each for each in findings if not (each.kind == "unlikely" and each.start in named))
+    return sorted(kept, key=lambda finding: finding.start)
+
+
 def _on_lines(what: Message, lines: Sequence[int]) -> Message:
     named, more = [str(line) for line in lines[:_LINES_NAMED]], len(lines[_LINES_NAMED:])
     en = f"line{'s' * (len(lines) > 1)} {', '.join(named)}" + f" and {more:,} more" * bool(more)
@@ -193,7 +215,7 @@ def check(
     model = predictor.name if predictor else registry.live()
     judge = Judge(model, load, registry, inventory, VerdictCache())
     checking.consult(judge)
-    return checking.report(judge).as_json(configuration.language or "en")
+    return checking.report(judge).as_json(configuration.message_language or "en")
 
 
 def read_text(text: object, name: object, format: object) -> Manuscript:

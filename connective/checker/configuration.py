@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from connective.checker.findings import Language, Level
+from connective.checker.genre import Genre
 from connective.checker.rules import RULES
 from connective.checker.rules.rule import Rule
 from connective.checker.style import Style
@@ -17,6 +18,7 @@ class Configuration(BaseModel):
 
     rules: dict[str, Literal["off", Level]] = {}  # one that isn't named is a warning
     style: Style = Style()
+    genre: Genre | None = None  # left out, it is judged from the wording
     language: Language | None = None
     exclude: list[str] = []
     fail_on: Level = "warning"
@@ -52,6 +54,10 @@ class Configuration(BaseModel):
         """Of the rules that are on."""
         levels = {rule: self.rules.get(name, "warning") for name, rule in RULES.items()}
         return {rule: level for rule, level in levels.items() if level != "off"}
+
+    @property
+    def message_language(self) -> Language | None:
+        return self.language or ("ja" if self.genre == "learner" else None)
 
     def without(self, rules: Iterable[str]) -> "Configuration":
         return self.model_copy(update={"rules": self.rules | dict.fromkeys(rules, "off")})

@@ -1,9 +1,11 @@
 """What a check gives back: findings, and what it could not look at."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+from connective.checker.genre import Kind
+from connective.checker.rates import RelationRate
 from connective.errors import Message
 from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
@@ -20,6 +22,10 @@ class Suggestion(NamedTuple):
     meaning: Message
     edit: Edit | None  # None where the text isn't known to be prose, or markup is in the way
     is_fix: bool = False  # it needs no judgement, so --fix applies it
+
+    @classmethod
+    def leaving_out(cls, edit: Edit | None) -> "Suggestion":
+        return cls(NO_CONNECTIVE, Message("leave it out", "省く"), edit)
 
     @property
     def phrase(self) -> Message:
@@ -38,6 +44,7 @@ class Finding:
     suggestions: list[Suggestion]  # the best first
     pair: Pair | None = None  # where the writer's decision can be a label
     bars: dict[str, float] = field(default_factory=dict)
+    easy: str = ""  # why, in Japanese that a beginner can read
     kind: str = ""  # the rule's name and its level, which `check` fills in
     level: Level = "warning"
 
@@ -55,6 +62,9 @@ class Finding:
         """The same wherever its sentence moves to."""
         what = f"{self.kind}\n{self.written}\n{fold(self.sentence)}"
         return hashlib.sha256(what.encode()).hexdigest()[:16]
+
+    def for_a_learner(self) -> "Finding":
+        return replace(self, why=self.why._replace(ja=self.easy or self.why.ja))
 
     @property
     def message(self) -> Message:
@@ -74,6 +84,8 @@ class Report:
     joints: int
     pending: int = 0  # joints that the model has yet to judge
     model: str | None = None
+    kind: Kind = "general"
+    rates: list[RelationRate] = field(default_factory=list)
     known: int = 0  # findings that were left out, as a baseline has them
 
     @property

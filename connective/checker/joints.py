@@ -13,9 +13,10 @@ from connective.formats.documents.blocks import Edit, Sentence
 from connective.formats.documents.manuscript import Manuscript
 from connective.inventory import Connective, Inventory
 from connective.japanese.opening import find_opening
-from connective.japanese.text import MAX_CHARACTERS, is_japanese
+from connective.japanese.text import MAX_CHARACTERS, fold, is_japanese
 from connective.japanese.words import Word, tag
 from connective.pairs import Pair
+from connective.usage import Breach, breach_of
 
 _SPACE_AND_COMMAS = "、,，､ \u3000"
 _CLOSERS = dict(zip('「『“"`', '」』”"`', strict=True))
@@ -51,11 +52,11 @@ class Joint:
 
     @cached_property
     def opener(self) -> Opener | None:
-        return self._opener_at(0)
+        return self.opener_at(0)
 
     @cached_property
     def second_opener(self) -> Opener | None:
-        return self.opener and self._opener_at(self.opener.rest)
+        return self.opener and self.opener_at(self.opener.rest)
 
     @property
     def connective(self) -> Connective | None:
@@ -87,6 +88,16 @@ class Joint:
     def word_ends(self) -> set[int]:
         return {at + len(word.surface) for at, word in self.words.items()}
 
+    def breach_by(self, word: str) -> Breach | None:
+        """Why the sentence's ending rules `word` out. A line with no stop may be unfinished."""
+        rest = self.text[self.opener.rest :] if self.opener else self.text
+        breach = breach_of(word, rest)
+        return None if breach and breach.is_lacking and not self.has_stop else breach
+
+    @property
+    def has_stop(self) -> bool:
+        return any(stop in fold(self.text[-12:]) for stop in "。.!?…")
+
     def is_own(self, at: int) -> bool:
         """Not in a quotation, in code or in an address, which aren't the writer's to reword."""
         is_quoted = any(start < at < end for start, end in self._quotations)
@@ -110,7 +121,7 @@ class Joint:
         span = self.sentence.span_of(start, end) if end else (self.sentence.start,) * 2
         return Finding(*span, self.text[start:end] or None, self.text, why, list(suggestions))
 
-    def _opener_at(self, at: int) -> Opener | None:
+    def opener_at(self, at: int) -> Opener | None:
         if not (opening := find_opening(self.text[at:], self.inventory)):
             return None
         if opening.connective == "が" and not opening.has_comma:

@@ -8,19 +8,21 @@ from functools import cached_property
 from itertools import accumulate, islice
 
 from connective.checker.findings import Finding, Suggestion
+from connective.checker.genre import Genre, Kind, kind_of, suits
 from connective.checker.joints import Joint, Use
 from connective.checker.spellings import SPELLINGS, certainty_of
 from connective.checker.style import Style
-from connective.checker.wording import SYNONYMS, stack_badly
+from connective.checker.wording import stack_badly
 from connective.errors import Message
 from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import NO_CONNECTIVE, Inventory
+from connective.inventory import Inventory
 from connective.japanese.register import Tone, tone_of
+from connective.usage import synonyms_of
 
 _SUGGESTIONS = 3
 _BARS = 6
-_WITHOUT = Message("leave it out", "省く")
+_RIVAL_SHARE = 0.25  # of the likeliest relation's probability, for another to be suggested too
 
 
 class Prose:
@@ -31,15 +33,20 @@ class Prose:
         inventory: Inventory,
         style: Style,
         rules: set[str],
+        genre: Genre | None = None,
     ) -> None:
-        """`rules` names those that are on."""
+        """`rules` names those that are on. `genre` is what the writer calls the text."""
         self.manuscript, self.joints, self.inventory = manuscript, joints, inventory
-        self.style, self.rules = style, rules
+        self.style, self.rules, self.genre = style, rules, genre
         self._uses: dict[str, list[Use]] = {}
 
     @cached_property
     def tone(self) -> Tone:
         return tone_of(joint.text for joint in self.joints)
+
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.tone, self.genre)
 
     @cached_property
     def runs(self) -> list[list[Joint]]:
@@ -85,14 +92,16 @@ class Prose:
         words: dict[str, list[str]] = {}
         for word in bars:
             words.setdefault(self.inventory[word].relation, []).append(word)
-        ranked = sorted(words.items(), key=lambda item: -sum(bars[word] for word in item[1]))
-        return {relation: own + self._synonyms_of(own[0]) for relation, own in ranked}
+        shares = {relation: sum(bars[word] for word in own) for relation, own in words.items()}
+        least = _RIVAL_SHARE * max(shares.values(), default=0)
+        ranked = sorted((r for r in shares if shares[r] >= least), key=lambda r: -shares[r])
+        return {r: words[r] + self._synonyms_of(words[r][0]) for r in ranked}
 
     def synonyms(self, joint: Joint) -> list[str]:
         return self._synonyms_of(joint.word) if joint.word else []
 
     def _synonyms_of(self, word: str) -> list[str]:
-        synonyms = SYNONYMS.get(self.inventory[word].headword, ())
+        synonyms = synonyms_of(self.inventory[word].headword)
         return [synonym for synonym in synonyms if synonym in self.inventory]
 
     def suggestion(self, word: str, edit: Edit | None) -> Suggestion:
@@ -116,7 +125,7 @@ class Prose:
             suggestions.append(self.suggestion(word, edit)._replace(word=spelt))
         if opener and joint.pair and (cut := joint.cut(0, opener.rest)):
             place = 0 if is_better_without else len(suggestions)
-            suggestions.insert(place, Suggestion(NO_CONNECTIVE, _WITHOUT, cut))
+            suggestions.insert(place, Suggestion.leaving_out(cut))
         bars = dict(islice((joint.verdict.bars or {}).items(), _BARS))
         return replace(joint.finding(start, end, why, suggestions), pair=joint.pair, bars=bars)
 
@@ -130,8 +139,8 @@ class Prose:
                 spelling in self.style.banned
                 for spelling in (connective.word, self.usual_spelling(connective.word))
             )
-            is_in_register = connective.register in self.tone.registers
-            if is_in_register and not (stacks or is_banned or connective.headword in taken):
+            fits = suits(connective, self.tone, self.genre) and not joint.breach_by(connective.word)
+            if fits and not (stacks or is_banned or connective.headword in taken):
                 taken.add(connective.headword)
                 yield connective.word
 

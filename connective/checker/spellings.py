@@ -17,7 +17,7 @@ import re
 from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
 
-from connective.inventory import read_data
+from connective.data import read_data
 from connective.japanese.words import Word, tag
 
 Certainty = Literal["certain", "likely"]

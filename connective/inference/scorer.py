@@ -13,10 +13,11 @@ from connective.inference.head import Head
 from connective.inventory import NO_CONNECTIVE, Inventory, Prior
 from connective.japanese.register import registers_against
 from connective.pairs import Pair
+from connective.usage import ruled_out_by
 
 # The power to which each prior raises a word's frequency.
 POWERS: dict[Prior, float] = {"tempered": 0.5, "balanced": 0.0, "natural": 1.0}
-_OUT_OF_REGISTER = -9.0  # in nats: never on top, yet still ranked for a writer who put one
+_RULED_OUT = -9.0  # in nats: never on top, yet still ranked for a writer who put one
 
 
 class Opinion(Protocol):
@@ -53,7 +54,7 @@ class Scorer:
     def probabilities(
         self, vectors: Tensor, candidates: Inventory, prior: Prior, pairs: Sequence[Pair] = ()
     ) -> Tensor:
-        """[pairs, candidates]. Given the `pairs`, the tempered prior keeps to their registers."""
+        """[pairs, candidates]. Given the `pairs`, the tempered prior keeps to their wording."""
         scores = self.scores(vectors)[:, self.head.indices(candidates.words)]
         return (scores + self.log_prior(candidates, prior, pairs)).softmax(1)
 
@@ -67,7 +68,8 @@ class Scorer:
         log_prior = frequency.log() + (POWERS[prior] - 1) * of_headword.log()
         if prior != "tempered" or not pairs:
             return log_prior
-        return log_prior + register_offsets(pairs, [c.register for c in candidates])
+        registers = register_offsets(pairs, [c.register for c in candidates])
+        return log_prior + registers + _grammar_offsets(pairs, candidates.words)
 
     def no_connective(self, vectors: Tensor) -> list[float | None]:
         if self.inventory.is_label_set or NO_CONNECTIVE not in self.head.words:
@@ -79,5 +81,12 @@ class Scorer:
 def register_offsets(pairs: Sequence[Pair], registers: Sequence[str]) -> Tensor:
     """[pairs, words], for words of these `registers`."""
     against = [registers_against(pair.first, pair.second) for pair in pairs]
-    rows = {kind: [_OUT_OF_REGISTER * (r in kind) for r in registers] for kind in set(against)}
+    rows = {kind: [_RULED_OUT * (r in kind) for r in registers] for kind in set(against)}
     return torch.tensor([rows[kind] for kind in against])
+
+
+def _grammar_offsets(pairs: Sequence[Pair], words: Sequence[str]) -> Tensor:
+    """[pairs, words], against those that the second sentence's ending rules out."""
+    against = [ruled_out_by(pair.second) for pair in pairs]
+    rows = {ruled: [_RULED_OUT * (word in ruled) for word in words] for ruled in set(against)}
+    return torch.tensor([rows[ruled] for ruled in against])

@@ -35,6 +35,11 @@ _COMPOUNDS = (
     "なおいっそう",
     "その結果発表",
 )
+# A verdict on what それ stands for, which makes それでも no connective: それでもよい.
+_VERDICT = re.compile(
+    "(?:よ|良|い|よろし|宜し)(?:い|かった)(?:[。!?]|$|で[すし]|[のとかねよなんわさがけし]|だろ)|[構かま]+[わい](?:な|ま)|"
+    "(?:大丈夫|結構|けっこう|平気|十分|だめ|ダメ|駄目|OK|問題)(?:[。!?だ]|$|で[すし]|ない|あり)"
+)
 
 
 class Opening(NamedTuple):
@@ -69,6 +74,8 @@ def _without(word: str, sentence: str) -> str:
 
 def _stands_bare(connective: "Connective", sentence: str) -> bool:
     if connective.bare == "comma" or sentence.startswith(_COMPOUNDS):
+        return False
+    if _VERDICT.match(sentence, len(connective.word)) and connective.word.startswith("それで"):
         return False
     own: list[Word] = []
     rest = tag(sentence)

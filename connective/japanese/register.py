@@ -11,9 +11,20 @@ _POLITE = re.compile(
     r"(?:です|でした|でしょう?|ます|ました|ません|ましょう|ませ|ください|下さい)"
     r"(?:[かがねよしなわぞぇえぁあー〜~]|から|ので|のに|けど|けれど|も|もの|もん|っけ)*$"
 )
-_CASUAL = re.compile(r"(?:[よねさわぞぜ]|かな|っけ|じゃん|けど|だもん)$")
+_CASUAL = re.compile(r"(?:[よねさわぞぜ]|かな|っけ|じゃん|けど|だもん|[たるいな]んだ)$")
 _DRAWN_OUT = re.compile(r"[ぁ-ゖ](?:[ー〜~]+|\(?笑\)?|w+)$")
 _TRAILING_NOTES = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[。!?…*_])+$")
+_DEARU = re.compile("であ(?:る|った|ろう)")
+_DEFERENTIAL = re.compile(
+    "(?<!おはよう)(?<!がとう)(?<!でとう)ございま|(?:いた|致)しま|申し(?:訳|わけ|上げ)|ておりま|存じ|恐れ入|"
+    "せて(?:いただ|頂)|拝[啓見]"
+)
+_KANGO = re.compile("[一-鿿]{2,}")
+_CONTENT = ("名詞", "動詞", "形容詞", "副詞")
+_NO_CONTENT = ("数", "非自立", "接尾", "固有名詞", "代名詞")
+_TAIL, _SAMPLED = 20, 300  # characters of an ending; sentences whose words are counted
+_COMMON_SHARE = 0.15
+_EVERYDAY_LENGTH, _EVERYDAY_KANGO = 28, 0.45
 _POLITE_SHARE = 0.5
 _CASUAL_SHARE = 0.3
 
@@ -27,21 +38,54 @@ class Tone(NamedTuple):
     endings: int  # the sentences that show a register
     polite: float  # shares of those
     casual: float
+    kango: float  # the share of Sino-Japanese words, which marks formal writing
+    uses_dearu: bool
+    is_deferential: bool  # humble or honorific, as a letter to a customer or a teacher is
+    length: float  # of a sentence, in characters
 
     @property
-    def registers(self) -> set[str]:
-        """Those of the words that may be suggested."""
-        is_polite = self.polite >= _POLITE_SHARE
-        if self.casual >= _CASUAL_SHARE:
-            return {"neutral", "casual", *(["polite"] if is_polite else [])}
-        return {"neutral", "formal", "polite" if is_polite else "plain"}
+    def is_polite(self) -> bool:
+        return self.polite >= _POLITE_SHARE
+
+    @property
+    def is_conversational(self) -> bool:
+        return self.casual >= _CASUAL_SHARE
+
+    @property
+    def is_everyday(self) -> bool:
+        """Short sentences in plain words, as a textbook or a diary has them."""
+        return (
+            self.length <= _EVERYDAY_LENGTH and self.kango < _EVERYDAY_KANGO and not self.uses_dearu
+        )
 
 
 def tone_of(sentences: Iterable[str]) -> Tone:
-    """From the endings of the writer's own sentences. Quoted speech doesn't count."""
-    endings = [e for s in sentences if not s.endswith(("」", "』")) and (e := ending_of(s))]
+    """From the writer's own sentences. Quoted speech doesn't count."""
+    own = [sentence for sentence in sentences if not sentence.endswith(("」", "』"))]
+    endings = list(filter(None, map(ending_of, own)))
     polite, casual = (sum(e[n] for e in endings) / max(1, len(endings)) for n in (0, 1))
-    return Tone(len(endings), polite, casual)
+
+    def is_common(pattern: re.Pattern[str]) -> bool:
+        return sum(bool(pattern.search(s[-_TAIL:])) for s in own) > _COMMON_SHARE * len(own)
+
+    sample = own[:: len(own) // _SAMPLED + 1]
+    length = sum(map(len, own)) / max(1, len(own))
+    marks = is_common(_DEARU), is_common(_DEFERENTIAL) and polite >= _POLITE_SHARE
+    return Tone(len(endings), polite, casual, _kango_share(sample), *marks, length)
+
+
+def _kango_share(sentences: Iterable[str]) -> float:
+    """Among the content words. A few words prove little, so it starts from one in four."""
+    words = [
+        word
+        for sentence in sentences
+        for word in tag(sentence)
+        if word.pos in _CONTENT
+        and word.subtype not in _NO_CONTENT
+        and word.lemma not in ("する", "*")
+    ]
+    kango = sum(bool(_KANGO.fullmatch(w.surface)) and w.subtype != "副詞可能" for w in words)
+    return (kango + 1.5) / (len(words) + 6)
 
 
 def registers_against(first: str, second: str) -> frozenset[str]:

@@ -15,11 +15,16 @@ class Word(NamedTuple):
     subtype: str
     space_before: str
     lemma: str
+    conjugation: str  # 活用型, such as 五段・ラ行
+    form: str  # 活用形, such as 連用形
 
 
 def tag(text: str) -> list[Word]:
-    nodes = _tagger()(text)
-    return [Word(n.surface, n.feature[0], n.feature[1], n.white_space, n.feature[6]) for n in nodes]
+    return [
+        Word(n.surface, f[0], f[1], n.white_space, lemma=f[6], conjugation=f[4], form=f[5])
+        for n in _tagger()(text)
+        for f in [n.feature]
+    ]
 
 
 def surfaces(text: str) -> list[str]:

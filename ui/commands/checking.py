@@ -44,6 +44,10 @@ def check(
     as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
     fix: Annotated[bool, Option("--fix", help="Apply the fixes that need no judgement.")] = False,
     diff: Annotated[bool, Option("--diff", help="Only show what --fix would change.")] = False,
+    genre: Annotated[
+        Literal["learner", "essay", "business", "casual"] | None,
+        Option(help="The kind of text. Left out: judged from its wording."),
+    ] = None,
     select: Annotated[_Rules, Option(metavar="RULES", help="Only these, as in a,b.")] = None,
     ignore: Annotated[_Rules, Option(metavar="RULES", help="Not these.")] = None,
     no_model: _NoModel = False,
@@ -77,7 +81,7 @@ def check(
     paths = paths or [Path()]
     task: Task = "baseline" if update_baseline else "diff" if diff else "fix" if fix else "check"
     try:
-        choices = Choices(_names(select), _names(ignore), no_model, config, baseline)
+        choices = Choices(_names(select), _names(ignore), no_model, config, baseline, genre)
         bench = open_bench(device, project)
         judges = _judges(bench, model, precision, not no_cache and (cache_dir or True))
         outcomes = lint_files(
@@ -140,7 +144,7 @@ def _report(
     language = usual = chosen or (_locale_language() if format == "text" else "en")
     held, tally = [], Tally()
     for outcome in outcomes:
-        language = chosen or outcome.configuration.language or usual
+        language = chosen or outcome.configuration.message_language or usual
         held.append(result := Result.of(outcome, language))
         tally.add(outcome, task)
         _write(outcome.output, outcome.encoding)

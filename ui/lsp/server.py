@@ -74,7 +74,7 @@ class Server(LanguageServer):
         file = Path(document.path) if is_file else Path(self.workspace.root_path or "", "untitled")
         try:
             linter = Linter(self._choices, self._judges)
-            language = linter.configuration_of(file).language or language
+            language = linter.configuration_of(file).message_language or language
             if linter.workspace.is_excluded(file):
                 return self.forget(uri)
             format = _format_of(file, document.language_id or "")

@@ -36,7 +36,7 @@ def check_text(
     if judge := served_judge(bench, VerdictCache()) if check.asked else None:
         check.consult(judge)
     with TURNS.take():
-        return check.report(judge).as_json(configuration.language or "en")
+        return check.report(judge).as_json(configuration.message_language or "en")
 
 
 @action(Role.VISITOR)

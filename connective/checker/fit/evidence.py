@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from connective.inference.encoders.templates import Layout, ModelInput
 from connective.inference.result import Prediction
 from connective.pairs import Pair
+from connective.usage import synonyms_of
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -38,10 +39,15 @@ class Evidence:
 
         Its plain probability would flag a rare word wherever it stood. Both chances are under the
         tempered prior, which keeps the few commonest words from setting the scale alone.
+        It is the geometric mean of the word's own lift, its synonyms' and its relation's, so that
+        a vague word such as そして isn't spared for being possible nearly everywhere.
         A word whose relation outweighs all the others is at worst out of style, and gets infinity.
         """
-        ratios = probabilities / self._natural
-        lifts = ratios / (ratios @ self._tempered)[:, None]
+        tempered = probabilities / self._natural * self._tempered
+        tempered /= tempered.sum(1, keepdims=True)
+        circles = np.eye(len(self._tempered)), self._synonymous, self._same_relation
+        each = [tempered @ circle / (self._tempered @ circle) for circle in circles]
+        lifts = np.prod(each, axis=0) ** (1 / len(circles))
         return np.where(probabilities @ self._same_relation > 0.5, np.inf, lifts)
 
     def softened(self, probabilities: Floats, temperature: float) -> Floats:
@@ -62,6 +68,11 @@ class Evidence:
     @cached_property
     def _natural(self) -> Floats:
         return self.scorer.log_prior(self.scorer.inventory, "natural").softmax(0).numpy()
+
+    @cached_property
+    def _synonymous(self) -> Floats:
+        headwords = [connective.headword for connective in self.scorer.inventory]
+        return np.array([np.isin(headwords, synonyms_of(word)) for word in headwords], float)
 
     @cached_property
     def _same_relation(self) -> Floats:

@@ -1,5 +1,6 @@
 """The model's part in a check: does the written word fit here, and is one wanted where none is?"""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,11 +15,16 @@ if TYPE_CHECKING:
     from connective.inference.encoders.base import OnProgress
     from connective.inference.predictor import Predictor
 
+BEFORE = "before"  # the key under which a pair may carry the sentence before its first
+NARROW_MARGIN = 4.0  # a word whose lift is under this many times the threshold isn't yet safe
+_MOST_LIFT = 10.0
+
 
 class Judgement(NamedTuple):
     prediction: Prediction
     is_unlikely: bool  # of the written connective
     is_missing: bool  # of a joint that has none
+    margin: float = math.inf  # how many times its threshold a written word's lift is
 
 
 def judge_joints(
@@ -31,8 +37,7 @@ def judge_joints(
         if answer.written:  # in しかし、それでも… the second word is hidden from the model
             yield Judgement(answer, False, False)
         elif pair.connective:
-            is_unlikely = _is_unlikely(predictor, evidence, answer, limits.unlikely_below)
-            yield Judgement(answer, is_unlikely, False)
+            yield _of_written(predictor, evidence, answer, limits.unlikely_below)
         else:
             yield Judgement(
                 answer, False, _is_missing(predictor, evidence, answer, limits.missing_above)
@@ -46,16 +51,28 @@ def could_take_one(sentence: str, inventory: Inventory) -> bool:
     )
 
 
-def _is_unlikely(
+def _of_written(
     predictor: "Predictor", evidence: Evidence, answer: Prediction, threshold: float
-) -> bool:
+) -> Judgement:
     inventory, word = answer.inventory, str(answer.pair.connective)
     if labelled := [w for w in _labels_for(predictor, answer.pair) if w in inventory]:
-        return all(inventory[w].relation != inventory[word].relation for w in labelled)
-    lift = float(evidence.lifts(evidence.row_of(answer))[0, inventory.words.index(word)])
-    if predictor.version.fit and is_in_doubt(lift, threshold):
-        lift *= second_look(predictor, answer.pair)
-    return lift < threshold
+        relations = {inventory[each].relation for each in labelled}
+        return Judgement(answer, inventory[word].relation not in relations, False)
+
+    def lift_in(prediction: Prediction) -> float:
+        return float(evidence.lifts(evidence.row_of(prediction))[0, inventory.words.index(word)])
+
+    lift, pair = lift_in(answer), answer.pair
+    if lift < threshold * NARROW_MARGIN and (before := pair.extra.get(BEFORE)):
+        # A connective may reach back past one sentence. Infinity here means only "it fits".
+        wider = [Pair(before + pair.first, pair.second)]
+        with_context = lift_in(next(predictor.predict_many(wider, "extended", "natural")))
+        lift = math.sqrt(lift * min(with_context, _MOST_LIFT))
+    looks_again = predictor.version.fit and is_in_doubt(lift, threshold)
+    factor = second_look(predictor, answer.pair) if looks_again else 1
+    return Judgement(
+        answer, lift * factor < threshold, False, lift / threshold if threshold else math.inf
+    )
 
 
 def _is_missing(

@@ -74,9 +74,12 @@ class Judge:
         for pair, said in zip(
             askable, judgement.judge_joints(self._predictor, askable), strict=True
         ):
-            if said.is_unlikely or said.is_missing:
-                bars = islice(said.prediction.bars.items(), _BARS_KEPT)
-                yield pair, Verdict(True, {word: round(share, 4) for word, share in bars})
+            is_flagged = said.is_unlikely or said.is_missing
+            margin = round(said.margin, 3) if said.margin < judgement.NARROW_MARGIN else None
+            if is_flagged or margin is not None:
+                top = islice(said.prediction.bars.items(), _BARS_KEPT)
+                bars = {word: round(share, 4) for word, share in top}
+                yield pair, Verdict(is_flagged, bars, margin=margin)
             else:
                 yield pair, Verdict()
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
+from connective.checker.fit.judgement import BEFORE
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.versions.registry import Registry
@@ -22,15 +23,18 @@ _MAX_VERDICTS = 200_000  # about ten million characters of text
 
 class Verdict(NamedTuple):
     is_flagged: bool = False  # as unlikely if a word is written, or else as missing
-    bars: dict[str, float] | None = None  # only of a flagged joint
+    bars: dict[str, float] | None = None  # only where it is flagged or has a margin
     is_known: bool = True  # False if the model's inventory lacks the written word
+    margin: float | None = None  # the judgement's, where it is narrow
 
 
 _LINE = TypeAdapter(tuple[str, Verdict])
 
 
 def key_of(pair: Pair, identity: str) -> str:
-    joint = "\0".join((identity, pair.first, pair.connective or "", pair.second))
+    joint = "\0".join(
+        (identity, pair.extra.get(BEFORE, ""), pair.first, pair.connective or "", pair.second)
+    )
     return hashlib.sha256(joint.encode()).hexdigest()[:24]
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO, Literal
 from connective.checker.checking import READ_AS_PLAIN_TEXT, Check, Progress
 from connective.checker.configuration import Configuration
 from connective.checker.findings import Report
+from connective.checker.genre import Genre
 from connective.checker.judging.judge import Judge, Judges
 from connective.checker.linter.diffs import diff
 from connective.checker.linter.overwriting import overwrite
@@ -33,12 +34,14 @@ class Choices:
     no_model: bool = False
     configuration: Path | None = None
     baseline: Path | None = None
+    genre: Genre | None = None
 
     def __post_init__(self) -> None:
         Configuration.of({"rules": dict.fromkeys([*self.select, *self.ignore], "off")})
 
     def over(self, configuration: Configuration) -> Configuration:
         chosen = configuration.with_only(self.select) if self.select else configuration
+        chosen = chosen.model_copy(update={"genre": self.genre or chosen.genre})
         return (chosen.without_model() if self.no_model else chosen).without(self.ignore)
 
 

@@ -8,10 +8,12 @@ from importlib import import_module
 from connective.checker.rules.rule import Rule
 
 _MODULES = (
+    "grammar",
     "unlikely",
     "missing",
     "repeated",
     "consecutive",
+    "overuse",
     "stacked",
     "register",
     "spelling",

@@ -1,6 +1,7 @@
 """The same connective at the head of two sentences running."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from connective.checker.findings import Finding
@@ -22,7 +23,8 @@ def find(prose: Prose) -> Iterator[Finding]:
                     f"{last.word} also opens the sentence before.",
                     f"直前の文も「{last.word}」で始まっています。",
                 )
-                yield prose.at_opening(joint, why, prose.synonyms(joint))
+                finding = prose.at_opening(joint, why, prose.synonyms(joint))
+                yield replace(finding, easy=f"前の文でも「{last.word}」を使っています。")
 
 
 RULE = Rule(
@@ -39,7 +41,7 @@ RULE = Rule(
             "この机は安い。しかし、重い。だが、丈夫だ。"
         ),
         "安いです。しかし重いです。⟦しかし⟧丈夫です。": (
-            "安いです。しかし重いです。ですが、丈夫です。"
+            "安いです。しかし重いです。でも、丈夫です。"
         ),
     },
 )

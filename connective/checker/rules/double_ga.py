@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from connective.checker.findings import Finding
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
+from connective.data import read_data
 from connective.errors import Message
-from connective.inventory import read_data
 
 _AFTER_A_PREDICATE = re.compile(r"(?<=[うくぐすつぬぶむるいただん])が")
 # Set phrases, and words that ipadic takes for a predicate, whose が makes no turn.

@@ -1,6 +1,7 @@
 """A joint with no connective, where the model finds that a reader would want one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from connective.checker.findings import Finding
 from connective.checker.joints import Joint
@@ -8,14 +9,11 @@ from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
 from connective.inventory import GROUPS_IN_ENGLISH
-from connective.japanese.text import fold
-
-_STOPS = tuple("。.!?…")
 
 
 def _is_bare(joint: Joint) -> bool:
     """A line with no stop may be a heading or a caption, and no word is put into one of those."""
-    return not joint.connective and any(stop in fold(joint.text[-12:]) for stop in _STOPS)
+    return not joint.connective and joint.has_stop
 
 
 def find(prose: Prose) -> Iterator[Finding]:
@@ -31,7 +29,7 @@ def find(prose: Prose) -> Iterator[Finding]:
             f"前の文との関係（{relation}）を示す接続詞があると、読みやすくなりそうです。",
         )
         if (finding := prose.at_opening(joint, why, words)).suggestions:
-            yield finding
+            yield replace(finding, easy="ここにつなぐことばがあると、もっとわかりやすくなります。")
 
 
 RULE = Rule(

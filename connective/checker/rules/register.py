@@ -1,61 +1,71 @@
 """A connective from another register than the text's: でも in a report, だが among です・ます."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from connective.checker.findings import Finding
+from connective.checker.genre import is_too_spoken, is_too_stiff
 from connective.checker.joints import Joint
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
 from connective.japanese.register import ending_of
+from connective.usage import usage_of
 
 _CLEAR_SHARE = 0.8  # of the endings, for a text to be polite or plain throughout
 _FEWEST_ENDINGS = 2
-_CASUAL_SHARE = 0.05  # of the endings: a text with more is chatty on purpose
-# A writer with more casual connectives than this has a voice, and made no slip.
-_SLIPS, _SLIP_SHARE = 2, 0.1
-# The inventory has these as casual or polite, but edited prose of any style uses them.
-_WRITTEN_TOO = ("それで", "それに", "それが", "それでは", "いや", "とにかく", "というわけで")
 
+# Why, in English, in Japanese and in easy Japanese.
 _WHY = {
-    "polite": Message(
+    "polite": (
         "{} belongs with です・ます, and this text is in the plain style.",
         "「{}」は「です・ます」体の語ですが、この文章は「だ・である」体です。",
+        "「{}」は「です・ます」の文で使います。",
     ),
-    "plain": Message(
+    "plain": (
         "{} belongs with だ・である, and this text is in the polite style.",
         "「{}」は「だ・である」体の語ですが、この文章は「です・ます」体です。",
+        "「{}」は「です・ます」の文では使いません。",
     ),
-    "casual": Message(
-        "{} is conversational, and the rest of this text is not.",
-        "「{}」は話し言葉で、この文章の調子から浮いています。",
+    "spoken": (
+        "{} is conversational, and this text is formal.",
+        "「{}」は話し言葉で、改まったこの文章には合いません。",
+        "「{}」は話すときのことばです。レポートやていねいな文では使いません。",
+    ),
+    "written": (
+        "{} belongs in writing, and this is talk between friends.",
+        "「{}」は書き言葉で、くだけた会話には硬すぎます。",
+        "「{}」は書くときのことばです。友だちと話すときは使いません。",
     ),
 }
 
 
 def find(prose: Prose) -> Iterator[Finding]:
-    if prose.tone.endings < _FEWEST_ENDINGS:
+    if prose.tone.endings < _FEWEST_ENDINGS and prose.genre not in ("essay", "business"):
         return
-    opened = [joint for joint in prose.joints if joint.connective]
-    casual = sum(_register(joint) == "casual" for joint in opened)
-    slips = max(_SLIPS, _SLIP_SHARE * len(opened))
-    is_chatty = prose.tone.casual > _CASUAL_SHARE or casual > slips
-    for joint in opened:
-        register, own = _register(joint), ending_of(joint.text)
-        # A sentence in the other style is an aside or a quotation, and its word agrees with it.
-        jars = {
-            "polite": prose.tone.polite <= 1 - _CLEAR_SHARE and not (own and own.is_polite),
-            "plain": prose.tone.polite >= _CLEAR_SHARE and not (own and not own.is_polite),
-            "casual": not is_chatty,
-        }
-        if jars.get(register) and joint.word not in _WRITTEN_TOO:
-            why = Message(*(text.format(joint.word) for text in _WHY[register]))
-            words = [w for w in prose.synonyms(joint) if prose.inventory[w].register != register]
-            yield prose.at_opening(joint, why, words)
+    for joint in prose.joints:
+        if clash := _clash_at(joint, prose):
+            en, ja, easy = (text.format(joint.word) for text in _WHY[clash])
+            yield replace(
+                prose.at_opening(joint, Message(en, ja), prose.synonyms(joint)), easy=easy
+            )
 
 
-def _register(joint: Joint) -> str:
-    return joint.connective.register if joint.connective else ""
+def _clash_at(joint: Joint, prose: Prose) -> str | None:
+    if not (connective := joint.connective):
+        return None
+    tone, own = prose.tone, ending_of(joint.text)
+    if is_too_spoken(connective, tone, prose.genre):
+        return "spoken"
+    if is_too_stiff(connective, tone, prose.genre) and own and own.is_casual:
+        return "written"
+    # A sentence in the other style is an aside or a quotation, and its word agrees with it.
+    jars = {
+        "polite": tone.polite <= 1 - _CLEAR_SHARE and not (own and own.is_polite),
+        "plain": tone.polite >= _CLEAR_SHARE and not (own and not own.is_polite),
+    }
+    is_clear = tone.endings >= _FEWEST_ENDINGS and usage_of(connective.word).medium != "either"
+    return connective.register if is_clear and jars.get(connective.register) else None
 
 
 RULE = Rule(
@@ -65,6 +75,8 @@ RULE = Rule(
     find,
     valid=[
         "費用は増えました。ですが、効果もありました。",
+        "この靴は少し重いです。でも、歩きやすいです。",
+        "明日は休みです。だから、朝まで本を読みます。",
         "部品を作ります。が大文字で始まることに注意します。",
         "雨だったよ。でも、楽しかったね。",
         "彼は言った。「でも、無理です」と。私は黙っていた。",
@@ -77,8 +89,11 @@ RULE = Rule(
             "費用は増えました。しかし、効果もありました。"
         ),
         "費用は増加した。⟦ですから⟧、計画を見直す。": "費用は増加した。そのため、計画を見直す。",
-        "在庫がありません。⟦なので⟧、発送は来週です。": (
-            "在庫がありません。そのため、発送は来週です。"
+        "在庫がございません。⟦なので⟧、発送は来週です。": (
+            "在庫がございません。そのため、発送は来週です。"
+        ),
+        "今日は楽しかったね。⟦しかし⟧、ちょっと疲れたよ。": (
+            "今日は楽しかったね。でも、ちょっと疲れたよ。"
         ),
     },
 )

@@ -1,6 +1,7 @@
 """One connective for the third time, each use at most two sentences after the last."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from connective.checker.findings import Finding
 from connective.checker.prose import Prose
@@ -17,7 +18,8 @@ def find(prose: Prose) -> Iterator[Finding]:
                 f"{joint.word} has now opened {count} sentences in close succession.",
                 f"「{joint.word}」で始まる文が、近くに{count}回続いています。",
             )
-            yield prose.at_opening(joint, why, prose.synonyms(joint), is_better_without=True)
+            finding = prose.at_opening(joint, why, prose.synonyms(joint), is_better_without=True)
+            yield replace(finding, easy=f"「{joint.word}」を{count}回つづけて使っています。")
 
 
 RULE = Rule(

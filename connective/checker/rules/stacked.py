@@ -1,12 +1,16 @@
 """Two connectives at the head of one sentence, where one would do."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from connective.checker.findings import Finding
+from connective.checker.findings import Finding, Suggestion
+from connective.checker.joints import Joint
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
-from connective.checker.wording import stack_badly
+from connective.checker.wording import ECHOES, stack_badly
 from connective.errors import Message
+
+_EASY = "つなぐことばが二つあります。一つだけでいいです。"
 
 
 def find(prose: Prose) -> Iterator[Finding]:
@@ -14,14 +18,34 @@ def find(prose: Prose) -> Iterator[Finding]:
         first, second = joint.opener, joint.second_opener
         if first and second and stack_badly(first.connective, second.connective, second.has_comma):
             one, other = first.connective.word, second.connective.word
-            why = Message(
-                f"{one} and {other} are stacked, where one connective would do.",
-                f"「{one}」と「{other}」が重なっています。接続詞は一つで足ります。",
-            )
             cuts = {one: joint.cut(first.end, second.end)}
             cuts.setdefault(other, joint.cut(first.start, second.start))
             kept = [prose.suggestion(word, edit) for word, edit in cuts.items() if edit]
-            yield joint.finding(first.start, second.end, why, kept)
+            yield replace(
+                joint.finding(first.start, second.end, _why(one, other), kept), easy=_EASY
+            )
+        yield from _after_a_link(joint)
+
+
+def _after_a_link(joint: Joint) -> Iterator[Finding]:
+    """難しいですが、しかし, where the link at a clause's end has said it already."""
+    for at, link in joint.words.items():
+        if link.subtype != "接続助詞" or at < (joint.opener.end if joint.opener else 0):
+            continue
+        end = at + len(link.surface)
+        opener = joint.opener_at(end) if link.surface in ECHOES else None
+        if opener and opener.connective.headword in ECHOES[link.surface] and joint.is_own(at):
+            cut = joint.cut(opener.start, opener.rest)
+            why = _why(link.surface, opener.connective.word)
+            finding = joint.finding(opener.start, opener.end, why, [Suggestion.leaving_out(cut)])
+            yield replace(finding, easy=_EASY)
+
+
+def _why(one: str, other: str) -> Message:
+    return Message(
+        f"{one} and {other} are stacked, where one connective would do.",
+        f"「{one}」と「{other}」が重なっています。つなぐ語は一つで足ります。",
+    )
 
 
 RULE = Rule(
@@ -30,12 +54,14 @@ RULE = Rule(
     "Two connectives stand together where one would do. Keep one of them.",
     find,
     valid=[
+        "雨だったが、それでも試合は行われた。",
         "雨だった。しかし、それでも試合は行われた。",
         "便利だ。しかし、一方で危険もある。",
         "軽い。また、例えば雨の日にも使える。",
         "晴れた。そしてまた雨が降った。",
     ],
     invalid={
+        "この靴は高いですが、⟦でも⟧、丈夫です。": "この靴は高いですが、丈夫です。",
         "安い。⟦しかし、だが⟧、重い。": "安い。しかし、重い。",
         "軽い。⟦また、さらに⟧、値段も安い。": "軽い。また、値段も安い。",
         "雨だ。⟦そして、しかし⟧、試合は続く。": "雨だ。そして、試合は続く。",

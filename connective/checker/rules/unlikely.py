@@ -1,6 +1,7 @@
 """A connective that the model finds does not fit the two sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from connective.checker.findings import Finding
@@ -9,11 +10,15 @@ from connective.checker.rules.rule import Rule
 from connective.errors import Message
 
 _OF_ONE_RELATION = 2  # so that the next likeliest has a suggestion too
+# The model is surer of short, plain sentences, so there a word must fit by a margin.
+_EVERYDAY_MARGIN, _LEARNER_MARGIN = 2.5, 3.5
 
 
 def find(prose: Prose) -> Iterator[Finding]:
+    least = _least_margin(prose)
     for joint in prose.joints:
-        if joint.connective and joint.verdict.is_flagged:
+        is_narrow = joint.verdict.margin is not None and joint.verdict.margin < least
+        if joint.connective and (joint.verdict.is_flagged or is_narrow):
             word, gloss = joint.connective.word, joint.connective.gloss
             means = Message(f" ({gloss.en})", f"（{gloss.ja}）") if gloss.en else Message("", "")
             why = Message(
@@ -27,7 +32,15 @@ def find(prose: Prose) -> Iterator[Finding]:
                 for words in relations.values()
                 for other in islice(prose.suitable(joint, words), _OF_ONE_RELATION)
             ]
-            yield prose.at_opening(joint, why, others)
+            easy = f"「{word}」は、この二つの文に合わないようです。"
+            yield replace(prose.at_opening(joint, why, others), easy=easy)
+
+
+def _least_margin(prose: Prose) -> float:
+    if prose.genre == "learner":
+        return _LEARNER_MARGIN
+    is_textbook = prose.tone.is_everyday and prose.tone.is_polite and not prose.genre
+    return _EVERYDAY_MARGIN if is_textbook else 0
 
 
 RULE = Rule(

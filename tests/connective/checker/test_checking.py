@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from connective import TsunagiError, check
 from connective.checker.checking import Check
 from connective.checker.configuration import Configuration
+from connective.checker.genre import suits
 from connective.checker.joints import joints_of
 from connective.checker.judging.verdicts import Verdict
 from connective.formats.documents.manuscript import Manuscript
@@ -55,7 +56,7 @@ def test_a_misfit_is_replaced_and_nothing_else_changes(predictor, text, expected
 
 def test_markdown_keeps_its_code_and_markup(predictor):
     left_alone = "---\nx: @\n---\n# @\n\n```\n@\n```\n\n    @\n\n`@`\n\n".replace("@", MISFIT)
-    text = left_alone + "> - [皿](a.md#。)は安い。\n>   **例えば**、鍵は高い。\n"
+    text = left_alone + "- [皿](a.md#。)は安い。\n  **例えば**、鍵は高い。\n"
     edits = accepted(predictor, written(text, is_markdown=True))
     assert revised(text, edits) == text.replace("**例えば**", "**しかし**")
 
@@ -151,7 +152,8 @@ def test_a_finding_points_at_its_word_and_its_fix_leaves_the_rest(parts, is_mark
     ("sentences", "allowed", "barred"),
     [
         (["雨が降った。", "中止である。", "「困るよね」"], ["だが", "しかし"], ["でも", "ですが"]),
-        (["雨が降りました。", "中止です。"], ["ですが", "しかし"], ["だが", "でも"]),
+        (["雨が降りました。", "中止です。"], ["ですが", "しかし", "でも"], ["だが", "けど"]),
+        (["景気は回復しました。", "雇用環境も改善傾向です。"], ["しかし"], ["でも"]),
         (["雨である。", "ユーザー", "サーバー", "高さ"], ["だが"], ["でも"]),
         (["増えました（図1）。", "減りました[2]。", "価格", "納期", "品質"], ["ですが"], ["だが"]),
         (["雨だったよ！", "中止だね。"], ["でも"], ["しかしながら", "ですが"]),
@@ -159,17 +161,16 @@ def test_a_finding_points_at_its_word_and_its_fix_leaves_the_rest(parts, is_mark
 )
 def test_the_register_follows_the_endings(sentences, allowed, barred):
     fitting = [
-        w
-        for w in allowed + barred
-        if shipped_inventory()[w].register in tone_of(sentences).registers
+        w for w in allowed + barred if suits(shipped_inventory()[w], tone_of(sentences), None)
     ]
     assert fitting == allowed
 
 
 def test_suggestions_keep_the_register(predictor):
-    for ending, barred in ("", {"でも", "ですが"}), ("です", {"でも", "だが", "が"}):
+    for ending, barred in ("", {"でも", "ですが"}), ("です", {"けど", "だが", "が"}):
         [finding] = findings_of(written(f"皿は安い{ending}。例えば、鍵は高い{ending}。"), predictor)
-        assert len(finding.suggestions) == 4 and not barred & {s.word for s in finding.suggestions}
+        words = [suggestion.word for suggestion in finding.suggestions]
+        assert words[0] == "しかし" and len(words) > 2 and barred.isdisjoint(words)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc_jp"])

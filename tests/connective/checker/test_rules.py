@@ -7,7 +7,7 @@ import pytest
 from connective.checker import rules
 from connective.checker.fit import judgement
 from connective.checker.rules import RULES
-from connective.checker.wording import SYNONYMS
+from connective.data import read_data
 from connective.formats.documents.manuscript import Manuscript
 from connective.inventory import shipped_inventory
 from tests.checks import findings_of
@@ -51,4 +51,5 @@ def test_every_module_is_in_the_list():
 
 
 def test_synonyms_are_headwords_of_the_inventory():
-    assert [word for word in SYNONYMS if shipped_inventory()[word].headword != word] == []
+    words = [word for row in read_data("synonyms.csv") for word in row["words"].split()]
+    assert [word for word in words if shipped_inventory()[word].headword != word] == []

@@ -4,8 +4,8 @@ import pytest
 
 from connective.checker.spellings import KOYOBUN
 from connective.checker.style import Style
+from connective.data import read_data
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import read_data
 from tests.checks import findings_of
 from tests.toys import revised
 

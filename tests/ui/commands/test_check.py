@@ -237,20 +237,21 @@ def test_a_cached_run_and_one_with_no_model_load_no_torch(tsunagi, tiny, write, 
     ("name", "source"),
     [
         ("a.md", "https://example.com/サーバ と <https://example.com/サーバ/%E9%9B%A8> の⟦⟧です。"),
-        ("a.md", "[サーバ]と[サーバ][]と[⟦⟧][サーバ]と[⟦⟧](/サーバ)です。\n\n[サーバ]: /a"),
+        ("a.md", "[サーバ]と[サーバ][]と[サーバ][サーバ]と[⟦⟧](/サーバ)です。\n\n[サーバ]: /a"),
         ("a.md", "[[サーバ]]に⟦⟧のことを書きます。"),
         ("a.txt", "⟦⟧の設定はC:\\サーバ\\a と /etc/サーバ とサーバ.yamlにあります。端末/⟦⟧です。"),
         (
             "a.rst",
-            "`サーバ`_ と サーバ_ と :ref:`サーバ` と `⟦⟧ <a.html>`_ です。\n\n.. _サーバ: a",
+            "`サーバ`_ と サーバ_ と :ref:`サーバ` と `サーバ <a.html>`_ と⟦⟧です。"
+            "\n\n.. _サーバ: a",
         ),
-        ("a.tex", "\\gls{サーバ}と\\nameref{サーバの節}と\\emph{⟦⟧}だ。\\memo{⟦⟧を見る。}"),
+        ("a.tex", "\\gls{サーバ}と\\nameref{サーバの節}と\\emph{⟦⟧}だ。\\memo{サーバを見る。}"),
     ],
 )
 def test_a_fix_breaks_no_address_link_or_key(lint, write, name, source):
     write("tsunagi.toml", '[style.preferred]\n"サーバ" = "サーバー"')
     file = write(name, source.replace("⟦⟧", "サーバ"))
-    assert lint("--fix", name).returncode == 0
+    assert "Fixed: 1." in lint("--fix", name).stderr
     assert file.read_text(encoding="utf-8") == source.replace("⟦⟧", "サーバー")
 
 

@@ -66,7 +66,7 @@ const check = looping(async () => {
       name: draft.name,
       outline: draft.outline,
       changes: changesForServer(),
-      settings: draft.isKoyobun ? { style: { preset: "公用文" } } : {},
+      settings: { genre: draft.genre || null, style: draft.isKoyobun ? { preset: "公用文" } : {} },
       verdicts: draft.verdicts,
       near: offsets.toServer(editedAt),
       is_edit: checked !== turn,
@@ -164,6 +164,7 @@ function show() {
     showToolbars();
     showNotices();
     showTally();
+    showRates(draft.text && answer);
     part("finding").hidden = !draft.marks.length && !currentMark();
     part("stepping").hidden = !draft.marks.length;
     part("position").textContent = `${draft.marks.findIndex(({ id }) => id === current) + 1 || "–"} / ${draft.marks.length}`;
@@ -178,6 +179,7 @@ function showToolbars() {
   part("redo").disabled = !history.undone.length;
   for (const id of ["copy", "download"]) part(id).disabled = !text && !name;
   part("clear").disabled = !text && !name && !history.done.length && !history.undone.length;
+  part("genre").value = draft.genre;
   part("koyobun").ariaChecked = draft.isKoyobun;
   part("saving").ariaChecked = draft.isSaving;
 }
@@ -305,9 +307,9 @@ function endComposition() {
 
 // Another text has nothing of the last one, not even its history.
 async function start(fresh, content = null) {
-  const { isKoyobun, isSaving, unsaving } = draft;
+  const { genre, isKoyobun, isSaving, unsaving } = draft;
   const labels = Object.fromEntries(Object.entries(draft.labels).filter(([, label]) => !label.isSaved && !label.isWithdrawn));
-  draft = newDraft({ isKoyobun, isSaving, unsaving, labels, ...fresh });
+  draft = newDraft({ genre, isKoyobun, isSaving, unsaving, labels, ...fresh });
   [file, answer, current, trouble, editedAt, isComposing, box.value] = [content, null, null, {}, 0, false, draft.text];
   [editor.frame.scrollTop, isUnread] = [0, true];
   checkSoon();
@@ -401,6 +403,7 @@ root.addEventListener("click", ({ target }) => {
   else BUTTONS[button.id](button);
 });
 root.addEventListener("change", ({ target }) => {
+  if (target.id === "genre") (draft.genre = target.value), checkSoon(), keep();
   if (target.files?.length) openFile(target.files[0]).finally(() => (target.value = ""));
 });
 box.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());

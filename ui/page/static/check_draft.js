@@ -20,6 +20,7 @@ function newDraft(known = {}) {
     labels: {}, // by the id of each decision that is to be one: what to save, and its `event` once it `isSaved`
     unsaving: [], // the events of labels that are to be taken back
     verdicts: {},
+    genre: "", // to be judged from the wording
     isKoyobun: false,
     isSaving: false,
     ...known,

@@ -56,3 +56,17 @@ function keepingFocus(redraw) {
   const heirs = wasInPanel ? [part("choices").firstChild, ...["dismiss", "next", "tally"].map(part)] : ["undo", "redo", "open"].map(part);
   heirs.find(isUsable)?.focus({ preventScroll: true });
 }
+
+// The text's connectives by relation, beside the rates in that kind of text.
+function showRates(answer) {
+  part("rates").hidden = !answer?.rates?.some(({ words }) => words.length);
+  if (part("rates").hidden) return;
+  part("rates").caption.textContent = phrase("rates", phrase(answer.comparedWith));
+  const rows = answer.rates.map(({ relation, rate, usual, words }) => {
+    const row = make("tr", "", "");
+    const used = words.map(([word, count]) => `${word} ${count}`).join("、");
+    row.append(...[said(relation), rate.toFixed(1), usual.toFixed(1), used].map((text) => make("td", "", text)));
+    return row;
+  });
+  part("rates").tBodies[0].replaceChildren(...rows);
+}

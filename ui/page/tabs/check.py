@@ -13,9 +13,11 @@ from pydantic import Base64Bytes, InstanceOf, ValidationError, validate_call
 from pydantic_core import to_jsonable_python
 
 from connective.checker.findings import Finding
+from connective.checker.rates import RelationRate, compared_with
 from connective.checker.rules import RULES
 from connective.errors import Message, TsunagiError, first_problem
 from connective.formats.documents.blocks import Edit
+from connective.inventory import GROUPS_IN_ENGLISH
 from connective.pairs import Pair
 from ui.page.frame import Frame
 from ui.page.rendering import STATIC, render
@@ -31,6 +33,7 @@ _COME_BACK = """() => {
   if (sessionStorage.getItem(key)) document.querySelector("#check-tab-button").click();
   sessionStorage.removeItem(key);
 }"""
+_NOTABLE_RATE = 0.5  # in a hundred sentences: a rarer relation is shown only if the text uses it
 _Bench = InstanceOf[Workbench]
 
 
@@ -105,6 +108,8 @@ def _mark(bench: _Bench, draft: drafts.Draft) -> dict[str, Any]:
         "model": report.model or "",
         "marks": list(map(_as_mark, report.findings)),
         "notes": report.not_checked,
+        "comparedWith": compared_with(report.kind),
+        "rates": [_as_rate(r) for r in report.rates if r.words or r.usual_rate >= _NOTABLE_RATE],
         "caveats": caveats,
         "verdicts": verdicts,
     }
@@ -155,4 +160,13 @@ def _as_mark(finding: Finding) -> dict[str, Any]:
         "advice": [each.phrase for each in finding.suggestions if each.edit is None],
         "pair": finding.pair and (finding.pair.first, finding.pair.second),
         "bars": list(finding.bars.items()),
+    }
+
+
+def _as_rate(rate: RelationRate) -> dict[str, Any]:
+    return {
+        "relation": Message(GROUPS_IN_ENGLISH.get(rate.relation, rate.relation), rate.relation),
+        "rate": rate.rate,
+        "usual": rate.usual_rate,
+        "words": list(rate.words.items()),
     }

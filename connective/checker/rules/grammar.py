@@ -1,0 +1,130 @@
+"""A connective that the sentence's ending rules out, or that wants an ending which isn't there."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from connective.checker.findings import Finding, Suggestion
+from connective.checker.joints import Joint
+from connective.checker.prose import Prose
+from connective.checker.repairs import as_reason
+from connective.checker.rules.rule import Rule
+from connective.errors import Message
+from connective.japanese.modality import modalities_of
+from connective.usage import usage_of
+
+# For each modality: why in English, in Japanese, and in easy Japanese. {0} is the connective.
+_WHY = {
+    "reason": (
+        "{0} gives a reason, so the sentence should end in からだ, ためだ or のだ.",
+        "「{0}」は理由を述べる語なので、文末を「からだ」「ためだ」「のだ」などで結びます。",
+        "「{0}」の文は、「〜からです」で終わります。",
+    ),
+    "request": (
+        "{0} can't lead to a request or a command.",
+        "「{0}」の後には、依頼や命令の文を続けられません。",
+        "「{0}」のあとに、「〜てください」や「〜なさい」は使えません。",
+    ),
+    "invitation": (
+        "{0} can't lead to an invitation or a resolve, such as ましょう.",
+        "「{0}」の後には、勧誘や意志の文を続けられません。",
+        "「{0}」のあとに、「〜ましょう」や「〜ませんか」は使えません。",
+    ),
+    "intention": (
+        "{0} leads to a fact, not to what the speaker intends.",
+        "「{0}」の後には事実を述べます。話し手の意志は続けられません。",
+        "「{0}」のあとに、「〜つもりです」や「〜ようと思います」は使えません。",
+    ),
+    "wish": (
+        "{0} leads to a fact, not to what the speaker wishes.",
+        "「{0}」の後には事実を述べます。話し手の希望は続けられません。",
+        "「{0}」のあとに、「〜たいです」は使えません。",
+    ),
+    "question": (
+        "{0} leads to a fact, not to a question.",
+        "「{0}」の後には事実を述べます。質問は続けられません。",
+        "「{0}」のあとに、質問は言えません。",
+    ),
+    "happening": (
+        "{0} leads to someone's deliberate act, not to something that just happens.",
+        "「{0}」の後には、人が意図して行うことを述べます。自然に起きた出来事には使えません。",
+        "「{0}」のあとには、人が考えてすることを書きます。",
+    ),
+    "own-act": (
+        "{0} leads to something that happens, not to the speaker's own deliberate act.",
+        "「{0}」の後には、続いて起きた出来事を述べます。話し手が意図して行うことには使えません。",
+        "「{0}」のあとに、自分がすることは書けません。",
+    ),
+}
+_JOINS_QUESTIONS = (
+    "{0} joins two questions, and this sentence asks nothing.",
+    "「{0}」は疑問文どうしをつなぐ語です。この文は疑問文ではありません。",
+    "「{0}」は、質問と質問をつなぐことばです。",
+)
+_ENDING = Message("end it as a reason", "理由の文末にする")
+
+
+def find(prose: Prose) -> Iterator[Finding]:
+    for joint in prose.joints:
+        if not (joint.connective and (breach := joint.breach_by(joint.connective.word))):
+            continue
+        wants_a_reason = breach.modality == "reason"
+        if wants_a_reason and joint.after and "reason" in modalities_of(joint.after.text):
+            continue  # a reason may take two sentences
+        texts = (
+            _JOINS_QUESTIONS if breach.is_lacking and not wants_a_reason else _WHY[breach.modality]
+        )
+        en, ja, easy = (text.format(joint.word) for text in texts)
+        words = _instead(prose, joint)
+        finding = replace(prose.at_opening(joint, Message(en, ja), words), easy=easy)
+        if wants_a_reason:  # the fault is the ending's, so a decision here labels no connective
+            suggestions = [*_as_reason(prose, joint), *finding.suggestions]
+            finding = replace(finding, suggestions=suggestions, pair=None)
+        yield finding
+
+
+def _instead(prose: Prose, joint: Joint) -> list[str]:
+    """If the model finds the relation wrong as well, its words come first."""
+    by_model = [word for words in prose.by_relation(joint).values() for word in words[:2]]
+    return [*by_model[: 2 * joint.verdict.is_flagged], *usage_of(joint.word or "").instead]
+
+
+def _as_reason(prose: Prose, joint: Joint) -> Iterator[Suggestion]:
+    if repair := as_reason(joint.words, "である" if prose.tone.uses_dearu else "だ"):
+        yield Suggestion(repair.phrase, _ENDING, joint.replace(*repair[:3]))
+
+
+RULE = Rule(
+    "grammar",
+    Message("Grammar", "文法"),
+    "A connective demands a kind of sentence, such as one that ends as a reason, and this isn't "
+    "one. Change the ending or the word.",
+    find,
+    valid=[
+        "この店によく来ます。なぜなら、料理がおいしいからです。",
+        "この店によく来る。なぜなら、料理がうまい。しかも安いからだ。",
+        "道が凍っています。ですから、ゆっくり歩いてください。",
+        "仕様が変わりました。そのため、順序に注意してください。",
+        "仕様が変わりました。そのため、動作が遅くなりますが、しばらく待ってください。",
+        "鍵がなかった。そこで、管理人に電話した。",
+        "ボタンを押した。すると、扉が開いた。",
+        "バスで行きますか。それとも、歩きますか。",
+    ],
+    invalid={
+        "この店によく来ます。⟦なぜなら⟧、魚が好きです。": (
+            "この店によく来ます。なぜなら、魚が好きだからです。"
+        ),
+        "会を休みました。⟦なぜなら⟧、かぜをひきました。": (
+            "会を休みました。なぜなら、かぜをひいたからです。"
+        ),
+        "道が凍っています。⟦それで⟧、ゆっくり歩いてください。": (
+            "道が凍っています。ですから、ゆっくり歩いてください。"
+        ),
+        "強い風が吹きました。⟦そこで⟧、木が倒れました。": (
+            "強い風が吹きました。それで、木が倒れました。"
+        ),
+        "家に帰りました。⟦すると⟧、私は宿題をしました。": (
+            "家に帰りました。そして、私は宿題をしました。"
+        ),
+        "バスで行きます。⟦それとも⟧、歩いて行きます。": "バスで行きます。または、歩いて行きます。",
+    },
+)
