@@ -16,11 +16,11 @@ from torch import Tensor
 
 from connective import Predictor
 from connective.inference.scorer import Scorer
-from connective.inventory import shipped_inventory
-from connective.pairs import Pair, read_pairs
+from connective.inventories.inventory import shipped_inventory
+from connective.pairs.pair import Pair, read_pairs
 from db.labels.label import Label
-from pretrain.build.selection import in_hash_order
-from pretrain.build.vector_cache import cached_vectors
+from pretrain.building.selection import in_hash_order
+from pretrain.building.vector_cache import cached_vectors
 from pretrain.retrain.encoded_labels import EncodedLabels, scope_of
 from pretrain.retrain.fitting import learn
 from pretrain.training.targets import targets_of

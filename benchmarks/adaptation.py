@@ -16,11 +16,11 @@ import numpy as np
 from connective import Predictor
 from connective.formats.documents.reading import Document, read_documents
 from connective.inference.versions.manifest import MANIFEST
-from connective.mining import MiningRules, mine
-from connective.pairs import Pair, digest
-from connective.settings import Settings
-from pretrain.build.builder import Builder
-from pretrain.build.training_data import from_own_text
+from connective.pairs.mining import MiningRules, mine
+from connective.pairs.pair import Pair, digest
+from connective.runtime.settings import Settings
+from pretrain.building.builder import Builder
+from pretrain.building.training_data import from_own_text
 from pretrain.electra.run import pretrain
 from pretrain.electra.start import adaptation_of, load_start
 from pretrain.experiments.intervals import summarise

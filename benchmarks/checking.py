@@ -2,7 +2,7 @@
 
     python -m benchmarks.checking DATA [--model NAME] [--only swaps|prose] [--findings]
 
-It measures a model with the thresholds that it has. `pretrain.build.fit` sets them.
+It measures a model with the thresholds that it has. `pretrain.building.fit` sets them.
 """
 
 import argparse
@@ -19,13 +19,13 @@ from connective.checker.fit.evidence import Evidence, Floats, is_in_doubt, secon
 from connective.checker.fit.judgement import could_take_one, judge_joints
 from connective.checker.fit.thresholds import thresholds_of
 from connective.formats.documents.reading import Document, read_documents
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.opening import find_opening
 from connective.japanese.sentences import split_sentences
 from connective.japanese.text import MAX_CHARACTERS, is_japanese
-from connective.pairs import Pair, digest, read_pairs
-from pretrain.build.fit_pairs import is_swap, modern_documents
-from pretrain.build.selection import in_hash_order
+from connective.pairs.pair import Pair, digest, read_pairs
+from pretrain.building.fit_pairs import is_swap, modern_documents
+from pretrain.building.selection import in_hash_order
 
 _SECOND_LOOKS = {"the paper's 21": 250, "any word": 60}  # a sample of the swaps in doubt
 _EDITED = "blogs", "books", "manuals", "news", "speeches", "tech", "whitepapers", "wikipedia"

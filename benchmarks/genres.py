@@ -13,7 +13,7 @@ from pathlib import Path
 
 from connective.formats.documents.reading import read_documents
 from connective.japanese.text import is_japanese
-from connective.pairs import digest
+from connective.pairs.pair import digest
 
 _SENTENCES = 330  # of each source, on each side
 

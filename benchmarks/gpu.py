@@ -40,7 +40,7 @@ def steps(data: Path, out: Path, toy: bool) -> dict[str, list[Command]]:
         paper = "--inventory", "paper", "--prior", "balanced"
         runs = [(pairs / "dev-modern.jsonl", *paper), (pairs / "dev-wide.jsonl",)]
         commands: list[Command] = [[*tsunagi, "evaluate", *run, "--model", model] for run in runs]
-        commands.append(["-m", "pretrain.build.fit", model, data, "--work", out / "work"])
+        commands.append(["-m", "pretrain.building.fit", model, data, "--work", out / "work"])
         return commands[:1] if toy else commands
 
     return {

@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from connective.formats.documents.reading import read_documents
-from connective.inventory import shipped_inventory
-from connective.usage import breach_of, usage_of
+from connective.inventories.inventory import shipped_inventory
+from connective.inventories.usage import breach_of, usage_of
 
 _EXAMPLES = 6
 

@@ -17,7 +17,7 @@ from typing import Any
 from playwright.sync_api import Page, sync_playwright
 
 from connective.formats.tables.rows import write_jsonl
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 
 APP = [sys.executable, str(Path(__file__).parents[1] / "app.py")]
 with socket.create_server(("127.0.0.1", 0)) as _probe:

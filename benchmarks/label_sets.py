@@ -20,14 +20,14 @@ import plotly.graph_objects as go
 import torch
 
 from connective import Predictor
-from connective.inventory import shipped_inventory
-from connective.label_sets import PRESETS, LabelSet, read_label_set
-from connective.pairs import Pair, read_pairs
-from connective.settings import Settings
+from connective.inventories.inventory import shipped_inventory
+from connective.inventories.label_sets import PRESETS, LabelSet, read_label_set
+from connective.pairs.pair import Pair, read_pairs
+from connective.runtime.settings import Settings
 from db.labels.history import LabelEvent
 from db.labels.label import Label
 from db.projects import create_project
-from pretrain.build.selection import in_hash_order
+from pretrain.building.selection import in_hash_order
 from pretrain.retrain.learning import retrain
 
 SIZES = (0, 25, 50, 100, 200, 400)

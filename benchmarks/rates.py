@@ -12,9 +12,9 @@ from pathlib import Path
 from statistics import mean
 
 from connective.formats.documents.reading import read_documents
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from connective.japanese.opening import find_opening
-from connective.pairs import digest
+from connective.pairs.pair import digest
 
 SOURCES = {
     "essay": ("whitepapers", "wikipedia", "books"),

@@ -21,10 +21,10 @@ from gradio_client import Client
 
 from benchmarks.installation import URL, Installation, new_installation
 from benchmarks.workbench import numbered
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from connective.japanese.words import tag
-from connective.pairs import Pair, read_pairs
-from pretrain.build.selection import in_hash_order
+from connective.pairs.pair import Pair, read_pairs
+from pretrain.building.selection import in_hash_order
 from pretrain.experiments.supervised import balanced
 
 PAPER = shipped_inventory().select("paper")

@@ -15,7 +15,7 @@ from gradio_client import Client
 from playwright.sync_api import Page
 
 from benchmarks.installation import URL, Installation, browsing, new_installation
-from connective.pairs import Pair, read_pairs
+from connective.pairs.pair import Pair, read_pairs
 
 _EVERYDAY = Path(__file__).parents[1] / "pretrain/data/everyday.csv"
 _TYPISTS, _ASKS_EACH = 20, 15

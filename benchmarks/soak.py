@@ -25,8 +25,8 @@ from connective.formats.tables.rows import write_jsonl
 from connective.inference.predictor import Predictor
 from connective.inference.versions.registry import COMPACT, Registry
 from connective.inference.versions.version import Version
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.backups import back_up, back_up_and_delete, restore
 from db.database import Database, replace_tables
 from db.jobs import JobStore, RetrainOptions

@@ -18,7 +18,7 @@ from benchmarks.peers import ENGINES, Peer, export
 from connective import Predictor
 from connective.inference.versions.registry import SHIPPED
 from connective.inference.versions.version import Version
-from connective.pairs import Pair, read_pairs
+from connective.pairs.pair import Pair, read_pairs
 
 _FILE_PAIRS, _TIMED_ALONE = 150, 30
 _OURS = "Tsunagi"

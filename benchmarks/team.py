@@ -24,8 +24,8 @@ import psutil
 
 from benchmarks.installation import URL, Installation, new_installation
 from benchmarks.workbench import numbered
-from connective.pairs import read_pairs
-from connective.settings import Settings
+from connective.pairs.pair import read_pairs
+from connective.runtime.settings import Settings
 from db.accounts import Accounts
 from db.database import Database
 

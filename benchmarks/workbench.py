@@ -18,7 +18,7 @@ from urllib.request import urlopen
 from gradio_client import Client
 
 from benchmarks.installation import URL, Installation, browsing, new_installation
-from connective.pairs import Pair, read_pairs
+from connective.pairs.pair import Pair, read_pairs
 
 _CLIENTS, _LABELS = 20, 5000
 _SHOWN_WHEN = {

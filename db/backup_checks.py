@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import JSON, select, text
 from sqlalchemy.orm import Session, aliased
 
-from connective.label_sets import read_label_set
-from connective.pairs import Pair
+from connective.inventories.label_sets import read_label_set
+from connective.pairs.pair import Pair
 from db.annotation.policy import read_policy
 from db.database import Database
 from db.projects import Membership, members_of

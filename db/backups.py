@@ -18,9 +18,9 @@ from connective.errors import TsunagiError, first_problem
 from connective.formats.files import working_in
 from connective.formats.tables.rows import to_json
 from connective.inference.versions.registry import Registry
-from connective.inventory import Connective, definition_of, parse_connective
-from connective.inventory_file import InventoryFile
-from connective.settings import DEFAULT_PROJECT, Settings
+from connective.inventories.inventory import Connective, definition_of, parse_connective
+from connective.inventories.inventory_file import InventoryFile
+from connective.runtime.settings import DEFAULT_PROJECT, Settings
 from db import backup_checks, backup_files, sqlite_files
 from db.database import Database, replace_tables, sqlite_file_of
 from db.projects import check_name_is_free, creating_project, deleting_project

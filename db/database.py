@@ -30,8 +30,8 @@ from sqlalchemy.schema import CreateSchema
 from connective.errors import NoSuchProjectError, TsunagiError
 from connective.formats.files import replacing
 from connective.formats.tables.rows import to_json
-from connective.pairs import digest
-from connective.settings import Settings
+from connective.pairs.pair import digest
+from connective.runtime.settings import Settings
 from db import sqlite_files
 
 MIGRATIONS = Path(__file__).parent / "migrations"

@@ -10,8 +10,8 @@ from sqlalchemy.schema import DropSchema
 
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
-from connective.label_sets import LabelSet
-from connective.settings import DEFAULT_PROJECT, Settings
+from connective.inventories.label_sets import LabelSet
+from connective.runtime.settings import DEFAULT_PROJECT, Settings
 from db.database import Database, postgresql_schema_of, sqlite_file_of
 from db.jobs import JobStore
 from db.schema import OptionRow

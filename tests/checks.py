@@ -5,7 +5,7 @@ from connective.checker.configuration import Configuration
 from connective.checker.judging.judge import Judge
 from connective.checker.judging.verdicts import VerdictCache
 from connective.inference.versions.registry import Registry
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 
 
 def findings_of(manuscript, predictor=None, **settings):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 from db.database import Database
 from db.labels.store import LabelStore
 from tests.toys import build_tiny_model

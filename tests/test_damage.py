@@ -9,9 +9,9 @@ import pytest
 
 from connective import Predictor
 from connective.inference.versions.registry import Registry
-from connective.inventory import Connective
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
+from connective.inventories.inventory import Connective
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from pretrain.electra.recipe import Recipe
 from pretrain.jobs.runs import Runs

@@ -12,8 +12,8 @@ import pytest
 
 from connective import Predictor
 from connective.inference.versions.registry import Registry
-from connective.inventory_file import InventoryFile
-from connective.pairs import read_pairs
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import read_pairs
 from db.accounts import Accounts
 from db.annotation.queue import Queue
 from db.database import Database

@@ -5,8 +5,8 @@ import random
 from itertools import permutations
 
 from connective.inference.probes import probe_pairs
-from connective.inventory import shipped_inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import shipped_inventory
+from connective.pairs.pair import Pair
 
 NOUNS = ["机", "本", "傘", "靴", "皿", "鍵", "時計", "帽子", "自転車", "電話", "椅子", "鞄"]
 PATTERNS = {

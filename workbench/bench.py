@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from connective.errors import TsunagiError
-from connective.inventory import Inventory
-from connective.settings import Settings, local_user
+from connective.inventories.inventory import Inventory
+from connective.runtime.settings import Settings, local_user
 from workbench.project import Project
 from workbench.rights import Role, User
 

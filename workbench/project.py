@@ -7,8 +7,8 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from connective.inference.versions.registry import Registry
-from connective.inventory_file import InventoryFile
-from connective.settings import DEFAULT_PROJECT, Settings
+from connective.inventories.inventory_file import InventoryFile
+from connective.runtime.settings import DEFAULT_PROJECT, Settings
 
 if TYPE_CHECKING:
     from connective.inference.live import LiveModel

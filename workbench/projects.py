@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from connective.errors import TsunagiError
-from connective.label_sets import PRESETS, read_label_set
+from connective.inventories.label_sets import PRESETS, read_label_set
 from db import backups, projects
 from db.accounts import Accounts
 from db.projects import Membership

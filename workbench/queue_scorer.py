@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from connective.errors import Message, TsunagiError
 from connective.inference.live import LiveModel
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation.policy import read_policy
 from db.annotation.queue import Queue
 from db.labels.store import LabelStore

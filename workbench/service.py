@@ -11,8 +11,8 @@ from sqlalchemy.exc import DBAPIError
 from connective.errors import DownloadError, NoModelError, NoSuchProjectError, TsunagiError
 from connective.inference.live import EncoderPool, LiveModel
 from connective.inference.versions.registry import Registry
-from connective.pairs import digest
-from connective.settings import DEFAULT_PROJECT, Settings, local_user
+from connective.pairs.pair import digest
+from connective.runtime.settings import DEFAULT_PROJECT, Settings, local_user
 from db.accounts import Accounts
 from db.annotation.suggestions import VISITOR
 from db.logins import Logins, TooManyFailuresError

@@ -21,11 +21,11 @@ from connective.checker.rules import RULES
 from connective.errors import Message, TsunagiError
 from connective.formats.documents.manuscript import Manuscript
 from connective.inference.versions.registry import Registry
-from connective.inventory import Inventory, shipped_inventory
-from connective.inventory_file import InventoryFile
+from connective.inventories.inventory import Inventory, shipped_inventory
+from connective.inventories.inventory_file import InventoryFile
 from connective.japanese.text import MAX_CHARACTERS, is_japanese
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 
 if TYPE_CHECKING:
     from connective.inference.predictor import Predictor

@@ -9,9 +9,9 @@ from connective.checker.rates import RelationRate
 from connective.errors import Message
 from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import NO_CONNECTIVE
+from connective.inventories.inventory import NO_CONNECTIVE
 from connective.japanese.text import fold
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 
 Level = Literal["info", "warning", "error"]
 Language = Literal["en", "ja"]

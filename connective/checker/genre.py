@@ -5,9 +5,9 @@ A writer may name it. Otherwise the wording decides, and where that is unclear i
 
 from typing import Literal
 
-from connective.inventory import Connective
+from connective.inventories.inventory import Connective
+from connective.inventories.usage import usage_of
 from connective.japanese.register import Tone
-from connective.usage import usage_of
 
 Genre = Literal["learner", "essay", "business", "casual"]
 Kind = Literal[Genre, "general"]

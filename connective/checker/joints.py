@@ -11,12 +11,12 @@ from connective.checker.judging.verdicts import Verdict
 from connective.errors import Message
 from connective.formats.documents.blocks import Edit, Sentence
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import Connective, Inventory
+from connective.inventories.inventory import Connective, Inventory
+from connective.inventories.usage import Breach, breach_of
 from connective.japanese.opening import find_opening
 from connective.japanese.text import MAX_CHARACTERS, fold, is_japanese
 from connective.japanese.words import Word, tag
-from connective.pairs import Pair
-from connective.usage import Breach, breach_of
+from connective.pairs.pair import Pair
 
 _SPACE_AND_COMMAS = "、,，､ \u3000"
 _CLOSERS = dict(zip('「『“"`', '」』”"`', strict=True))

@@ -16,9 +16,9 @@ from connective.checker.wording import stack_badly
 from connective.errors import Message
 from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
+from connective.inventories.usage import synonyms_of
 from connective.japanese.register import Tone, tone_of
-from connective.usage import synonyms_of
 
 _SUGGESTIONS = 3
 _BARS = 6

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from connective.checker.genre import Kind
 from connective.data import read_data
-from connective.inventory import Connective, shipped_inventory
+from connective.inventories.inventory import Connective, shipped_inventory
 
 
 class RelationRate(NamedTuple):

@@ -1,7 +1,7 @@
 """The connectives that can't stand beside each other."""
 
-from connective.inventory import Connective
-from connective.usage import synonyms_of
+from connective.inventories.inventory import Connective
+from connective.inventories.usage import synonyms_of
 
 # These join two sentences and do nothing else, so none can follow another as an adverb might.
 _CONJUNCTIONS = """
@@ -22,7 +22,8 @@ def stack_badly(first: Connective, second: Connective, second_has_comma: bool = 
 
 
 # For a link that closes a clause, the connectives that would only say the same again.
-ECHOES = dict.fromkeys(
-    ("が", "けど", "けれど", "けれども", "のに"), ("しかし", "でも", "だが", "ですが", "ところが")
-)
-ECHOES |= dict.fromkeys(("から", "ので"), ("だから", "ですから", "そのため", "なので"))
+_ECHOES = {
+    "が けど けれど けれども のに": "しかし でも だが ですが ところが",
+    "から ので": "だから ですから そのため なので",
+}
+ECHOES = {link: words.split() for links, words in _ECHOES.items() for link in links.split()}

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from connective.errors import Message
 from connective.formats.tables.rows import Row
 from connective.inference.versions.manifest import Unrecorded
-from connective.inventory import Inventory, Prior
-from connective.pairs import Pair, with_label_key
+from connective.inventories.inventory import Inventory, Prior
+from connective.pairs.pair import Pair, with_label_key
 
 FIGURE_NAMES = {
     "accuracy": Message("Accuracy", "正解率"),

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connective.candidates import Candidates, inventory_of, parse_candidates
 from connective.errors import TsunagiError
 from connective.evaluation.figures import Evaluation
-from connective.inventory import Inventory, InventoryName, Prior
+from connective.inventories.candidates import Candidates, inventory_of, parse_candidates
+from connective.inventories.inventory import Inventory, InventoryName, Prior
 from connective.japanese.opening import bare
-from connective.pairs import Pair, listed_words
+from connective.pairs.pair import Pair, listed_words
 
 if TYPE_CHECKING:
     from connective.inference.encoders.base import OnProgress

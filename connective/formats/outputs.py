@@ -12,7 +12,7 @@ from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 from connective.errors import TsunagiError
-from connective.settings import DEFAULT_PROJECT, Settings
+from connective.runtime.settings import DEFAULT_PROJECT, Settings
 
 _OPENING_BYTES = 1 << 20
 

@@ -4,10 +4,11 @@ from functools import cache
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
+from connective.data import DATA
 from connective.inference.result import Prediction
-from connective.inventory import DATA, InventoryName, Prior, shipped_inventory
+from connective.inventories.inventory import InventoryName, Prior, shipped_inventory
 from connective.japanese.words import Word, tag
-from connective.pairs import Pair, read_pairs
+from connective.pairs.pair import Pair, read_pairs
 
 if TYPE_CHECKING:
     from connective.inference.predictor import Predictor

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from connective.inference.lexicon import Lexicon
-from connective.inventory import NO_CONNECTIVE, Inventory
+from connective.inventories.inventory import NO_CONNECTIVE, Inventory
 
 # The mean of a word's pieces says less than a whole token does, and swings more.
 _TRUST_IN_PIECES = 0.5

@@ -9,8 +9,8 @@ from torch import Tensor
 from connective.inference.head import Head
 from connective.inference.label_vectors import CODE_WIDTH, code_of
 from connective.inference.scorer import POWERS, Scorer
-from connective.inventory import NO_CONNECTIVE
-from connective.label_sets import LabelClass, LabelSet
+from connective.inventories.inventory import NO_CONNECTIVE
+from connective.inventories.label_sets import LabelClass, LabelSet
 
 _FLOOR = 0.02  # of the probability, spread evenly, so that no label starts out impossible
 _WRITTEN = 12.0  # in nats: a connective that the writer put outweighs any guess

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from connective.inference.encoders.base import Encoder, OnProgress
 from connective.inference.pair_vectors import PairVectors
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.opening import find_opening
-from connective.pairs import Pair, digest
-from connective.settings import Settings
+from connective.pairs.pair import Pair, digest
+from connective.runtime.settings import Settings
 
 CODE_WIDTH = 64
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from connective.inference.encoders.base import Encoder
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 
 
 class Lexicon:

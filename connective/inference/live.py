@@ -19,9 +19,9 @@ from weakref import ref
 from connective.errors import Message, NoModelError, TsunagiError
 from connective.inference.encoders.download import download, needs_download
 from connective.inference.versions.registry import COMPACT, DEFAULT, Registry
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 
 if TYPE_CHECKING:
     from connective.inference.predictor import Predictor

@@ -15,8 +15,8 @@ from torch import Tensor
 from connective.inference.batching import SharedBatches
 from connective.inference.encoders.base import Encoder, OnProgress
 from connective.inference.encoders.templates import ModelInput
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 
 _RECENT = 512
 _KEPT_TOGETHER = 256  # the most that a cancelled job loses

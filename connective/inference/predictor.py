@@ -10,9 +10,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from connective.candidates import Candidates, candidates_under, inventory_of
 from connective.errors import DownloadError, TsunagiError
-from connective.exercise import asked_pair
+from connective.exercises.reading import asked_pair
 from connective.inference.encoders.base import Encoder, OnProgress, Precision
 from connective.inference.encoders.loading import load_encoder
 from connective.inference.encoders.spec import EncoderSpec
@@ -27,7 +26,8 @@ from connective.inference.result import Prediction
 from connective.inference.scorer import Scorer
 from connective.inference.versions.registry import COMPACT, Registry
 from connective.inference.versions.version import Version
-from connective.inventory import (
+from connective.inventories.candidates import Candidates, candidates_under, inventory_of
+from connective.inventories.inventory import (
     NO_CONNECTIVE,
     Connective,
     Inventory,
@@ -35,10 +35,10 @@ from connective.inventory import (
     Prior,
     shipped_inventory,
 )
-from connective.inventory_file import InventoryFile
-from connective.label_sets import LabelSet
-from connective.pairs import Pair, take_off_opening
-from connective.settings import Settings
+from connective.inventories.inventory_file import InventoryFile
+from connective.inventories.label_sets import LabelSet
+from connective.pairs.pair import Pair, take_off_opening
+from connective.runtime.settings import Settings
 
 _log = logging.getLogger(__name__)
 _SORTED_TOGETHER = 2048  # pairs of a stream that are batched by length at a time

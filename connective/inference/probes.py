@@ -6,8 +6,8 @@ that a model still knows the groups. Nothing trains on their labels.
 
 from functools import cache
 
-from connective.inventory import DATA
-from connective.pairs import Pair, read_pairs
+from connective.data import DATA
+from connective.pairs.pair import Pair, read_pairs
 
 
 @cache

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Literal
 
 from connective.formats.tables.rows import Row
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.text import fold
-from connective.pairs import Pair, with_label_key
+from connective.pairs.pair import Pair, with_label_key
 
 Certainty = Literal["word", "group", "unsure"]
 

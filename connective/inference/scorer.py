@@ -10,10 +10,10 @@ from torch import Tensor
 
 from connective.errors import TsunagiError
 from connective.inference.head import Head
-from connective.inventory import NO_CONNECTIVE, Inventory, Prior
+from connective.inventories.inventory import NO_CONNECTIVE, Inventory, Prior
+from connective.inventories.usage import ruled_out_by
 from connective.japanese.register import registers_against
-from connective.pairs import Pair
-from connective.usage import ruled_out_by
+from connective.pairs.pair import Pair
 
 # The power to which each prior raises a word's frequency.
 POWERS: dict[Prior, float] = {"tempered": 0.5, "balanced": 0.0, "natural": 1.0}

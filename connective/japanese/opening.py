@@ -16,7 +16,7 @@ from connective.japanese.text import fold
 from connective.japanese.words import Word, tag
 
 if TYPE_CHECKING:
-    from connective.inventory import Connective, Inventory
+    from connective.inventories.inventory import Connective, Inventory
 
 _LEADING_COMMAS = re.compile(r"[\s、,，､]*")
 # Compounds that ipadic cuts in two.

@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Double, bindparam, delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation.policy import read_policy
 from db.database import Database
 from db.labels.label import MINED

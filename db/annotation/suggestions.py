@@ -9,7 +9,7 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, delete, func, select
 
 from connective.errors import FullError, NotFoundError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.database import Database
 from db.labels.history import LabelEvent, has_same_words
 from db.labels.label import Label

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.label import MINED, Label
 
 AGREED, DISPUTED, ADJUDICATED = "agreed", "disputed", "adjudicated"

@@ -7,9 +7,14 @@ from dataclasses import dataclass, field, fields, replace
 from connective.errors import Message, TsunagiError
 from connective.formats.tables.rows import Row
 from connective.inference.result import Prediction
-from connective.inventory import SOMETHING_ELSE, Inventory, definition_of, shipped_inventory
+from connective.inventories.inventory import (
+    SOMETHING_ELSE,
+    Inventory,
+    definition_of,
+    shipped_inventory,
+)
 from connective.japanese.text import check_storable
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.schema import searchable
 
 MINED = "mined"

@@ -12,7 +12,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from connective.errors import NotFoundError
 from connective.formats.tables.rows import to_json
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.history import History, LabelEvent, Summary, seat_of
 from db.labels.label import LABEL_KEYS, Label
 from db.schema import CounterRow, LabelEventRow, PairRow, RepeatRow, searchable, timestamp

@@ -7,7 +7,7 @@ from sqlalchemy import Text, cast, delete, or_, select
 from connective.errors import Message, TsunagiError, joined
 from connective.formats.tables.rows import to_json
 from connective.japanese.opening import bare
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.database import Database
 from db.jobs import JobStore
 from db.labels.ledger import history_of

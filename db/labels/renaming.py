@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from connective.errors import Message
 from connective.formats.tables.rows import Row
-from connective.label_sets import LabelSet
+from connective.inventories.label_sets import LabelSet
 from db.labels.ledger import changing, event_of, select_events
 from db.labels.store import LabelStore
 from db.schema import STANDS, LabelEventRow, OptionRow, PairRow, ShortlistRow, SuggestionRow

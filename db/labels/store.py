@@ -10,10 +10,10 @@ from sqlalchemy import Select, Text, cast, delete, func, select
 from sqlalchemy.orm import Session
 
 from connective.errors import TsunagiError
-from connective.inventory_file import InventoryFile
+from connective.inventories.inventory_file import InventoryFile
 from connective.japanese.text import check_sentences
-from connective.pairs import Pair
-from connective.settings import local_user
+from connective.pairs.pair import Pair
+from connective.runtime.settings import local_user
 from db.database import Database
 from db.labels.history import (
     ADJUDICATED,

@@ -8,8 +8,8 @@ from connective.formats.documents.reading import read_documents
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.registry import Registry
 from connective.japanese.text import fold
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 
 
 def erase_vectors(settings: Settings, pair: Pair) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.formats.tables.rows import TABLE_WRITERS, Row, to_json
-from connective.inventory import Inventory, definition_of
-from connective.pairs import with_label_key
+from connective.inventories.inventory import Inventory, definition_of
+from connective.pairs.pair import with_label_key
 from db.labels.history import History, LabelEvent
 from db.labels.label import LABEL_KEYS, Label
 from db.labels.search import Filter, all_matches

@@ -11,8 +11,8 @@ from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from connective.errors import Message, TsunagiError, joined
-from connective.pairs import Pair
-from connective.settings import local_user
+from connective.pairs.pair import Pair
+from connective.runtime.settings import local_user
 from db.labels.history import History, LabelEvent, says_the_same, seat_of
 from db.labels.label import MINED, Label
 from db.labels.ledger import Ledger, changing

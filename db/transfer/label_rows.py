@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from connective.errors import TsunagiError
 from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Columns, Row
-from connective.inventory import Connective, Inventory, parse_connective
+from connective.inventories.inventory import Connective, Inventory, parse_connective
 from connective.japanese.opening import find_opening
-from connective.pairs import (
+from connective.pairs.pair import (
     PAIR_COLUMNS,
     Pair,
     listed_words,

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from connective.formats.documents.reading import Document, read_documents
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.text import MAX_CHARACTERS, is_japanese, is_whole
-from connective.mining import MiningRules, mine
-from connective.pairs import Pair
+from connective.pairs.mining import MiningRules, mine
+from connective.pairs.pair import Pair
 
 _RULES = MiningRules(context=True)
 

@@ -20,8 +20,8 @@ from connective.formats.tables.rows import (
     likely_headers,
     read_rows,
 )
-from connective.inventory import Connective, Inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import Connective, Inventory
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from db.transfer.label_rows import (
     columns_with,

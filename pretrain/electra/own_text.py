@@ -5,10 +5,10 @@ from pathlib import Path
 
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import Document, read_documents
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.text import is_whole
-from connective.mining import MiningRules, mine
-from connective.pairs import Pair
+from connective.pairs.mining import MiningRules, mine
+from connective.pairs.pair import Pair
 
 _LEAST_CHARACTERS = 1000
 _EXCERPT_CHARACTERS = 600

@@ -18,7 +18,7 @@ from connective.formats.documents.reading import text_files
 from connective.formats.files import working_in
 from connective.inference.encoders.devices import best_device
 from connective.inference.encoders.pretrained import quieten
-from connective.pairs import digest
+from connective.pairs.pair import digest
 from pretrain.electra.corpus import Corpus, is_packed, prepare
 from pretrain.electra.networks import Networks, Pretrained
 from pretrain.electra.objectives.loss import Objective

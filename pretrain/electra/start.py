@@ -19,7 +19,7 @@ from connective.inference.encoders.pretrained import cached_revision, load_pretr
 from connective.inference.encoders.spec import Base, EncoderSpec
 from connective.inference.versions.manifest import MANIFEST
 from connective.inference.versions.version import Version
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from pretrain.electra.recipe import ADAPTATION, Recipe
 from pretrain.electra.record import Record
 from pretrain.electra.tokenizer import lacks_byte_fallback, with_byte_fallback

@@ -25,7 +25,7 @@ from tokenizers import (
 from transformers import BertJapaneseTokenizer, PreTrainedTokenizerFast
 
 from connective.errors import TsunagiError
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from connective.japanese.words import surfaces
 from pretrain.electra.recipe import TokenizerKind
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from connective.errors import Message, TsunagiError
 from connective.formats.files import replacing
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 
 FORMAT = 2  # 1 had one pretraining, and one measure of each task
 CONTROL, BASELINE, LONG_RTD = "none", "mlm", "rtd-long"

@@ -11,7 +11,7 @@ import numpy as np
 
 from connective.errors import TsunagiError
 from connective.formats.files import replacing, working_in
-from connective.pairs import digest
+from connective.pairs.pair import digest
 from pretrain.electra.corpus import Corpus, prepare
 from pretrain.electra.recipe import Recipe
 from pretrain.electra.record import LOSSES, Record

@@ -15,9 +15,9 @@ from connective.inference.encoders.base import Encoder, batches_by_length, faste
 from connective.inference.encoders.templates import ModelInput
 from connective.inference.encoders.transformers_encoder import TransformersEncoder
 from connective.inference.predictor import Predictor
-from connective.inventory import shipped_inventory
-from connective.pairs import Pair
-from pretrain.build.selection import in_hash_order
+from connective.inventories.inventory import shipped_inventory
+from connective.pairs.pair import Pair
+from pretrain.building.selection import in_hash_order
 from pretrain.training.loop import train
 from pretrain.training.stages import OnStage, Stage
 from pretrain.training.tuning import shuffled_batches

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Columns, Row, is_json, read_cells, read_rows
 from connective.japanese.text import fold, is_japanese, is_whole
-from connective.pairs import PAIR_COLUMNS, digest
+from connective.pairs.pair import PAIR_COLUMNS, digest
 
 _COLUMNS: Columns = {
     "text": ("first", "sentence", "review", "本文", "文", "テキスト", *PAIR_COLUMNS["first"]),

@@ -15,7 +15,7 @@ import psutil
 
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 from db.annotation.policy import read_policy
 from db.database import Database
 from db.jobs import (

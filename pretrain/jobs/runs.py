@@ -11,9 +11,9 @@ from pathlib import Path
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
 from connective.inference.versions.registry import RUN_NAME, Registry
-from connective.inventory import NO_CONNECTIVE, SOMETHING_ELSE, shipped_inventory
+from connective.inventories.inventory import NO_CONNECTIVE, SOMETHING_ELSE, shipped_inventory
 from connective.japanese.text import normalise
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 from db.labels.store import LabelStore
 from pretrain.electra.own_text import check_length, excerpts, pairs_in
 from pretrain.electra.recipe import ADAPTATION, Recipe

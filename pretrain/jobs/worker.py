@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from connective.errors import BusyError, DownloadError, Message, TsunagiError, joined
 from connective.inference.encoders.download import download, needs_download
 from connective.inference.versions.registry import COMPACT, DEFAULT, Registry
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 from db.database import Database
 from db.jobs import (
     HOPELESS,

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from connective.inference.scorer import POWERS, Scorer
-from connective.inventory import NO_CONNECTIVE
+from connective.inventories.inventory import NO_CONNECTIVE
 
 _PRIOR_LABELS = 100  # the model's own frequencies count as this many labels
 _TUNED_GROUPS_WORTH = 1000

@@ -11,14 +11,14 @@ from connective.inference.encoders.loading import load_encoder
 from connective.inference.predictor import Predictor
 from connective.inference.versions.manifest import MANIFEST
 from connective.inference.versions.version import Version
-from connective.inventory import Inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import Inventory
+from connective.pairs.pair import Pair
 from db.labels.history import LabelEvent
 from db.labels.label import Label, votes_of
 from db.schema import timestamp
-from pretrain.build.builder import Builder
-from pretrain.build.selection import in_hash_order
-from pretrain.build.training_data import from_own_text
+from pretrain.building.builder import Builder
+from pretrain.building.selection import in_hash_order
+from pretrain.building.training_data import from_own_text
 from pretrain.electra.own_text import pairs_in
 from pretrain.electra.record import Record
 from pretrain.electra.start import load_start

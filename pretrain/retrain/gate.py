@@ -9,8 +9,8 @@ from connective.errors import Message
 from connective.inference.predictor import Predictor
 from connective.inference.probes import probe_pairs
 from connective.inference.scorer import Scorer
-from connective.inventory import NO_CONNECTIVE
-from connective.pairs import Pair
+from connective.inventories.inventory import NO_CONNECTIVE
+from connective.pairs.pair import Pair
 from pretrain.retrain.encoded_labels import EncodedLabels, kinds_of, logits_in, scope_of
 from pretrain.retrain.fitting import learn
 from pretrain.retrain.training_labels import MIN_LABELS

@@ -18,7 +18,7 @@ from connective.inference.predictor import Predictor
 from connective.inference.scorer import Scorer
 from connective.inference.versions.registry import Registry
 from connective.inference.versions.version import Version
-from connective.inventory import Inventory, shipped_inventory
+from connective.inventories.inventory import Inventory, shipped_inventory
 from connective.japanese.register import registers_against
 from db.labels.history import LabelEvent
 from db.labels.label import Label, votes_of

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from connective.errors import TsunagiError
 from connective.inference.versions.manifest import FORMAT
-from connective.inventory import SOMETHING_ELSE
+from connective.inventories.inventory import SOMETHING_ELSE
 from db.annotation.questions import question_ids
 from db.labels.history import LabelEvent
 from db.labels.label import MINED, TiedLabel, votes_of

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from connective.inference.head import Head
 from connective.inference.scorer import Scorer
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from pretrain.training.loop import OnStep, train
 
 _BATCH = 1024

@@ -6,7 +6,7 @@ from gradio_client import Client
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from tests.browser import check_history
 from tests.browser.check_tab import check_tab, downloaded, labels, marks, open_file, settled

@@ -3,7 +3,7 @@ from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from tests.toys import toy_pairs, write_pairs
 
 

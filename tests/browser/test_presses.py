@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from db.annotation.policy import Policy, set_policy
 from db.labels.label import Label

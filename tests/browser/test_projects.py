@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from tests.toys import toy_pairs, write_pairs
 

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -16,8 +16,8 @@ from sqlalchemy import Engine, text
 from sqlalchemy import event as hooks
 
 from connective.errors import TsunagiError
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.backups import back_up, restore
 from db.database import Database
 from db.labels.label import Label

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.backups import back_up, restore
 from db.database import Database
 from db.labels.label import Label

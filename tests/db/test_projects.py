@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from db.database import Database
 from db.labels.label import Label

@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import event as hooks
 
 from connective.errors import NoSuchProjectError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db import backups
 from db.backups import back_up
 from db.database import Database

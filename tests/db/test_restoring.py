@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from connective.errors import TsunagiError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from db.backups import back_up, restore
 from db.labels.label import Label

@@ -14,9 +14,9 @@ from sqlalchemy import event as hooks
 
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
-from connective.inventory import Connective
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
+from connective.inventories.inventory import Connective
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from db.backups import back_up, restore
 from db.database import Database, replace_tables

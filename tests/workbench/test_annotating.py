@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.annotation.policy import Policy, set_policy
 from db.annotation.queue import Queue
 from db.jobs import JobStore

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from connective.errors import TsunagiError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from db.schema import LabelEventRow
 from db.transfer.importing import import_labels

@@ -5,9 +5,9 @@ import pytest
 from connective import Predictor
 from connective.errors import NoSuchProjectError, TsunagiError
 from connective.formats.tables.rows import write_csv
-from connective.inventory import shipped_inventory
-from connective.label_sets import PRESETS, read_label_set
-from connective.pairs import Pair
+from connective.inventories.inventory import shipped_inventory
+from connective.inventories.label_sets import PRESETS, read_label_set
+from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from db.annotation.policy import Policy, set_policy
 from db.labels.history import LabelEvent

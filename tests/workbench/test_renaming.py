@@ -3,7 +3,7 @@
 import pytest
 
 from connective.errors import TsunagiError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from db.labels.renaming import rename_label
 from workbench.bench import Workbench

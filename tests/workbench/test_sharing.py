@@ -10,9 +10,9 @@ from connective import Predictor
 from connective.checker.fit.thresholds import thresholds_of
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
-from connective.inventory import Connective
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.inventories.inventory import Connective
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.labels.label import Label
 from pretrain.retrain.learning import retrain
 from pretrain.retrain.training_labels import training_events

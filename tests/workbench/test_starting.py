@@ -2,7 +2,7 @@ AT_ONCE = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 from workbench.models.pretraining import recipe_for
 from workbench.service import Service
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from connective.formats.outputs import REPORT, SUPERVISED_RESULTS, check_output
 from connective.inference.versions.registry import UNTUNED, UNTUNED_BASE
-from connective.pairs import read_pairs
+from connective.pairs.pair import read_pairs
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note, show, stages, table

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.formats.outputs import LABELLING_CONFIG, LABELS, TASKS, check_output
-from connective.settings import DEFAULT_PROJECT
+from connective.runtime.settings import DEFAULT_PROJECT
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note, progress, show, table
@@ -138,7 +138,7 @@ def _export_tasks(bench: Workbench, file: Path, selection: "Selection", model: s
 @commands.command()
 def purge(first: str, second: str, project: options.Project = None) -> None:
     """Erase a pair from the history and from the database's files, for good."""
-    from connective.pairs import Pair
+    from connective.pairs.pair import Pair
     from workbench.labels import saving
 
     print(saving.purge(open_bench(project=project), Pair(first, second)).en)

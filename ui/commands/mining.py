@@ -14,8 +14,8 @@ from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
 from connective.formats.files import replacing
 from connective.formats.outputs import MINED_PAIRS, check_output
-from connective.mining import MiningRules, cap_by_connective, mine
-from connective.pairs import Pair, Split
+from connective.pairs.mining import MiningRules, cap_by_connective, mine
+from connective.pairs.pair import Pair, Split
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note

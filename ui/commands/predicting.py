@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from connective.candidates import candidates_under
 from connective.errors import TsunagiError
-from connective.exercise import asked_pair, read_exercise
+from connective.exercises.reading import asked_pair, read_exercise
 from connective.formats.files import replacing
 from connective.formats.outputs import REPORT, check_output
-from connective.pairs import read_pairs
+from connective.inventories.candidates import candidates_under
+from connective.pairs.pair import read_pairs
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.models import load_predictor, load_predictor_or_stand_in

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from connective.settings import DEFAULT_PROJECT
+from connective.runtime.settings import DEFAULT_PROJECT
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note, show, table
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from connective.errors import TsunagiError
-from connective.settings import ServerSettings, tsunagi_version
+from connective.runtime.settings import ServerSettings, tsunagi_version
 from ui.commands.common import options
 from ui.commands.common.bench import settings_with
 

@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from connective.settings import tsunagi_version
+from connective.runtime.settings import tsunagi_version
 from workbench.service import Service
 
 

@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from connective.errors import Message, TsunagiError
-from connective.settings import ServerSettings
+from connective.runtime.settings import ServerSettings
 from ui.http.hosts import is_loopback
 
 # How the headers begin by which proxies and tunnels say whom they speak for.

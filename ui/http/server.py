@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount
 
 from connective.errors import TsunagiError
-from connective.settings import ServerSettings, Settings
+from connective.runtime.settings import ServerSettings, Settings
 from ui.http.api import application
 from ui.http.downloads import download_routes
 from ui.http.health import health_route

@@ -11,7 +11,7 @@ from pygls.workspace import PositionCodec
 from connective.checker.findings import Finding, Language, Report, Suggestion
 from connective.errors import Message
 from connective.formats.documents.blocks import Edit
-from connective.inventory import NO_CONNECTIVE
+from connective.inventories.inventory import NO_CONNECTIVE
 
 FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.tsunagi"
 

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from connective.errors import Message
 from connective.formats.tables.rows import Row
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from ui.page.phrases import colour_of
 
 if TYPE_CHECKING:

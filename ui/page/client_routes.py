@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import TsunagiError
-from connective.inventory import InventoryName, Prior
+from connective.inventories.inventory import InventoryName, Prior
 from ui.page.frame import Frame
 from ui.page.panel import AT_ONCE
 from workbench.labels.records import save_record

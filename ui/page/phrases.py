@@ -2,8 +2,8 @@
 
 from connective.errors import Message
 from connective.inference.result import Prediction
-from connective.inventory import GROUPS_IN_ENGLISH, Inventory, Prior
-from connective.pairs import digest
+from connective.inventories.inventory import GROUPS_IN_ENGLISH, Inventory, Prior
+from connective.pairs.pair import digest
 
 CUT = Message(
     "The text is long, so the model read only the part nearest the joint.",

@@ -1,7 +1,7 @@
 """The sentences behind Why?: what a connective expresses, and how it differs from another."""
 
 from connective.errors import Message
-from connective.inventory import SOMETHING_ELSE, Connective
+from connective.inventories.inventory import SOMETHING_ELSE, Connective
 
 # Each completes "X says that …" and 「X」は….
 _RELATIONS = {

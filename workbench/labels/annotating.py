@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from connective.errors import Message
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.opening import bare
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation.policy import Policy, read_policy, set_policy
 from db.annotation.queue import Assignment, Queue
 from db.labels.history import LabelEvent

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from connective.formats.tables.rows import Row
-from connective.inventory import Connective, parse_connective
-from connective.inventory_file import read_connectives
+from connective.inventories.inventory import Connective, parse_connective
+from connective.inventories.inventory_file import read_connectives
 from connective.japanese.text import fold
 from workbench.bench import Workbench
 from workbench.rights import Role, action

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
-from connective.agreement import Agreement, agreement, agreement_with_others
+from connective.evaluation.agreement import Agreement, agreement, agreement_with_others
 from connective.formats.tables.rows import Row
 from connective.inference.live import LOADING
 from db.annotation.review import disputes, labels_by_annotator, shared_votes

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from connective.errors import Message, NotFoundError, TsunagiError
 from connective.inference.result import Prediction
-from connective.inventory import SOMETHING_ELSE
+from connective.inventories.inventory import SOMETHING_ELSE
 from connective.japanese.text import check_sentences
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation.suggestions import Suggestions
 from db.labels import purging
 from db.labels.history import LabelEvent

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from connective.errors import TsunagiError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation import questions
 from db.annotation.questions import MAX_QUESTIONS, Score
 from db.annotation.review import labels_by_annotator, labels_by_day

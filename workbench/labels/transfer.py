@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from connective.errors import Message, TsunagiError
-from connective.pairs import Split
+from connective.pairs.pair import Split
 from db.labels.label import ORIGINS, Label
 from db.labels.search import LABELLED_OR_WAITING, UNLABELLED, Filter
 from db.schema import ImportRow

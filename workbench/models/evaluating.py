@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from connective.candidates import Candidates
 from connective.errors import Message, TsunagiError
 from connective.evaluation import Evaluation, evaluate
 from connective.evaluation.comparison import on_shared_pairs, report_of
 from connective.formats.tables.rows import Row
-from connective.inventory import InventoryName, Prior
-from connective.pairs import Pair, read_pairs
+from connective.inventories.candidates import Candidates
+from connective.inventories.inventory import InventoryName, Prior
+from connective.pairs.pair import Pair, read_pairs
 from db.labels.label import TiedLabel
 from pretrain.retrain.training_labels import trained_on_without_record, training_events
 from workbench.bench import Workbench

@@ -8,9 +8,9 @@ from typing import Any
 from connective.errors import TsunagiError
 from connective.formats.outputs import STUDY_RESULTS, check_output
 from connective.inference.versions.version import Version
-from connective.pairs import Pair
-from pretrain.build.builder import Builder
-from pretrain.build.training_data import gather
+from connective.pairs.pair import Pair
+from pretrain.building.builder import Builder
+from pretrain.building.training_data import gather
 from pretrain.electra.own_text import count_characters
 from pretrain.electra.recipe import PRESETS, Recipe
 from pretrain.electra.record import Figures, Record

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from connective.candidates import Candidates, candidates_under
 from connective.errors import TsunagiError
 from connective.inference.encoders.templates import Template
 from connective.inference.encoders.turns import going_first
 from connective.inference.explanation import Explanation, explain
 from connective.inference.result import Prediction
-from connective.inventory import InventoryName, Prior
+from connective.inventories.candidates import Candidates, candidates_under
+from connective.inventories.inventory import InventoryName, Prior
 from connective.japanese.text import check_sentences
-from connective.pairs import Pair, take_off_opening
+from connective.pairs.pair import Pair, take_off_opening
 from workbench.bench import Workbench
 from workbench.rights import Role, action
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from connective.errors import TsunagiError
 from connective.formats.outputs import SHARED_VERSION, check_output
-from connective.inventory import Inventory
-from connective.settings import DEFAULT_PROJECT
+from connective.inventories.inventory import Inventory
+from connective.runtime.settings import DEFAULT_PROJECT
 from workbench.bench import Workbench
 from workbench.models.predicting import load_predictor
 from workbench.project import Project

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from connective.inference.encoders.templates import Layout, ModelInput
 from connective.inference.result import Prediction
-from connective.pairs import Pair
-from connective.usage import synonyms_of
+from connective.inventories.usage import synonyms_of
+from connective.pairs.pair import Pair
 
 if TYPE_CHECKING:
     from torch import Tensor

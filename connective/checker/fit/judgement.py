@@ -8,8 +8,8 @@ from connective.checker.fit.evidence import Evidence, is_in_doubt, second_look
 from connective.checker.fit.openings import opens_with_a_link
 from connective.checker.fit.thresholds import thresholds_of
 from connective.inference.result import Prediction
-from connective.inventory import NO_CONNECTIVE, Inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import NO_CONNECTIVE, Inventory
+from connective.pairs.pair import Pair
 
 if TYPE_CHECKING:
     from connective.inference.encoders.base import OnProgress

@@ -7,7 +7,7 @@ as tied: a hint that is lost costs less than a fix that reads しかし、その
 import re
 from itertools import pairwise
 
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.text import fold
 from connective.japanese.words import Word, tag
 

@@ -1,6 +1,6 @@
 """Each version's own thresholds, so that none is judged by another model's.
 
-Any version can estimate them from its answers on the probes. One that `pretrain.build.fit` has
+Any version can estimate them from its answers on the probes. One that `pretrain.building.fit` has
 measured on real text stores better ones. Retrain changes the head that those were measured for, so
 they are then moved by as much as the estimate has moved.
 """

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from connective.checker.fit import judgement
 from connective.checker.judging.verdicts import Verdict, VerdictCache, identity_of, key_of
 from connective.inference.versions.registry import Registry
-from connective.inventory import Inventory
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
+from connective.inventories.inventory import Inventory
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
 
 if TYPE_CHECKING:
     from connective.inference.predictor import Predictor

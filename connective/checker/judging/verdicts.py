@@ -14,8 +14,8 @@ from connective.checker.fit.judgement import BEFORE
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.versions.registry import Registry
-from connective.inventory import Inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import Inventory
+from connective.pairs.pair import Pair
 
 _HASHED_UP_TO = 64 << 20  # bytes; a larger file is known by its size and time
 _MAX_VERDICTS = 200_000  # about ten million characters of text

@@ -9,8 +9,8 @@ from connective.checker.prose import Prose
 from connective.checker.repairs import as_reason
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
+from connective.inventories.usage import usage_of
 from connective.japanese.modality import modalities_of
-from connective.usage import usage_of
 
 # For each modality: why in English, in Japanese, and in easy Japanese. {0} is the connective.
 _WHY = {

@@ -8,7 +8,7 @@ from connective.checker.joints import Joint
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
-from connective.inventory import GROUPS_IN_ENGLISH
+from connective.inventories.inventory import GROUPS_IN_ENGLISH
 
 
 def _is_bare(joint: Joint) -> bool:

@@ -9,8 +9,8 @@ from connective.checker.joints import Joint
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
+from connective.inventories.usage import usage_of
 from connective.japanese.register import ending_of
-from connective.usage import usage_of
 
 _CLEAR_SHARE = 0.8  # of the endings, for a text to be polite or plain throughout
 _FEWEST_ENDINGS = 2

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 from connective.errors import TsunagiError, first_problem
 from connective.formats.files import replacing
 from connective.inference.encoders.spec import EncoderSpec
-from connective.inventory import Connective
-from connective.label_sets import LabelClass
+from connective.inventories.inventory import Connective
+from connective.inventories.label_sets import LabelClass
 
 MANIFEST = "tsunagi.json"
 FORMAT = 4  # 2 may have a memory, 3 a label set or weights for Check, and 4 a training record

@@ -24,7 +24,7 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.japanese.text import normalise
 from connective.japanese.words import Word, tag
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 
 _FILE = "memory.safetensors"
 _FEATURES = 1024  # a sample this large gives the cosine to about 0.01, at 2 KB a label

@@ -16,7 +16,7 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.encoders.spec import Base
 from connective.inference.versions.manifest import MANIFEST, Manifest
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 
 DEFAULT = "default"
 COMPACT = "compact"

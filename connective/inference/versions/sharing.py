@@ -21,15 +21,15 @@ from connective.inference.versions.portable_encoder import (
     is_shipped_base,
 )
 from connective.inference.versions.version import Version
-from connective.inventory import (
+from connective.inventories.inventory import (
     OWN_COLUMNS,
     Connective,
     Inventory,
     definition_of,
     shipped_inventory,
 )
-from connective.inventory_file import read_connectives
-from connective.label_sets import LabelSet, read_label_set
+from connective.inventories.inventory_file import read_connectives
+from connective.inventories.label_sets import LabelSet, read_label_set
 
 MAX_BYTES = 4 << 30
 MAX_TEXT_BYTES = 64 << 20  # of any part but weights

@@ -11,7 +11,7 @@ from safetensors.numpy import load, save
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.versions.manifest import Unrecorded
-from connective.pairs import digest
+from connective.pairs.pair import digest
 
 _FILE = "training.safetensors"
 

@@ -18,8 +18,8 @@ from connective.inference.versions.manifest import FORMAT, Manifest, Unrecorded
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.registry import SHIPPED
 from connective.inference.versions.training_record import TrainingRecord
-from connective.inventory import Inventory
-from connective.label_sets import LabelSet
+from connective.inventories.inventory import Inventory
+from connective.inventories.label_sets import LabelSet
 
 _WEIGHTS = "weights.safetensors"
 _BUNDLED = "encoder"

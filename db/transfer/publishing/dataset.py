@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from connective.agreement import Unit, agreement
 from connective.errors import TsunagiError
+from connective.evaluation.agreement import Unit, agreement
 from connective.formats.markdown_text import as_markdown
 from connective.formats.tables.rows import Row
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from db.labels.history import History
 from db.labels.store import LabelStore
 from db.transfer.exporting import Selection, in_columns, table_columns

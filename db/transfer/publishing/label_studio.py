@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from connective.formats.files import replacing
 from connective.formats.tables.rows import Row, to_json
 from connective.inference.result import Prediction
-from connective.inventory import Inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import Inventory
+from connective.pairs.pair import Pair
 from db.labels.history import History
 from db.labels.label import LABEL_KEYS, MINED, Label
 from db.transfer.tools.common import OUR_PAIR, without

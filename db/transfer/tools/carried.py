@@ -6,7 +6,7 @@ beside the new answer.
 
 from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Row
-from connective.pairs import refusals_in
+from connective.pairs.pair import refusals_in
 from db.labels.label import LABEL_KEYS, ORIGINS
 from db.transfer.tools.common import CARRIED, OUR_PAIR, ToolFile, without
 

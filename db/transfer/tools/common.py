@@ -8,9 +8,9 @@ from typing import Any
 
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Headers, Row
-from connective.inventory import Inventory
+from connective.inventories.inventory import Inventory
 from connective.japanese.sentences import split_sentences
-from connective.pairs import label_words, refusals_in
+from connective.pairs.pair import label_words, refusals_in
 
 # The label that a tool's user turned down or skipped. A row with this key gives no label.
 REJECTED = "rejected_connective"

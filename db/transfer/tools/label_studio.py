@@ -7,7 +7,7 @@ A storage file is one task, or one annotation with its task inside.
 from connective.errors import TsunagiError
 from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Row
-from connective.pairs import label_words, refusals_in
+from connective.pairs.pair import label_words, refusals_in
 from db.transfer.tools.carried import answer_key, has_our_label, split_task
 from db.transfer.tools.common import (
     CARRIED,

@@ -1,7 +1,7 @@
 """Prodigy's `db-out`, from its choice, classification and review interfaces."""
 
 from connective.formats.tables.rows import Row
-from connective.pairs import refusals_in
+from connective.pairs.pair import refusals_in
 from db.transfer.tools.carried import answer_key, has_our_label, is_exported, split_task
 from db.transfer.tools.common import OUR_PAIR, Judgements, ToolFile, as_time, objects_in, without
 from db.transfer.tools.unread import not_read

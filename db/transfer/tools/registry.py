@@ -5,8 +5,8 @@ from typing import Protocol, cast
 
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Headers, Row
-from connective.inventory import Inventory
-from connective.pairs import label_words
+from connective.inventories.inventory import Inventory
+from connective.pairs.pair import label_words
 from db.transfer.tools.carried import is_exported
 from db.transfer.tools.common import (
     CARRIED,

@@ -14,9 +14,9 @@ from connective.checker.genre import suits
 from connective.checker.joints import joints_of
 from connective.checker.judging.verdicts import Verdict
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from connective.japanese.register import tone_of
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from tests.checks import findings_of
 from tests.toys import revised
 

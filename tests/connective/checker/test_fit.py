@@ -14,8 +14,8 @@ from connective.checker.fit.thresholds import thresholds_of
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.registry import Registry
 from connective.inference.versions.version import Version
-from connective.inventory import NO_CONNECTIVE, shipped_inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import NO_CONNECTIVE, shipped_inventory
+from connective.pairs.pair import Pair
 
 CONTRAST = "皿は安い。", "鍵は高い。"
 RESULT = "電車が事故で止まった。", "会議に遅れた。"

@@ -9,7 +9,7 @@ from connective.checker.fit import judgement
 from connective.checker.rules import RULES
 from connective.data import read_data
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from tests.checks import findings_of
 from tests.toys import revised
 

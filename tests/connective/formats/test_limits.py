@@ -10,8 +10,8 @@ from connective.errors import TsunagiError
 from connective.formats.documents.manuscript import Manuscript
 from connective.formats.documents.reading import read_documents
 from connective.formats.tables.rows import read_cells, read_rows
-from connective.inventory import shipped_inventory
-from connective.mining import MiningRules, mine
+from connective.inventories.inventory import shipped_inventory
+from connective.pairs.mining import MiningRules, mine
 from tests.office_files import SHEET, packed, with_paragraphs, with_rows
 
 TEXT = "朝から強い雨が降っていた。しかし、試合は予定どおり行われた。"

@@ -5,7 +5,7 @@ import pytest
 
 from connective.inference.batching import SharedBatches
 from connective.inference.pair_vectors import PairVectors
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from tests.toys import toy_pairs
 
 

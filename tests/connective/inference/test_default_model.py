@@ -7,9 +7,9 @@ from connective.evaluation import evaluate
 from connective.inference.probes import probe_pairs
 from connective.inference.versions.registry import SHIPPED
 from connective.inference.versions.version import Version
-from connective.inventory import shipped_inventory
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.inventories.inventory import shipped_inventory
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.labels.label import Label
 from pretrain.retrain.learning import retrain
 

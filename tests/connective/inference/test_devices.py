@@ -4,7 +4,7 @@ import pytest
 
 from connective import Predictor
 from connective.inference.encoders import devices, loading
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 
 ABSENT = "cuda:99"
 

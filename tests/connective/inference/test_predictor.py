@@ -7,10 +7,10 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer, BertModel
 
 from connective import Predictor, TsunagiError
 from connective.inference.explanation import example_of, explain
-from connective.inventory import Connective, shipped_inventory
-from connective.inventory_file import InventoryFile
+from connective.inventories.inventory import Connective, shipped_inventory
+from connective.inventories.inventory_file import InventoryFile
 from connective.japanese.register import registers_against
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from tests.toys import toy_pairs
 
 FIRST, SECOND = "机は安い。", "本は高い。"

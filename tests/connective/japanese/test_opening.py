@@ -1,6 +1,6 @@
 import pytest
 
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from connective.japanese.opening import find_opening
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from connective.errors import TsunagiError
 from connective.japanese.text import check_sentences, normalise
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 
 TYPED = st.text("あいカｶﾞ漢字 　\n\t、。，．,.!?！aZ1「」\u200b", max_size=20)
 

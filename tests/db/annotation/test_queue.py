@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import Pool
 from sqlalchemy import event as hooks
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation import queue as queue_module
 from db.annotation.policy import Policy, set_policy
 from db.annotation.queue import Queue

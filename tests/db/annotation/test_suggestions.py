@@ -1,7 +1,7 @@
 import pytest
 
 from connective.errors import FullError, NotFoundError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation import suggestions
 from db.labels.label import Label
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import Pool, select
 from sqlalchemy import event as hooks
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.database import Database
 from db.labels.label import Label
 from db.labels.search import UNLABELLED, Filter, count_matches, page_of_matches

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connective.errors import TsunagiError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.database import Database
 from db.labels.label import Label
 from db.schema import Table
@@ -84,7 +84,7 @@ def test_an_unknown_connective_is_refused(store):
 def test_a_label_reported_as_saved_survives_a_kill(store, python):
     writer = python(
         "-c",
-        "from connective.settings import Settings; from db.database import Database\n"
+        "from connective.runtime.settings import Settings; from db.database import Database\n"
         "from db.labels.store import Label, LabelStore, Pair\n"
         "store = LabelStore(Database(Settings()))\n"
         "for n in range(10**6): print(store.save(Label(Pair(f'犬が{n}匹', '猫だ'), 'また')).id)",

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from connective.errors import TsunagiError
-from connective.inventory import Connective
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.inventories.inventory import Connective
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.annotation.review import disputes, labels_by_annotator, shared_votes
 from db.database import Database
 from db.labels.label import Label

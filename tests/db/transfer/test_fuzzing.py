@@ -14,7 +14,7 @@ from connective.checker.joints import joints_of
 from connective.errors import TsunagiError
 from connective.formats.documents.manuscript import Manuscript
 from connective.formats.tables.rows import to_json
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from db.labels.label import LABEL_KEYS, Label
 from db.transfer.sources import Source
 from tests.office_files import packed, with_paragraphs, with_rows, with_strings

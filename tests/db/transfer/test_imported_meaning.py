@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from connective.errors import TsunagiError
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.annotation.queue import Queue
 from db.labels.label import Label
 from db.transfer.exporting import export_labels

@@ -2,8 +2,8 @@ import pytest
 
 from connective.errors import TsunagiError
 from connective.formats.files import MAX_FILE_BYTES
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
 from db.annotation.queue import Queue
 from db.labels.label import Label
 from db.transfer.importing import import_labels

@@ -1,7 +1,7 @@
 import pytest
 from pyarrow import parquet
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 
 pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from db.transfer.importing import import_labels
 from tests.db.transfer.test_tools import PAIR, TEXT, WHEN, bench, copy_of, votes, words, write

@@ -8,10 +8,10 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from connective.inventory import Connective
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.inventories.inventory import Connective
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.database import Database
 from db.labels.label import Label
 from db.labels.store import LabelStore

@@ -9,8 +9,8 @@ import pytest
 from docx import Document
 
 from connective.errors import TsunagiError
-from connective.inventory import Connective
-from connective.pairs import Pair
+from connective.inventories.inventory import Connective
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from db.projects import create_project
 from db.transfer.importing import import_labels

@@ -8,7 +8,7 @@ from transformers import AutoTokenizer
 
 from connective import TsunagiError
 from connective.inference.probes import probe_pairs
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from connective.japanese.text import normalise
 from pretrain.electra.corpus import prepare
 from pretrain.electra.recipe import Recipe

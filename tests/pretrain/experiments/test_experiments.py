@@ -5,8 +5,8 @@ import pytest
 
 from connective import Predictor
 from connective.evaluation import evaluate
-from connective.pairs import Pair
-from pretrain.build.training_data import gather
+from connective.pairs.pair import Pair
+from pretrain.building.training_data import gather
 from tests.toys import NOUNS, toy_pairs, write_pairs
 
 

@@ -10,7 +10,7 @@ from connective import Predictor, TsunagiError
 from connective.formats.documents.plain import unwrapped
 from connective.formats.documents.reading import Document
 from connective.inference.versions.version import Version
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from db.labels.label import Label
 from pretrain.electra.own_text import excerpts, pairs_in
 from pretrain.electra.recipe import Recipe

@@ -7,9 +7,9 @@ from connective.errors import TsunagiError
 from connective.evaluation import evaluate
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.version import Version
-from connective.inventory import Connective, Inventory
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
+from connective.inventories.inventory import Connective, Inventory
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 from db.labels.purging import purge
 from pretrain.retrain.deleted_labels import on_deleted_labels

@@ -6,8 +6,8 @@ import pytest
 import typer
 
 import app
-from connective.inventory import shipped_inventory
-from connective.pairs import Pair
+from connective.inventories.inventory import shipped_inventory
+from connective.pairs.pair import Pair
 from tests.toys import toy_pairs, write_pairs
 
 ROOT = Path(__file__).parents[3]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from connective.pairs import Pair
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 
 TEXT = "朝から強い雨が降っていた。しかし、試合は最後まで続いた。\n"

@@ -1,6 +1,6 @@
-from connective.inventory import Connective
-from connective.inventory_file import InventoryFile
-from connective.pairs import Pair
+from connective.inventories.inventory import Connective
+from connective.inventories.inventory_file import InventoryFile
+from connective.pairs.pair import Pair
 from db.labels.label import Label
 
 PAIR = Pair("犬だ", "猫だ")

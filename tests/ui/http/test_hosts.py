@@ -3,7 +3,7 @@ import socket
 import pytest
 from starlette.datastructures import Headers
 
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 from ui.http.hosts import HostGuard
 
 LOCAL = {"host": "127.0.0.1:7860"}

@@ -14,8 +14,8 @@ from starlette.routing import Mount
 
 from connective.errors import TsunagiError
 from connective.inference.versions.registry import Registry
-from connective.pairs import Pair
-from connective.settings import Settings
+from connective.pairs.pair import Pair
+from connective.runtime.settings import Settings
 from db.accounts import Accounts
 from db.annotation.policy import Policy, read_policy
 from db.database import Database

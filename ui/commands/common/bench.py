@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from connective.errors import TsunagiError
-from connective.settings import Settings
+from connective.runtime.settings import Settings
 from ui.commands.common.terminal import note
 from workbench.bench import Workbench
 from workbench.labels.renaming import stranded_votes

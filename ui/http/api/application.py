@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from connective.errors import Message, TsunagiError
 from connective.japanese.text import MAX_CHARACTERS
-from connective.settings import tsunagi_version
+from connective.runtime.settings import tsunagi_version
 from ui.http.api import checking, labels, predicting, tokens, training
 from ui.http.api.common import Lane
 from ui.http.bodies import MAX_BODY_MB, as_utf8, parse_json, read_body, replaying

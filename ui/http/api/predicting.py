@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from connective.formats.tables.rows import Row
 from connective.inference.result import Certainty
-from connective.inventory import InventoryName, Prior
-from connective.pairs import Pair
+from connective.inventories.inventory import InventoryName, Prior
+from connective.pairs.pair import Pair
 from ui.http.api.common import Bench, InProject, OpenRow
 from workbench.models import predicting
 

@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import Message
-from connective.label_sets import LabelSet
+from connective.inventories.label_sets import LabelSet
 from ui.page.frame import Frame
 from ui.page.panel import AT_ONCE, Fields, Panel, State, bench_of
 from workbench.labels import annotating, saving

@@ -17,8 +17,8 @@ from connective.checker.rates import RelationRate, compared_with
 from connective.checker.rules import RULES
 from connective.errors import Message, TsunagiError, first_problem
 from connective.formats.documents.blocks import Edit
-from connective.inventory import GROUPS_IN_ENGLISH
-from connective.pairs import Pair
+from connective.inventories.inventory import GROUPS_IN_ENGLISH
+from connective.pairs.pair import Pair
 from ui.page.frame import Frame
 from ui.page.rendering import STATIC, render
 from workbench.bench import Workbench

@@ -4,7 +4,7 @@ from typing import get_args
 
 import gradio as gr
 
-from connective.inventory import InventoryName
+from connective.inventories.inventory import InventoryName
 from ui.page.language import Language
 from ui.page.phrases import INVENTORY_NAMES, PRIOR_NAMES
 

@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import Message, joined
-from connective.pairs import listed_words
+from connective.pairs.pair import listed_words
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.import_section import ImportSection

@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import Message
-from connective.inventory import InventoryName, Prior
+from connective.inventories.inventory import InventoryName, Prior
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.choices import inventory_choice, prior_choice

@@ -7,12 +7,12 @@ from typing import Any
 
 import gradio as gr
 
-from connective.candidates import inventory_of
 from connective.errors import Message, TsunagiError
-from connective.exercise import read_exercise
+from connective.exercises.reading import read_exercise
 from connective.inference.explanation import Explanation, Span, example_of
 from connective.inference.result import Prediction
-from connective.inventory import Connective, InventoryName, Prior
+from connective.inventories.candidates import inventory_of
+from connective.inventories.inventory import Connective, InventoryName, Prior
 from connective.japanese.text import FIRST, SECOND
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of

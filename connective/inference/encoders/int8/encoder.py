@@ -19,7 +19,7 @@ from connective.inference.encoders.int8.kept_graphs import KeptGraph
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Layout, ModelInput
 from connective.inference.probes import probe_pairs
-from connective.pairs import digest
+from connective.pairs.pair import digest
 
 MAX_ERROR = 0.12
 _GRAPH_FORMAT = 1  # raise it when graph.py or smoothing.py changes what is written

@@ -9,8 +9,8 @@ from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
 from connective.formats.documents.reading import read_documents
 from connective.formats.documents.registry import SUFFIXES
-from connective.inventory import shipped_inventory
-from connective.mining import MiningRules, mine
+from connective.inventories.inventory import shipped_inventory
+from connective.pairs.mining import MiningRules, mine
 from tests.manuscripts import assert_placed, outline
 
 CASES = Path(__file__).parent / "cases"

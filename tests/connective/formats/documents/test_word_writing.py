@@ -14,7 +14,7 @@ from connective.checker.configuration import Configuration
 from connective.checker.editing import WordDraft
 from connective.formats.documents.blocks import Edit
 from connective.formats.documents.manuscript import Manuscript
-from connective.inventory import shipped_inventory
+from connective.inventories.inventory import shipped_inventory
 from tests.manuscripts import outline
 from tests.office_files import BODY
 from tests.word_documents import (

@@ -1,0 +1,174 @@
+"""What a connective is, and the shipped list of them in data/inventory.csv."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cache, cached_property
+from typing import Literal
+
+from connective.data import read_data
+from connective.errors import Message, TsunagiError
+from connective.formats.tables.rows import Columns, Row
+from connective.japanese.text import check_storable, fold, is_japanese
+
+InventoryName = Literal["paper", "extended"]
+Prior = Literal["tempered", "balanced", "natural"]
+
+NO_CONNECTIVE = "なし"
+SOMETHING_ELSE = "その他"
+MAX_WORD_CHARACTERS = 30
+
+# The paper's eight groups, then the textbook relations.
+GROUPS_IN_ENGLISH = {
+    "例示": "example",
+    "逆接": "adversative",
+    "換言・帰結": "restatement, conclusion",
+    "並列・補足": "parallel, aside",
+    "継起": "what came next",
+    "累加": "escalation",
+    "着手": "first step",
+    "打ち明け": "disclosure",
+    "順接": "result",
+    "添加": "addition",
+    "対比": "contrast",
+    "選択": "alternative",
+    "換言": "restatement",
+    "補足": "supplement",
+    "理由": "reason",
+    "順序": "sequence",
+    "条件": "condition",
+    "転換": "change of topic",
+}
+
+
+@dataclass(frozen=True)
+class Connective:
+    word: str
+    relation: str
+    group: str = ""  # the paper's group; only its 21 have one
+    register: str = "neutral"
+    spelling_of: str = ""
+    bare: str = "comma"  # when it counts with no comma after it: see opening.py
+    gloss_ja: str = ""
+    gloss_en: str = ""
+
+    @property
+    def headword(self) -> str:
+        return self.spelling_of or self.word
+
+    @property
+    def gloss(self) -> Message:
+        return Message(self.gloss_en or self.gloss_ja, self.gloss_ja or self.gloss_en)
+
+
+class Inventory:
+    """Candidates in a fixed order, each in one group."""
+
+    is_label_set = False  # see label_sets.py
+    label_key = "connective"  # what users' rows call the label
+    special_labels: tuple[str, ...] = (NO_CONNECTIVE, SOMETHING_ELSE)  # allowed beside its words
+
+    def __init__(
+        self,
+        connectives: Iterable[Connective],
+        name: InventoryName | Literal["candidates", "labels"] = "extended",
+        own: Iterable[Connective] = (),
+    ) -> None:
+        self.name, self.own = name, list(own)  # `own`: those of them that the user defined
+        self._by_word: dict[str, Connective] = {}
+        for connective in connectives:
+            self._by_word.setdefault(connective.word, connective)
+        self.words = list(self._by_word)
+
+    def __iter__(self) -> Iterator[Connective]:
+        return iter(self._by_word.values())
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._by_word
+
+    def __getitem__(self, word: str) -> Connective:
+        return self._by_word[word]
+
+    def group_of(self, word: str) -> str:
+        return self[word].group if self.name == "paper" else self[word].relation
+
+    @cached_property
+    def groups(self) -> list[str]:
+        return list(dict.fromkeys(map(self.group_of, self.words)))
+
+    @cached_property
+    def headword_indices(self) -> list[int]:
+        """For each word, the position of the first of its spellings."""
+        first: dict[str, int] = {}
+        return [first.setdefault(c.headword, index) for index, c in enumerate(self)]
+
+    @cached_property
+    def longest_first(self) -> tuple[str, ...]:
+        return tuple(sorted(self.words, key=len, reverse=True))
+
+    def select(self, name: InventoryName) -> "Inventory":
+        if name == "extended":
+            return self
+        if name != "paper":
+            raise TsunagiError(f"The inventory is 'paper' or 'extended', not {name!r}.")
+        # The paper counts 例えば and たとえば as two connectives.
+        return Inventory((replace(c, spelling_of="") for c in self if c.group), "paper")
+
+    def means_something_else(self, label: str) -> bool:
+        """Whether it is the その他 that names no answer. In a label set, that is like any label."""
+        return label == SOMETHING_ELSE and label in self.special_labels
+
+    def label_for(self, written: object) -> str:
+        """The label that `written` means, forgiving spaces and a trailing comma."""
+        word = fold(str(written)).strip("、。")
+        if word not in self and word not in self.special_labels:
+            raise TsunagiError(
+                f"{word[:40]!r} isn't a known connective. Add it to your own connectives first.",
+                f"{word[:40]!r} は未登録の接続詞です。先に「自分の接続詞」に追加してください。",
+            )
+        return word
+
+
+_FIELDS = [field.name for field in fields(Connective)]
+INVENTORY_COLUMNS: Columns = dict.fromkeys(_FIELDS, ()) | {
+    "word": ("connective", "接続詞"),
+    "relation": ("関係", "グループ"),
+}
+
+
+@cache
+def shipped_inventory() -> Inventory:
+    return Inventory(Connective(**row) for row in read_data("inventory.csv"))
+
+
+def parse_connective(row: Row) -> Connective:
+    """A user's connective. Its group, a relation or a new name, may be in either column."""
+    text = {name: str(row.get(name) or "").strip() for name in _FIELDS}
+    word, relation = fold(text["word"]).strip("、。"), fold(text["relation"] or text["group"])
+    check_storable(word, Message("The connective", "接続詞"), MAX_WORD_CHARACTERS)
+    check_storable(relation, Message("The group's name", "グループ名"), MAX_WORD_CHARACTERS)
+    check_storable(text["gloss_ja"] + text["gloss_en"], Message("The gloss", "説明"), 200)
+    if (
+        not is_japanese(word)
+        or re.search("[、。,;]", word)
+        or word in (NO_CONNECTIVE, SOMETHING_ELSE)
+    ):
+        raise TsunagiError(
+            f"{word!r} can't be a connective: give a Japanese word or phrase with no punctuation.",
+            f"「{word}」は接続詞にできません。句読点を含まない日本語の語句にしてください。",
+        )
+    if not relation:
+        raise TsunagiError(f"{word} needs a group.", f"「{word}」のグループを指定してください。")
+    return Connective(word, relation, gloss_ja=text["gloss_ja"], gloss_en=text["gloss_en"])
+
+
+def definition_of(connective: Connective) -> Row:
+    """What `parse_connective` needs to make a user's connective again."""
+    whole = asdict(connective)
+    return {name: whole[name] for name in OWN_COLUMNS}
+
+
+OWN_COLUMNS = ("word", "relation", "gloss_ja", "gloss_en")

@@ -1,0 +1,132 @@
+"""The inventory in use: the shipped connectives and the user's own, or a project's label set."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from connective.errors import TsunagiError
+from connective.formats.tables.rows import read_rows, write_csv
+from connective.inventories.inventory import (
+    INVENTORY_COLUMNS,
+    OWN_COLUMNS,
+    Connective,
+    Inventory,
+    definition_of,
+    parse_connective,
+    shipped_inventory,
+)
+from connective.inventories.label_sets import LabelSet, read_label_set, rename_in_file
+from connective.runtime.settings import Settings
+
+MAX_OWN_CONNECTIVES = 500
+
+
+class InventoryFile:
+    """Made once and handed to all that need it. Other processes may edit the file meanwhile."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._last: tuple[bytes | None, Inventory] = None, shipped_inventory()
+
+    @property
+    def _is_label_set(self) -> bool:
+        return not self._settings.is_default_project and self._settings.label_set.exists()
+
+    @property
+    def _path(self) -> Path:
+        return self._settings.label_set if self._is_label_set else self._settings.own_connectives
+
+    def current(self) -> Inventory:
+        """The very same object for as long as the file is unchanged."""
+        content, last = self._path.read_bytes() if self._path.exists() else None, self._last
+        if content != last[0]:
+            last = self._last = content, shipped_inventory() if content is None else self._parse()
+        return last[1]
+
+    def add(self, additions: Iterable[Connective]) -> None:
+        """A definition that is there may be repeated, but never replaced."""
+        with self._editing() as own:
+            for connective in additions:
+                word = connective.word
+                if word not in own and word in shipped_inventory():
+                    raise TsunagiError(
+                        f"{word} is already in the inventory.",
+                        f"「{word}」はすでに登録されています。",
+                    )
+                if own.setdefault(word, connective) != connective:
+                    raise TsunagiError(
+                        f"{word} is already defined, in {own[word].relation}. To change it, edit "
+                        f"{self._path}, or remove it and add it again.",
+                        f"「{word}」は「{own[word].relation}」として定義済みです。変更するには "
+                        f"{self._path} を編集するか、外してから追加し直してください。",
+                    )
+
+    def restore(self, stored: Iterable[Connective]) -> None:
+        """Definitions from a backup or an export, whose words may have been shipped since."""
+        with self._editing() as own:
+            own |= {connective.word: connective for connective in stored}
+
+    def remove(self, word: str) -> None:
+        with self._editing() as own:
+            if own.pop(word, None) is None:
+                raise TsunagiError(
+                    f"{word[:40]!r} isn't one of your own connectives.",
+                    f"「{word[:40]}」は自分の接続詞ではありません。",
+                )
+
+    def rename_label(self, old: str, new: str) -> LabelSet:
+        """In the file alone. `db.labels.renaming` takes the votes along."""
+        if not self._is_label_set:
+            raise TsunagiError(
+                "Only a project's own labels can be renamed.",
+                "名前を変更できるのは、プロジェクト独自のラベルだけです。",
+            )
+        with FileLock(self._path.with_suffix(".lock")):
+            rename_in_file(self._path, old, new)
+        return read_label_set(self._path)
+
+    def _parse(self) -> Inventory:
+        """A user's definition stands even if the word has been shipped since. The 21 don't."""
+        if self._is_label_set:
+            return read_label_set(self._path)
+        paper = shipped_inventory().select("paper")
+        own = Inventory(c for c in read_connectives(self._path) if c.word not in paper)
+        return Inventory({c.word: c for c in (*shipped_inventory(), *own)}.values(), own=own)
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, Connective]]:
+        if self._is_label_set:
+            raise TsunagiError(
+                f"This project has labels of its own. To change them, edit {self._path}.",
+                f"独自のラベルを変更するには {self._path} を編集してください。",
+            )
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._path.with_suffix(".lock")):
+            own = {connective.word: connective for connective in self.current().own}
+            yield own
+            _check_room(len(own))
+            records = [list(definition_of(connective).values()) for connective in own.values()]
+            write_csv(self._path, [OWN_COLUMNS, *records])
+
+
+def read_connectives(path: Path) -> list[Connective]:
+    own = []
+    for line, row in read_rows(path, INVENTORY_COLUMNS, ["word"]):
+        try:
+            if isinstance(row, TsunagiError):
+                raise row
+            own.append(parse_connective(row))
+            _check_room(len(own))
+        except TsunagiError as error:
+            raise error.at(f"{path}:{line}") from error
+    return own
+
+
+def _check_room(count: int) -> None:
+    if count > MAX_OWN_CONNECTIVES:
+        raise TsunagiError(
+            f"The limit is {MAX_OWN_CONNECTIVES} connectives of your own.",
+            f"自分の接続詞は{MAX_OWN_CONNECTIVES}個までです。",
+        )

@@ -1,0 +1,192 @@
+"""A project's own labels, such as a treebank's discourse relations, in place of connectives."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from connective.data import DATA
+from connective.errors import TsunagiError
+from connective.formats.tables.rows import Columns, Row, read_rows, write_csv
+from connective.inventories.candidates import parse_candidates
+from connective.inventories.inventory import Connective, Inventory, InventoryName
+from connective.japanese.text import fold
+
+MAX_LABELS = 100
+PRESETS = {file.stem: file for file in sorted((DATA / "label-sets").glob("*.csv"))}
+
+_KEYS = "1234567890qwertyiopadfghjklzxcvbnm"  # S and U are skip and undo
+_COLUMNS: Columns = {
+    "label": ("ラベル",),
+    "group": ("グループ",),
+    "gloss": ("説明",),
+    "gloss_ja": (),
+    "key": ("キー",),
+    "connectives": ("connective", "接続詞"),
+    "was": ("旧名",),
+}
+_EXPECTED = {
+    "label": ("1 to 60 characters, with no 、", "「、」を含まない1〜60文字"),
+    "group": ("up to 60 characters", "60文字以内"),
+    "key": ("one digit or letter, but not S or U", "S と U 以外の英数字1文字"),
+}
+
+
+@dataclass(frozen=True)
+class LabelClass(Connective):
+    """`word` is the label, and `relation` its group."""
+
+    key: str = ""
+    connectives: tuple[str, ...] = ()  # those that express it
+
+
+class LabelSet(Inventory):
+    is_label_set, label_key, special_labels = True, "label", ()
+
+    def __init__(
+        self, classes: Iterable[LabelClass], renamed: Mapping[str, str] | None = None
+    ) -> None:
+        """`renamed` gives today's name for each former one."""
+        self.classes, self._renamed = list(classes), dict(renamed or {})
+        super().__init__(self.classes, "labels")
+        self.longest_first = ()  # no label is taken off the start of a sentence
+        self._by_folded = {_folded(old): new for old, new in self._renamed.items()}
+        self._by_folded |= {_folded(word): word for word in self.words}
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """Each label's key on the page. Those that name none take the free ones, while any last."""
+        free = iter([key for key in _KEYS if all(key != each.key for each in self.classes)])
+        return {each.word: each.key or next(free, "") for each in self.classes}
+
+    def select(self, name: InventoryName) -> "LabelSet":
+        return self
+
+    def current_name(self, name: str) -> str | None:
+        """Of the label that has or had this name, in any letter case."""
+        return self._by_folded.get(_folded(name))
+
+    def former_names(self, label: str) -> list[str]:
+        return [old for old, new in self._renamed.items() if new == label]
+
+    def label_for(self, written: object) -> str:
+        if label := self.current_name(word := _tidied(written)):
+            return label
+        listed = ", ".join(self.words[:20]) + ", …" * (len(self) > 20)
+        raise TsunagiError(
+            f"{word[:60]!r} isn't one of this project's labels: {listed}.",
+            f"{word[:60]!r} はこのプロジェクトのラベルではありません（{listed}）。",
+        )
+
+    def write(self, path: Path) -> None:
+        def cells(c: LabelClass) -> list[str]:
+            lists = " ".join(c.connectives), "、".join(self.former_names(c.word))
+            return [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, *lists]
+
+        write_csv(path, [list(_COLUMNS), *map(cells, self.classes)])
+
+
+def _tidied(written: object) -> str:
+    """Folded word by word, since the spaces in Cause à effet are part of the name."""
+    words = unicodedata.normalize("NFKC", str(written)).split()
+    return " ".join(filter(None, map(fold, words))).strip("、。 ")
+
+
+def _folded(name: str) -> str:
+    """What two spellings of one name share. A cell that lists labels loses their outer marks."""
+    word = fold(name).strip("、。").casefold()
+    return word.strip(" []'\"") or word
+
+
+_Name = Annotated[str, Field(max_length=60), BeforeValidator(_tidied)]
+_Gloss = Annotated[str, Field(max_length=300), BeforeValidator(lambda v: str(v).strip())]
+
+
+class _LabelRow(BaseModel):
+    label: Annotated[_Name, Field(pattern="^[^、]+$")]
+    group: _Name = ""
+    gloss: _Gloss = ""
+    gloss_ja: _Gloss = ""
+    key: Annotated[
+        str, Field(pattern=f"^[{_KEYS}]?$"), BeforeValidator(lambda v: fold(str(v)).lower())
+    ] = ""
+
+
+def read_label_set(path: Path) -> LabelSet:
+    classes: list[LabelClass] = []
+    renamed: dict[str, str] = {}
+    for line, row in read_rows(path, _COLUMNS, ["label"]):
+        try:
+            classes.append(_parse(row, classes))
+            for old in _former_names(row):
+                if (other := renamed.setdefault(old, classes[-1].word)) != classes[-1].word:
+                    raise TsunagiError(
+                        f"{old} is the former name of {other} already.",
+                        f"「{old}」はすでに「{other}」の旧名です。",
+                    )
+        except TsunagiError as error:
+            raise error.at(f"{path.name}:{line}") from error
+    if len(classes) < 2:
+        raise TsunagiError(
+            f"{path.name} needs two labels or more.", f"{path.name} にはラベルが二つ以上必要です。"
+        )
+    return LabelSet(classes, renamed)
+
+
+def rename_in_file(path: Path, old: str, new: str) -> None:
+    """The row may have its new name already. Its old one goes under `was`, and all else stays."""
+    labels, new = read_label_set(path), _tidied(new)
+    name = labels.label_for(old if labels.current_name(old) else new)
+    rows = [row for _, row in read_rows(path, _COLUMNS, ["label"], keep_empty=True)]
+    kept = [row | {"was": row.get("was", "")} for row in rows if isinstance(row, dict)]
+    row = kept[labels.words.index(name)]
+    former = dict.fromkeys([*_former_names(row), name if name != new else old])
+    row |= {"label": new, "was": "、".join(word for word in former if word != new)}
+    classes: list[LabelClass] = []
+    for each in kept:  # a name that the file can't have is refused before it is written
+        classes.append(_parse(each, classes))
+    write_csv(path, [list(row), *(list(each.values()) for each in kept)])
+
+
+def _former_names(row: Row | TsunagiError) -> list[str]:
+    written = row.get("was") if isinstance(row, dict) else None
+    return [name for part in str(written or "").split("、") if (name := _tidied(part))]
+
+
+def _parse(row: Row | TsunagiError, earlier: list[LabelClass]) -> LabelClass:
+    if isinstance(row, TsunagiError):
+        raise row
+    if len(earlier) == MAX_LABELS:
+        raise TsunagiError(
+            f"The limit is {MAX_LABELS} labels.", f"ラベルは{MAX_LABELS}個までです。"
+        )
+    try:
+        cells = _LabelRow.model_validate({key: v for key, v in row.items() if v is not None})
+    except ValidationError as error:
+        column = str(error.errors()[0]["loc"][0])
+        en, ja = _EXPECTED.get(column, ("up to 300 characters", "300文字以内"))
+        raise TsunagiError(
+            f'"{column}" must be {en}.', f'"{column}" は{ja}にしてください。'
+        ) from error
+    for other in earlier:
+        if _folded(other.word) == _folded(cells.label):
+            raise TsunagiError(
+                f"{cells.label} is listed twice.", f"「{cells.label}」が二度あります。"
+            )
+        if cells.key and other.key == cells.key:
+            raise TsunagiError(
+                f"{other.word} has the key {cells.key} already.",
+                f"キー {cells.key} は「{other.word}」が使っています。",
+            )
+    group = cells.group or cells.label
+    return LabelClass(
+        cells.label,
+        next((c.relation for c in earlier if _folded(c.relation) == _folded(group)), group),
+        gloss_ja=cells.gloss_ja,
+        gloss_en=cells.gloss,
+        key=cells.key,
+        connectives=parse_candidates(row.get("connectives")),
+    )

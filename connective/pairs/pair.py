@@ -1,0 +1,181 @@
+"""Pairs of sentences: their identity, their permanent split, and files of them."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from connective.errors import Message, TsunagiError
+from connective.formats.tables.rows import Columns, Row, read_rows
+from connective.inventories.candidates import parse_candidates
+from connective.inventories.inventory import Inventory
+from connective.japanese.opening import find_opening
+from connective.japanese.text import check_sentences, check_storable, fold, normalise
+
+Split = Literal["train", "dev", "test"]
+
+PAIR_COLUMNS: Columns = {
+    "first": ("s1", "sentence1", "文1", "前文", "前の文"),
+    "second": ("s2", "sentence2", "文2", "後文", "後の文"),
+    "connective": ("label", "labels", "接続詞", "ラベル"),
+    "source": (),
+    "document": (),
+    "candidates": ("候補", "選択肢"),
+}
+_LABEL = Message("The label", "ラベル")
+_LISTED_WORD = re.compile(r"""[^\s、,，;；|\[\]'"]+""")
+_BETWEEN_ITEMS = re.compile(r"""[、,，;；|]|(?<=['"])\s+(?=['"])""")  # numpy writes no commas
+_REFUSALS = {
+    "answer": ("reject", "ignore"),
+    "status": ("rejected", "discarded"),
+    "was_cancelled": ("true",),
+    "last_action": ("rejected", "skipped"),
+}
+
+
+def pair_columns(inventory: Inventory | None) -> Columns:
+    """Under a label set the label is `label`, and a column of connectives is only carried along."""
+    if not (inventory and inventory.is_label_set):
+        return PAIR_COLUMNS
+    labels = {"connective": ("label", "labels", "ラベル"), "imported_connective": ("connective",)}
+    return {name: PAIR_COLUMNS[name] for name in PAIR_COLUMNS if name != "candidates"} | labels
+
+
+def with_label_key(row: Row, inventory: Inventory) -> Row:
+    """A row as users get it."""
+    return (
+        {inventory.label_key if key == "connective" else key: row[key] for key in row}
+        if inventory.is_label_set
+        else row
+    )
+
+
+def digest(text: str) -> int:
+    """A hash that is the same on every machine and in every release."""
+    return int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8], "big")
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    connective: str | None = None
+    extra: Row = field(default_factory=dict)  # the other keys, carried along
+
+    @property
+    def source(self) -> str:
+        return str(self.extra.get("source") or "")
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return parse_candidates(self.extra.get("candidates"))
+
+    @property
+    def key(self) -> str:
+        """The same for every way of typing the same two sentences."""
+        return hashlib.sha256(self._normalised.encode()).hexdigest()
+
+    @property
+    def split(self) -> Split:
+        """Eight tenths train, a tenth dev and a tenth test. A document's pairs stay together."""
+        tenth = digest(str(self.extra.get("document") or self._normalised)) % 10
+        return "dev" if tenth == 8 else "test" if tenth == 9 else "train"
+
+    @property
+    def _normalised(self) -> str:
+        return f"{normalise(self.first)}\n{normalise(self.second)}"
+
+    def as_row(self) -> Row:
+        label = {} if self.connective is None else {"connective": self.connective}
+        return {"first": self.first, "second": self.second} | label | self.extra
+
+
+def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None]:
+    """The second sentence without the connective that it opens with, and that connective."""
+    opening = find_opening(second, inventory)
+    if opening is None:
+        return second, None
+    if not fold(opening.rest).strip("。、!?"):
+        raise TsunagiError(
+            f"The second sentence has nothing after {opening.connective}.",
+            f"後の文が「{opening.connective}」だけです。続きを入力してください。",
+        )
+    return opening.rest, opening.connective
+
+
+def listed_words(value: object, inventory: Inventory | None = None) -> list[str]:
+    """A list's words, or a cell's: だが、でも, or ['だが', 'でも'] as pandas writes a list."""
+    if isinstance(value, str) and inventory and inventory.is_label_set:  # which may hold spaces
+        parts = (
+            [p] if p.strip() in inventory else _BETWEEN_ITEMS.split(p) for p in value.split("、")
+        )
+        value = [word.strip(" []'\"") for words in parts for word in words]
+    listed = value if isinstance(value, list) else _LISTED_WORD.findall(str(value or ""))
+    return [str(word) for word in listed if word]
+
+
+def label_words(value: object) -> list[str]:
+    """The words of a label, the best first. Annotation tools give a list, even of one."""
+    if isinstance(value, dict) and "choices" in value:  # Label Studio
+        value = value["choices"]
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = [word.strip(" []'\"") for word in _BETWEEN_ITEMS.split(value)]
+    words = []
+    for word in value if isinstance(value, list) else [value]:
+        if isinstance(word, list | dict):
+            raise TsunagiError(
+                "The label must be a word or a list of words.",
+                "ラベルは語か、語のリストにしてください。",
+            )
+        check_storable(written := "" if word is None else str(word), _LABEL)
+        words.append(fold(written).strip("、。"))
+    return list(filter(None, words))
+
+
+def refusals_in(row: Row) -> list[str]:
+    """The keys by which an annotation tool says that its user turned the row's label down."""
+    marked = (key for key in _REFUSALS if key in row)
+    return [key for key in marked if str(row[key]).strip().lower() in _REFUSALS[key]]
+
+
+def parse_pair(row: Row | TsunagiError) -> Pair:
+    if isinstance(row, TsunagiError):
+        raise row
+    for name in "first", "second":
+        if row.get(name) is None:
+            raise TsunagiError(f'There is no "{name}".', f'"{name}" がありません。')
+    check_sentences(row["first"], row["second"], each_japanese=False)
+    label, *others = label_words(row.get("connective")) or [""]
+    extra = {
+        key: value for key, value in row.items() if key not in ("first", "second", "connective")
+    }
+    if others:
+        extra["also_fits"] = [*others, *listed_words(extra.get("also_fits"))]
+    return Pair(row["first"], row["second"], label or None, extra)
+
+
+def read_pairs(
+    path: Path, *, labelled: bool = False, openings: Inventory | None = None
+) -> Iterator[Pair]:
+    """Stream a file's pairs, stopping at the first bad row with its line and cause.
+
+    `openings` is for pairs that a model will answer: a second sentence that is one of them and
+    nothing more is bad too, and so are candidates that aren't words.
+    """
+    required = ["first", "second", "connective"] if labelled else ["first", "second"]
+    key = openings.label_key if openings else "connective"
+    for line, row in read_rows(path, pair_columns(openings), required):
+        if labelled and isinstance(row, dict) and refusals_in(row):
+            continue
+        try:
+            pair = parse_pair(row)
+            if labelled and pair.connective is None:
+                raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
+            if openings:
+                take_off_opening(pair.second, openings)
+                parse_candidates(pair.extra.get("candidates"))
+        except TsunagiError as error:
+            raise error.at(f"{path.name}:{line}") from error
+        yield pair

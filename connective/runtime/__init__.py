@@ -1,0 +1,1 @@
+"""Where Tsunagi runs: its data folder, and the variables that it is started with."""

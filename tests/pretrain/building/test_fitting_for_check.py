@@ -1,0 +1,46 @@
+from collections import Counter
+from dataclasses import replace
+
+import torch
+
+from connective import Predictor
+from connective.checker.fit.judgement import judge_joints
+from connective.data import DATA
+from connective.inference.probes import probe_pairs
+from connective.inference.versions.version import Version
+from connective.pairs.pair import Pair, read_pairs
+from pretrain.building.fit import Fitter
+from pretrain.building.fit_pairs import FitPairs, exchanged, is_swap
+
+
+def test_every_word_is_wrong_as_often_as_it_is_right_in_each_source():
+    pairs = [replace(p, extra={"source": str(n % 3)}) for n, p in enumerate(probe_pairs())]
+    own, swapped = zip(*exchanged(pairs), strict=True)
+    assert len(own) > 0.8 * len(pairs)
+    assert all(is_swap(a.connective, b.connective) for a, b in zip(own, swapped, strict=True))
+    right, wrong = (Counter((p.source, p.connective) for p in each) for each in (own, swapped))
+    assert right == wrong
+
+
+def test_a_fitted_model_keeps_its_answers_and_flags_few_of_the_authors_own(tmp_path):
+    compact = Predictor.load("compact")
+    held = [
+        pair
+        for pair in read_pairs(DATA / "examples.csv")
+        if pair.connective in compact.version.inventory
+    ]
+    bare = [Pair(pair.first, pair.second) for pair in probe_pairs()]
+    Fitter(compact, tmp_path).fitted(FitPairs(list(exchanged(probe_pairs())), held, bare)).save(
+        tmp_path / "model"
+    )
+    version = Version.load(tmp_path / "model")
+    before, after = compact.version.head.tensors(), version.head.tensors()
+    assert all(torch.equal(before[name], after[name]) for name in before)
+
+    fitted = compact.with_version("", version)
+    own, swapped = (
+        sum(judgement.is_unlikely for judgement in judge_joints(fitted, pairs))
+        for pairs in zip(*exchanged(held), strict=True)
+    )
+    assert own <= 3 and swapped > 10
+    assert sum(judgement.is_missing for judgement in judge_joints(fitted, bare)) <= 1
