@@ -1,4 +1,4 @@
-# Tsunagi with PostgreSQL. See docs/deploying.md.
+# Tsunagi with PostgreSQL. See docs/guides/deploying.md.
 name: tsunagi
 
 services:

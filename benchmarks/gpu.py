@@ -2,8 +2,9 @@
 
 python -m benchmarks.gpu tests|study|compact|adapters|base|all DATA [--out gpu] [--toy]
 
-DATA holds corpus/, pairs/ and sentiment/, as docs/results.md describes them. The same command
-resumes. With --toy, each runs at a size that a CPU finishes in a minute or so, and means nothing.
+DATA holds corpus/, pairs/ and sentiment/, as docs/measurements/results.md describes them. The
+same command resumes. With --toy, each step runs at a size that a CPU finishes in a minute or so,
+and means nothing.
 """
 
 import argparse

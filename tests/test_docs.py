@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from tests.conftest import ROOT
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("connective/models/*/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("connective/models/*/*.md")]
 
 
 def inline_tokens(page):
@@ -24,12 +24,12 @@ def test_the_command_reference_is_what_the_commands_say(tmp_path):
     """If it fails, run the command that docs/development.md gives."""
     manual = (ROOT / "docs/development.md").read_text(encoding="utf-8")
     [command] = re.findall(
-        r"^\.venv/bin/python (-m typer .*) --output docs/commands.md$", manual, re.M
+        r"^\.venv/bin/python (-m typer .*) --output docs/reference/commands.md$", manual, re.M
     )
     subprocess.run(
         [sys.executable, *command.split(), "--output", tmp_path / "a.md"], cwd=ROOT, check=True
     )
-    assert (tmp_path / "a.md").read_bytes() == (ROOT / "docs/commands.md").read_bytes()
+    assert (tmp_path / "a.md").read_bytes() == (ROOT / "docs/reference/commands.md").read_bytes()
 
 
 def test_every_link_within_the_manual_leads_somewhere():
@@ -58,3 +58,9 @@ def test_the_tree_in_the_manual_names_every_package():
     }
     assert packages <= listed
     assert all((ROOT / folder).is_dir() for folder in listed)
+
+
+def test_the_contents_list_every_page():
+    contents = (ROOT / "docs/README.md").read_text(encoding="utf-8")
+    pages = [page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md")]
+    assert [page for page in pages if f"({page})" not in contents] == ["README.md"]
