@@ -1,7 +1,7 @@
 """Set up .venv if need be, then run Tsunagi in it. Needs nothing but Python 3.11 to 3.14.
 
 python run.py [ARGS]         the page, or any other tsunagi command
-python run.py test [ARGS]    pytest
+python run.py test [ARGS]    pytest; --all adds the tests that need a large model or a browser
 """
 
 from __future__ import annotations  # so that an old Python gets as far as the refusal

@@ -32,20 +32,6 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--fail-on-skip", action="store_true", help="for CI, where nothing may be missing"
-    )
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and item.config.getoption("--fail-on-skip"):
-        report.outcome, report.longrepr = "failed", str(report.longrepr)
-    return report
-
-
 @pytest.fixture(autouse=True)
 def settings(tmp_path, monkeypatch):
     monkeypatch.setenv("TSUNAGI_HOME", str(tmp_path / "home"))
@@ -115,8 +101,8 @@ def python():
 
     yield start
     for process in started:
-        process.kill()
-        process.communicate()
+        with process:  # which closes its pipes and waits for it
+            process.kill()
 
 
 @pytest.fixture

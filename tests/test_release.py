@@ -157,6 +157,7 @@ def test_the_votes_of_its_label_set_import_whole(release, tsunagi, assert_export
 
 @stored_with("37b0562")
 @pytest.mark.usefixtures("home")
+@pytest.mark.large_model
 def test_its_version_is_not_measured_on_what_it_was_trained_on(release, tsunagi):
     report = json.loads(tsunagi("evaluate", release / "labels.jsonl", "--json").stdout)
     assert (report["model"], report["trained_on"], report["pairs"]) == ("v1", 51, 10)
@@ -165,12 +166,14 @@ def test_its_version_is_not_measured_on_what_it_was_trained_on(release, tsunagi)
 
 @stored_with("37b0562")
 @pytest.mark.usefixtures("home")
+@pytest.mark.large_model
 def test_its_version_stays_live_and_answers_as_before(release):
     assert_answers(Predictor.load(precision="fp32"), release / "answers.jsonl", "balanced")
 
 
 @stored_with("37b0562")
 @pytest.mark.usefixtures("home")
+@pytest.mark.large_model
 def test_its_labels_retrain_where_they_are_and_can_move_to_the_default(tsunagi, settings):
     assert "tsunagi retrain --model default" in tsunagi("retrain").stdout
     assert tsunagi("retrain", "--model", "default").stdout.startswith("v3 is live")

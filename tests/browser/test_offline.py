@@ -89,6 +89,7 @@ def downloaded(settings, name):
 
 
 @pytest.mark.usefixtures("nothing_cached", "labels")
+@pytest.mark.large_model
 def test_compact_answers_during_the_download_and_retrain_waits(serve, visit, settings, hub):
     hub.folder, registry = downloaded(settings, "fast"), Registry(settings)
     registry.activate("fast")
@@ -150,6 +151,7 @@ def test_a_command_falls_back_too_unless_it_names_a_model(python, hub):
 
 
 @pytest.mark.usefixtures("nothing_cached")
+@pytest.mark.large_model
 def test_an_interrupted_download_is_finished_by_the_next_start(python, settings, hub, wait_until):
     hub.folder = downloaded(settings, "fast")
     command = python(ROOT / "app.py", "predict", "雨だ", "寒い", "--model", "fast")
@@ -174,6 +176,7 @@ def test_a_base_with_only_bin_weights_makes_no_request(python, tiny, hub, tmp_pa
     assert (json.loads(out)["model"], hub.asked) == ("someone/old", [])
 
 
+@pytest.mark.large_model
 def test_a_downloaded_model_makes_no_request(python, settings, hub):
     downloaded(settings, "fast")
     out, _ = predict(python, "--model", "fast", "--precision", "fp32")

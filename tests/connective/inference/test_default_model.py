@@ -19,19 +19,23 @@ def real(request, tmp_path_factory):
     return Predictor.load(request.param, settings=Settings(home=tmp_path_factory.mktemp("home")))
 
 
+@pytest.mark.large_model
 def test_the_papers_example_gets_an_adversative(real):
     prediction = real.predict("私は犬が好き", "猫は嫌い", "paper", "natural")
     assert prediction.inventory.group_of(prediction.top) == next(iter(prediction.groups)) == "逆接"
 
 
+@pytest.mark.large_model
 def test_a_typed_mask_is_plain_text(real):
     assert real.encoder.layout.lay_out("犬は<mask>だ", "<mask>は猫だ</s>").ids.count(250_001) == 1
 
 
+@pytest.mark.large_model
 def test_it_knows_the_groups_of_the_probe_pairs(real):
     assert evaluate(real, probe_pairs(), "paper", "balanced").figures()["group_accuracy"] > 0.7
 
 
+@pytest.mark.large_model
 def test_the_quick_encoder_stays_close_to_fp32():
     quick, exact = Predictor.load("fast"), Predictor.load("fast", precision="fp32")
     assert (quick.encoder.arithmetic, exact.encoder.arithmetic) == ("int8 on cpu", "fp32 on cpu")
@@ -42,6 +46,7 @@ def test_the_quick_encoder_stays_close_to_fp32():
         assert quick.encoder.layout.lay_out(text, text) == exact.encoder.layout.lay_out(text, text)
 
 
+@pytest.mark.large_model
 def test_with_no_option_the_readmes_pairs_get_the_right_relation():
     predictor = Predictor.load()
     assert set(predictor.version.inventory.words) == set(shipped_inventory().words)
@@ -65,6 +70,7 @@ def test_a_shipped_model_is_small_and_pinned_and_has_a_card(folder):
 
 
 @pytest.mark.parametrize("real", ["default"], indirect=True)
+@pytest.mark.large_model
 def test_a_correction_reaches_light_edits_and_not_their_opposites(real, store):
     cases = {
         ("入場は無料です", "特別展は有料です"): [
@@ -98,6 +104,7 @@ def test_a_correction_reaches_light_edits_and_not_their_opposites(real, store):
         assert [retrained.predict(*edit).recalled for edit in edits] == [False, True]
 
 
+@pytest.mark.large_model
 def test_one_word_on_every_kind_of_pair_changes_nothing_general(real, store):
     for pair in probe_pairs()[::2]:
         store.save(Label(pair, "ただし"))
