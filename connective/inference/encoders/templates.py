@@ -72,6 +72,13 @@ class Layout:
             was_cut=max(len(before), len(after)) > keep,
         )
 
+    def framed(self, text: str) -> tuple[int, ...]:
+        """Running text, between the special tokens that open and close an input."""
+        return (*self._start, *self._ids(text), *self._end)
+
+    def vocabulary(self) -> dict[str, int]:
+        return dict(self._tokenizer.get_vocab())
+
     def pieces(self, text: str) -> list[int]:
         """The ids of text that goes on from other text, with no space before it."""
         ids = self._ids(text)

@@ -79,6 +79,9 @@ class FileTokenizer:
         encoding = self._tokenizer.encode(*texts, add_special_tokens=add_special_tokens)
         return {"input_ids": encoding.ids}
 
+    def get_vocab(self) -> dict[str, int]:
+        return dict(self._tokenizer.get_vocab())
+
     def convert_ids_to_tokens(self, ids: list[int]) -> list[str]:
         return [self._tokenizer.id_to_token(i) for i in ids]
 
