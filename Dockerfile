@@ -1,4 +1,4 @@
-# See docs/deploying.md. The arguments of `docker run` are those of `tsunagi`.
+# See docs/guides/deploying.md. The arguments of `docker run` are those of `tsunagi`.
 FROM python:3.11-slim-bookworm
 
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore

@@ -1,4 +1,4 @@
-"""Backing up and restoring."""
+"""Backing up."""
 
 from pathlib import Path
 
@@ -17,9 +17,3 @@ def back_up(bench: Workbench, file: Path | None, everything: bool) -> Path:
     others = project.settings.project_names()[1:] if everything else []
     backups.back_up(project.database, file := file or project.settings.new_backup("backup"), others)
     return file
-
-
-@action(Role.OPERATOR)
-def restore(bench: Workbench, file: Path, only: str | None) -> list[Path]:
-    """Returns where the present contents went. The database may be too damaged to open."""
-    return backups.restore(bench.project.settings, file, only)

@@ -4,12 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from connective.errors import Message, TsunagiError
-
-if TYPE_CHECKING:
-    from workbench.bench import Workbench
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +35,10 @@ class User:
     @property
     def is_admin(self) -> bool:
         return self.role >= Role.ADMIN
+
+
+class _HasUser(Protocol):
+    user: User
 
 
 class NotAllowedError(TsunagiError):
@@ -82,7 +83,7 @@ def action(role: Role) -> Callable[[Function], Function]:
 
     def guard(function: Function) -> Function:
         @wraps(function)
-        def guarded(bench: "Workbench", /, *arguments: Any, **options: Any) -> Any:
+        def guarded(bench: _HasUser, /, *arguments: Any, **options: Any) -> Any:
             require(bench.user, role)
             return function(bench, *arguments, **options)
 

@@ -13,7 +13,6 @@ class Word(NamedTuple):
     surface: str
     pos: str
     subtype: str
-    space_before: str
     lemma: str
     conjugation: str  # 活用型, such as 五段・ラ行
     form: str  # 活用形, such as 連用形
@@ -21,7 +20,7 @@ class Word(NamedTuple):
 
 def tag(text: str) -> list[Word]:
     return [
-        Word(n.surface, f[0], f[1], n.white_space, lemma=f[6], conjugation=f[4], form=f[5])
+        Word(n.surface, f[0], f[1], lemma=f[6], conjugation=f[4], form=f[5])
         for n in _tagger()(text)
         for f in [n.feature]
     ]

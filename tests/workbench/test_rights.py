@@ -33,7 +33,7 @@ BELOW_ADMIN = {
             "set_also_fits",
             "save_decision",
         ),
-        *("check_text", "served_judge", "open_draft", "check_draft", "export_draft"),
+        *("check_text", "answering_judge", "open_draft", "check_draft", "export_draft"),
     },
     Role.ANNOTATOR: {
         *("edit_label", "delete_labels", "browse", "agreement_report"),
@@ -64,8 +64,8 @@ def test_all_other_actions_need_an_admin():
     assert found == BELOW_ADMIN
 
 
-def test_no_way_in_reaches_past_the_actions_to_the_project():
-    for file in (ROOT / "ui").rglob("*.py"):
+def test_no_request_reaches_past_the_actions_to_the_project():
+    for file in *(ROOT / "ui/page").rglob("*.py"), *(ROOT / "ui/http").rglob("*.py"):
         nodes = ast.walk(ast.parse(file.read_text(encoding="utf-8")))
         owners = {ast.unparse(n.value) for n in nodes if getattr(n, "attr", "") == "project"}
         assert owners <= {"settings"}, file

@@ -11,7 +11,7 @@ from connective.formats.files import replacing
 from connective.formats.outputs import LABELLING_CONFIG, LABELS, TASKS, check_output
 from connective.runtime.settings import DEFAULT_PROJECT
 from ui.commands.common import options
-from ui.commands.common.bench import open_bench
+from ui.commands.common.bench import open_bench, settings_with
 from ui.commands.common.terminal import note, progress, show, table
 from workbench.bench import Workbench
 
@@ -161,9 +161,9 @@ def restore(
     project: options.Project = None,
 ) -> None:
     """Replace what is stored with a backup. What was stored is backed up first."""
-    from workbench import backups
+    from db import backups
 
-    kept = backups.restore(open_bench(project=DEFAULT_PROJECT), file, project)
+    kept = backups.restore(settings_with(project=DEFAULT_PROJECT), file, project)
     print(
         f"Restored {file}."
         + f" What was stored before is in {', '.join(map(str, kept))}" * bool(kept)

@@ -1,34 +1,38 @@
 """`pretrain` and `study`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from connective.errors import TsunagiError
-from connective.formats.outputs import REPORT, check_output
+from connective.formats.outputs import REPORT, STUDY_RESULTS, check_output
+from connective.runtime.extras import require_extra
+from connective.runtime.settings import Settings
+from pretrain.electra.recipe import (
+    OBJECTIVES,
+    PRESETS,
+    Architecture,
+    Averaging,
+    Optimiser,
+    PresetName,
+    Recipe,
+    TokenizerKind,
+)
+from pretrain.electra.record import LOSSES, Figures, Record, stall
+from pretrain.experiments.findings import conclusion, write_findings
 from ui.commands.common.bench import open_bench
+from ui.commands.common.flags import gathered
 from ui.commands.common.models import wait_for
 from ui.commands.common.options import Device
 from ui.commands.common.terminal import note, show, stages, table
 from ui.page.phrases import duration
 from workbench.bench import Workbench
-from workbench.models.recipes import (
-    LOSSES,
-    OBJECTIVES,
-    PRESETS,
-    Architecture,
-    Averaging,
-    Figures,
-    Optimiser,
-    PresetName,
-    Recipe,
-    TokenizerKind,
-    conclusion,
-    stall,
-)
+
+if TYPE_CHECKING:
+    from pretrain.experiments.arms import Design
 
 commands = typer.Typer()
 
@@ -39,19 +43,19 @@ Size = Annotated[int | None, Option()]
 Number = Annotated[float | None, Option()]
 
 _REPORT_EVERY = 10  # points of the history
+_SHAPE = ("encoder", "tokenizer", "vocabulary", "layers", "width", "preset")
 
 
-@commands.command()
-def pretrain(
-    text: Text,
-    *,
+@dataclass(frozen=True, kw_only=True)
+class PretrainFlags:
+    text: Text
     out: Annotated[
         Path | None,
         Option(help="The model's folder. The same command resumes. [default: pretrained]"),
-    ] = None,
+    ] = None
     teach: Annotated[
         bool, Option("--teach", help="Go on to a version, as the page's button does.")
-    ] = False,
+    ] = False
     start: Annotated[
         str | None,
         Option(
@@ -59,77 +63,79 @@ def pretrain(
             metavar="MODEL",
             help="Go on from compact, a version, a finished run or any masked language model.",
         ),
-    ] = None,
+    ] = None
     adapters: Annotated[
         bool | None, Option(help="With --from, train only adapters. [default: for a large model]")
-    ] = None,
+    ] = None
     preset: Annotated[
         PresetName | None,
         Option(help="The size, from scratch. Each option below overrides it. [default: tiny]"),
-    ] = None,
-    objective: Annotated[str, Option(metavar="|".join(OBJECTIVES))] = "hybrid",
-    encoder: Encoder = None,
-    tokenizer: Annotated[TokenizerKind | None, Option()] = None,
-    vocabulary: Size = None,
-    layers: Size = None,
-    width: Size = None,
-    length: Annotated[int | None, Option(help="Tokens in a sequence.")] = None,
-    batch: Annotated[int | None, Option(help="Sequences in a step, in each process.")] = None,
-    steps: Size = None,
-    rate: Annotated[float | None, Option(help="The peak learning rate.")] = None,
-    optimiser: Annotated[Optimiser | None, Option()] = None,
-    mask_rate: Number = None,
+    ] = None
+    objective: Annotated[str, Option(metavar="|".join(OBJECTIVES))] = "hybrid"
+    encoder: Encoder = None
+    tokenizer: Annotated[TokenizerKind | None, Option()] = None
+    vocabulary: Size = None
+    layers: Size = None
+    width: Size = None
+    length: Annotated[int | None, Option(help="Tokens in a sequence.")] = None
+    batch: Annotated[int | None, Option(help="Sequences in a step, in each process.")] = None
+    steps: Size = None
+    rate: Annotated[float | None, Option(help="The peak learning rate.")] = None
+    optimiser: Annotated[Optimiser | None, Option()] = None
+    mask_rate: Number = None
     mask_fall: Annotated[
         float | None, Option(help="Masking starts this many times as high, and falls to its rate.")
-    ] = None,
-    remask_rate: Annotated[float | None, Option(help="Of the hybrid's second masking.")] = None,
-    rtd_weight: Annotated[float | None, Option("--lambda", help="The weight of RTD.")] = None,
-    mlm_weight: Annotated[float | None, Option("--mu", help="Of the discriminator's MLM.")] = None,
+    ] = None
+    remask_rate: Annotated[float | None, Option(help="Of the hybrid's second masking.")] = None
+    rtd_weight: Annotated[float | None, Option("--lambda", help="The weight of RTD.")] = None
+    mlm_weight: Annotated[float | None, Option("--mu", help="Of the discriminator's MLM.")] = None
     mlm_average: Annotated[
         Averaging | None, Option(help="The positions that it is a mean over.")
-    ] = None,
-    seed: Size = None,
-    checkpoint_seconds: Annotated[float, Option(min=0, help="Between checkpoints.")] = 60,
-    device: Device = None,
-) -> None:
-    """Pretrain a model on text: from scratch, or --from one that has read Japanese already."""
-    shape = {
-        "encoder": encoder,
-        "tokenizer": tokenizer,
-        "vocabulary": vocabulary,
-        "layers": layers,
-        "width": width,
-    }
-    changes: dict[str, Any] = {
-        "objective": objective,
-        "length": length,
-        "batch": batch,
-        "steps": steps,
-        "rate": rate,
-        "optimiser": optimiser,
-        "mask_rate": mask_rate,
-        "remask_rate": remask_rate,
-        "mask_fall": mask_fall,
-        "rtd_weight": rtd_weight,
-        "mlm_weight": mlm_weight,
-        "mlm_average": mlm_average,
-        "seed": seed,
-    }
-    if start and (fixed := [name for name, value in (shape | {"preset": preset}).items() if value]):
-        raise TsunagiError(f"--{fixed[0]} can't go with --from: the model has its own.")
-    if adapters and not start:
-        raise TsunagiError("--adapters needs a model to go on --from.")
-    if teach and out:
-        raise TsunagiError("--teach keeps the run with the project's, so it takes no --out.")
-    from workbench.models.experiments import recipe_from, recipe_from_scratch, run_pretraining
+    ] = None
+    seed: Size = None
+    checkpoint_seconds: Annotated[float, Option(min=0, help="Between checkpoints.")] = 60
+    device: Device = None
 
-    bench, out = open_bench(device), None if teach else out or Path("pretrained")
-    if start:
-        recipe = recipe_from(bench, start, text, out, adapters=adapters, **changes)
-    else:
-        recipe = recipe_from_scratch(bench, preset or "tiny", out, **shape, **changes)
+    def __post_init__(self) -> None:
+        if self.start and (fixed := [name for name in _SHAPE if getattr(self, name) is not None]):
+            raise TsunagiError(f"--{fixed[0]} can't go with --from: the model has its own.")
+        if self.adapters and not self.start:
+            raise TsunagiError("--adapters needs a model to go on --from.")
+        if self.teach and self.out:
+            raise TsunagiError("--teach keeps the run with the project's, so it takes no --out.")
+
+    @property
+    def folder(self) -> Path | None:
+        return None if self.teach else self.out or Path("pretrained")
+
+    def recipe(self, settings: Settings) -> Recipe:
+        """A run that has begun keeps its recipe, which an upgrade may have changed since."""
+        from pretrain.electra.own_text import count_characters
+        from pretrain.electra.start import adaptation_of
+        from pretrain.jobs.runs import locate_start
+
+        changes, record = _changes_to_recipe(self), Record(self.folder) if self.folder else None
+        if not self.start:
+            preset = PRESETS[self.preset or "tiny"]
+            return (record.as_begun(preset) if record else preset).overridden(**changes)
+        start = locate_start(settings, self.start)
+        if record and record.has_begun and record.recipe.start == start:
+            return record.recipe.overridden(**changes)
+        recipe = adaptation_of(start, self.length, self.adapters).overridden(**changes)
+        return recipe if self.steps else recipe.sized_for(count_characters(self.text))
+
+
+@commands.command()
+@gathered
+def pretrain(flags: PretrainFlags) -> None:
+    """Pretrain a model on text: from scratch, or --from one that has read Japanese already."""
+    from pretrain.electra.run import pretrain as run_pretraining
+
+    bench, out = open_bench(flags.device), flags.folder
+    settings = bench.project.settings
+    recipe = flags.recipe(settings)
     if out is None:
-        print(_adapt_and_fine_tune(bench, recipe, text))
+        print(_adapt_and_fine_tune(bench, recipe, flags.text))
         return
     points, has_warned = 0, False
 
@@ -143,105 +149,112 @@ def pretrain(
             note(f"Warning: {warning.en}")
 
     with stages() as on_stage:
-        is_first_process = run_pretraining(
-            bench, text, recipe, out, on_stage, on_figures, checkpoint_seconds
+        run = run_pretraining(
+            flags.text, recipe, out, on_stage, on_figures, flags.checkpoint_seconds, settings.device
         )
+    is_first_process = run.processes.is_main_process  # only it has written the model
+    run.processes.end_training()
     if is_first_process:
         print(f"The {'adapters are' if recipe.adapters else 'model is'} in {out}.")
         how = f"--base {out} {'--epochs 0' if recipe.adapters else '--whole'}"
         note(f"To teach it connectives: tsunagi build PAIRS {how} --out FOLDER")
 
 
-@commands.command()
-def study(
-    text: Text,
-    *,
+@dataclass(frozen=True, kw_only=True)
+class StudyFlags:
+    text: Text
     task: Annotated[
         list[str], Option(metavar="FILE[,TEST]", help="Labelled text. Repeat for more tasks.")
-    ],
-    out: Annotated[Path, Option(help="Runs and results. The same command resumes.")] = Path(
-        "study"
-    ),
-    preset: Preset = "tiny",
-    encoder: Encoder = None,
-    vocabulary: Size = None,
-    layers: Size = None,
-    width: Size = None,
-    length: Size = None,
-    batch: Size = None,
+    ]
+    out: Annotated[Path, Option(help="Runs and results. The same command resumes.")] = Path("study")
+    preset: Preset = "tiny"
+    encoder: Encoder = None
+    vocabulary: Size = None
+    layers: Size = None
+    width: Size = None
+    length: Size = None
+    batch: Size = None
     rate: Annotated[
         float | None, Option(help="For every objective. [default: each one's best of three]")
-    ] = None,
-    optimiser: Annotated[Optimiser | None, Option()] = None,
-    steps: Annotated[int | None, Option(help="The hybrid's. The others get equal compute.")] = None,
+    ] = None
+    optimiser: Annotated[Optimiser | None, Option()] = None
+    steps: Annotated[int | None, Option(help="The hybrid's. The others get equal compute.")] = None
     grid_steps: Annotated[
         int | None,
         Option(
             min=0,
             help="Of each cell of the μ × re-mask grid; 0 leaves it out. [default: a quarter]",
         ),
-    ] = None,
-    grid_layers: Size = None,
-    grid_width: Size = None,
-    snapshots: Annotated[int, Option(min=1, help="Points on the curve against steps.")] = 4,
+    ] = None
+    grid_layers: Size = None
+    grid_width: Size = None
+    snapshots: Annotated[int, Option(min=1, help="Points on the curve against steps.")] = 4
     objective: Annotated[
         list[str] | None, Option(help="Compare only this one with mlm. Repeat for more.")
-    ] = None,
-    pretrainings: Annotated[int, Option(min=1, help="Of each objective, each with its seed.")] = 3,
-    seeds: Annotated[int, Option(min=1, help="Fine-tunings of each pretrained model.")] = 1,
+    ] = None
+    pretrainings: Annotated[int, Option(min=1, help="Of each objective, each with its seed.")] = 3
+    seeds: Annotated[int, Option(min=1, help="Fine-tunings of each pretrained model.")] = 1
     size: Annotated[
         list[int] | None,
         Option(min=2, help="Training examples, beside all. Repeat for more. [default: 128, 512]"),
-    ] = None,
+    ] = None
     longest_rtd: Annotated[
         int, Option(min=1, help="rtd may run this many times as long, to learn its task.")
-    ] = 4,
-    epochs: Annotated[int, Option(min=1, help="Of each fine-tuning.")] = 3,
-    examples: Annotated[int, Option(min=2, help="The most that a task trains or tests on.")] = 4000,
-    device: Device = None,
-) -> None:
-    """Compare the five objectives at equal compute, and write the paper's tables and figures."""
-    check_output(out / "report.html", REPORT)
-    recipe = PRESETS[preset].overridden(
-        encoder=encoder,
-        vocabulary=vocabulary,
-        layers=layers,
-        width=width,
-        length=length,
-        batch=batch,
-        rate=rate,
-        optimiser=optimiser,
-        steps=steps,
-    )
-    bench, grid = open_bench(device), None
-    if grid_steps != 0:
-        grid = replace(
-            recipe,
-            steps=grid_steps or max(1, recipe.steps // 4),
-            layers=grid_layers or recipe.layers,
-            width=grid_width or recipe.width,
-        )
-    from ui.page.rendering import render_document
-    from workbench.models.experiments import Design, load_task, study_objectives
+    ] = 4
+    epochs: Annotated[int, Option(min=1, help="Of each fine-tuning.")] = 3
+    examples: Annotated[int, Option(min=2, help="The most that a task trains or tests on.")] = 4000
+    device: Device = None
 
-    design = Design(
-        recipe,
-        grid,
-        seeds,
-        epochs,
-        snapshots,
-        pretrainings,
-        size or Design.sizes,
-        objective or Design.objectives,
-        seeks_rates=rate is None,
-        longest_rtd=longest_rtd,
-    )
-    tasks = [load_task(bench, *_files_of(files), examples) for files in task]
-    for each in tasks:
-        labels = ", ".join(each.labels)
-        note(f"{each.name}: {len(each.train):,} to train on, {len(each.test):,} to test; {labels}")
+    def design(self) -> "Design":
+        from pretrain.experiments.arms import Design
+
+        # Here --objective chooses the arms, and each arm sets its own recipe's.
+        recipe = PRESETS[self.preset].overridden(**_changes_to_recipe(self) | {"objective": None})
+        grid = (
+            replace(
+                recipe,
+                steps=self.grid_steps or max(1, recipe.steps // 4),
+                layers=self.grid_layers or recipe.layers,
+                width=self.grid_width or recipe.width,
+            )
+            if self.grid_steps != 0
+            else None
+        )
+        return Design(
+            recipe=recipe,
+            grid=grid,
+            seeds=self.seeds,
+            epochs=self.epochs,
+            snapshots=self.snapshots,
+            pretrainings=self.pretrainings,
+            sizes=self.size or Design.sizes,
+            objectives=self.objective or Design.objectives,
+            seeks_rates=self.rate is None,
+            longest_rtd=self.longest_rtd,
+        )
+
+
+@commands.command()
+@gathered
+def study(flags: StudyFlags) -> None:
+    """Compare the five objectives at equal compute, and write the paper's tables and figures."""
+    out = flags.out
+    check_output(out / "report.html", REPORT)
+    check_output(out / "results.json", STUDY_RESULTS)
+    require_extra("research", "study")
+    design, settings = flags.design(), open_bench(flags.device).project.settings
+    from pretrain.experiments.study import run_study
+    from pretrain.experiments.tasks import read_task
+    from ui.page.rendering import render_document
+
+    tasks = [read_task(*_files_of(files), flags.examples) for files in flags.task]
+    for task in tasks:
+        labels = ", ".join(task.labels)
+        note(f"{task.name}: {len(task.train):,} to train on, {len(task.test):,} to test; {labels}")
     with stages() as on_stage:
-        findings = study_objectives(bench, text, tasks, design, out, on_stage)
+        findings = run_study(flags.text, tasks, design, out, on_stage, settings.device)
+    write_findings(findings, out / "results.json")
+    write_findings(findings, settings.studies / f"{out.resolve().name}.json")  # for the page
     concluded = conclusion(findings)
     report = render_document("study", study=findings, conclusion=concluded)
     (out / "report.html").write_text(report, encoding="utf-8")
@@ -255,6 +268,12 @@ def study(
         rows.add_row(arm["name"], f"{arm['steps']:,}", _interval(arm["overall"]), *gaps)
     show(rows)
     note(f"The tables and figures are in {out / 'report.html'}, and on the Train tab.")
+
+
+def _changes_to_recipe(flags: PretrainFlags | StudyFlags) -> dict[str, Any]:
+    """A flag sets the recipe's field of the same name. --from has to be located first."""
+    names = {field.name for field in fields(Recipe)} - {"start"}
+    return {name: value for name, value in vars(flags).items() if name in names}
 
 
 def _adapt_and_fine_tune(bench: Workbench, recipe: Recipe, text: list[Path]) -> str:

@@ -12,7 +12,7 @@ from connective.inventories.inventory import Inventory
 from ui.page.phrases import colour_of
 
 if TYPE_CHECKING:
-    from workbench.models.experiments import Results
+    from pretrain.experiments.supervised import Results
 
 GREY = "#8b939e"
 _GRID = "rgba(139, 147, 158, 0.25)"

@@ -8,18 +8,21 @@ from typing import Any
 
 from connective.errors import BusyError, Message, TsunagiError, joined
 from connective.inference.live import LOADING
+from connective.inference.versions.registry import COMPACT, DEFAULT
 from db.jobs import FINE_TUNE, HOPELESS, PRETRAIN, JobStore, options_of
-from pretrain.electra.recipe import PRESETS, Recipe
+from pretrain.electra.recipe import NOT_YET_RUN, OBJECTIVES, PRESETS, Recipe
 from pretrain.electra.record import Figures, stall
-from pretrain.experiments.findings import finished_studies, read_findings
+from pretrain.experiments.findings import conclusion, finished_studies, read_findings
 from pretrain.jobs import launching
 from pretrain.jobs.runs import Runs, locate_start
 from pretrain.retrain.verdict import on_gain, went_live
 from workbench.bench import Workbench
-from workbench.models.recipes import STARTS
 from workbench.models.retraining import Job, is_still_true, recent_jobs
 from workbench.rights import Role, action
 
+__all__ = ["NOT_YET_RUN", "OBJECTIVES", "PRESETS", "conclusion"]  # the page shows them
+
+STARTS = (COMPACT, "fast", DEFAULT)  # what the page offers to go on from
 _HAND_OVER_SECONDS = 30
 
 

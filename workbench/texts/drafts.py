@@ -23,7 +23,7 @@ from connective.formats.documents.word.outline import Span
 from connective.inference.encoders.turns import going_first
 from workbench.bench import Workbench
 from workbench.rights import Role, action
-from workbench.texts.checking import served_judge
+from workbench.texts.checking import answering_judge
 
 _SECONDS = 0.3  # of judging in one step, at the least
 
@@ -68,7 +68,7 @@ def check_draft(bench: Workbench, draft: Draft) -> Checked:
     reading = time.monotonic() - started
     if not check.asked:
         return Checked(check.report(), {}, caveats)
-    judge = served_judge(bench, verdicts := VerdictCache(known=draft.verdicts))
+    judge = answering_judge(bench, verdicts := VerdictCache(known=draft.verdicts))
     # Each step reads the text again, which must stay a small part of the work.
     with going_first() if draft.is_edit else nullcontext():
         check.consult_for(judge, 0 if draft.is_edit else max(_SECONDS, 3 * reading), draft.near)

@@ -17,7 +17,7 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 
 from connective.errors import TsunagiError
-from workbench.models.recipes import OnStage, Stage
+from pretrain.training.stages import OnStage, Stage
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -11,7 +11,7 @@ from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.training_news import current_news, tell
 from workbench.bench import Workbench
 from workbench.models import pretraining, versions
-from workbench.models.recipes import NOT_YET_RUN, OBJECTIVES, PRESETS, STARTS, conclusion
+from workbench.models.pretraining import NOT_YET_RUN, OBJECTIVES, PRESETS, STARTS, conclusion
 from workbench.models.retraining import recent_jobs
 
 
