@@ -251,7 +251,7 @@ def test_a_cached_run_and_one_with_no_model_load_no_torch(tsunagi, tiny, write, 
 def test_a_fix_breaks_no_address_link_or_key(lint, write, name, source):
     write("tsunagi.toml", '[style.preferred]\n"サーバ" = "サーバー"')
     file = write(name, source.replace("⟦⟧", "サーバ"))
-    assert "Fixed: 1." in lint("--fix", name).stderr
+    assert f"Fixed: {source.count('⟦⟧')}." in lint("--fix", name).stderr
     assert file.read_text(encoding="utf-8") == source.replace("⟦⟧", "サーバー")
 
 
