@@ -1,25 +1,24 @@
-"""How often does `check` catch a swapped or deleted connective, and flag what the author wrote?
+"""How often does `check` catch a swapped or edited connective, and flag what the author wrote?
 
-    python -m benchmarks.checking DATA [--model NAME] [--only swaps|prose] [--findings]
+    python -m benchmarks.checking DATA [--model NAME] [--only swaps|edits|prose] [--findings]
 
 It measures a model with the thresholds that it has. `pretrain.building.fit` sets them.
 """
 
 import argparse
-from collections import Counter
+import random
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from connective import Predictor
-from connective.checker.fit.evidence import Evidence, Floats, is_in_doubt, second_look
+from connective import Predictor, check
 from connective.checker.fit.judgement import could_take_one, judge_joints
 from connective.checker.fit.thresholds import thresholds_of
 from connective.formats.documents.reading import Document, read_documents
-from connective.inventories.inventory import Inventory
+from connective.inventories.inventory import NO_CONNECTIVE, Inventory
 from connective.japanese.opening import find_opening
 from connective.japanese.sentences import split_sentences
 from connective.japanese.text import MAX_CHARACTERS, is_japanese
@@ -27,52 +26,48 @@ from connective.pairs.pair import Pair, digest, read_pairs
 from pretrain.building.fit_pairs import is_swap, modern_documents
 from pretrain.building.selection import in_hash_order
 
-_SECOND_LOOKS = {"the paper's 21": 250, "any word": 60}  # a sample of the swaps in doubt
 _EDITED = "blogs", "books", "manuals", "news", "speeches", "tech", "whitepapers", "wikipedia"
 _CHARACTERS_A_SOURCE, _CHARACTERS_A_DOCUMENT, _PASSAGES = 6_000, 1_500, 120
 
 Passage = list[str]  # sentences that follow one another
 
 
+def kinds_at(predictor: Predictor, pair: Pair, word: str) -> set[str]:
+    """The rules that mark `word`, written between the pair's sentences after those before them."""
+    before = "".join(split_sentences(str(pair.extra.get("before") or ""))[-2:]) + pair.first
+    is_bare = word == NO_CONNECTIVE
+    text = before + ("" if is_bare else f"{word}、") + pair.second
+    settings = {"rules": {"unlikely" if is_bare else "missing": "off"}}
+    findings = check(text, "a.txt", settings=settings, predictor=predictor)["findings"]
+    return {finding["kind"] for finding in findings if finding["column"] == len(before) + 1}
+
+
 def measure_swaps(predictor: Predictor, file: Path) -> None:
-    evidence, limits = Evidence(predictor.scorer()), thresholds_of(predictor)
-    inventory = evidence.scorer.inventory
-    # Without the sentence before, as a swap is judged here on its pair alone.
-    pairs = [replace(p, extra={}) for p in read_pairs(file) if p.connective in inventory]
-    judged = list(judge_joints(predictor, pairs))
-    print(f"{file.stem}: {sum(j.is_unlikely for j in judged)} of {len(pairs)} authors' own flagged")
-    rows = np.concatenate([evidence.row_of(j.prediction) for j in judged])
-    lifts = evidence.lifts(rows)
-    lifts[[bool(j.prediction.written) for j in judged]] = np.inf
-    swaps = np.array([[is_swap(str(p.connective), w) for w in inventory.words] for p in pairs])
-    in_paper = np.array([bool(connective.group) for connective in inventory])
-    for (name, looks), drawn in zip(_SECOND_LOOKS.items(), (swaps & in_paper, swaps), strict=True):
-        shares = drawn / drawn.sum(1, keepdims=True) / len(pairs)
-        caught, error = _caught(predictor, pairs, lifts, shares, looks)
-        print(f"  swaps for {name}: {caught:.1%} caught (sampling error {error:.1%})", flush=True)
-    wants = evidence.wants(rows, [j.prediction.no_connective for j in judged])
-    is_open = [could_take_one(pair.second, inventory) for pair in pairs]
-    print(f"  deletions: {np.mean((wants > limits.missing_above) & is_open):.1%} found")
+    """Each pair as written, and with one of the paper's 21 of another relation and group."""
+    inventory, chance = predictor.scorer().inventory, random.Random(0)
+    pairs = [pair for pair in read_pairs(file) if pair.connective in inventory]
+    found: dict[str, list[set[str]]] = {"the authors' own": [], "swaps": []}
+    for pair in pairs:
+        own = str(pair.connective)
+        swap = chance.choice([c.word for c in inventory if c.group and is_swap(own, c.word)])
+        found["the authors' own"].append(kinds_at(predictor, pair, own))
+        found["swaps"].append(kinds_at(predictor, pair, swap))
+    for name, kinds in found.items():
+        _print_shares(f"{file.stem}, {name}", kinds)
 
 
-def _caught(
-    predictor: Predictor, pairs: Sequence[Pair], lifts: Floats, shares: Floats, looks: int
-) -> tuple[float, float]:
-    """Exact for the swaps that one pass settles. The rest cost a pass each, and are sampled."""
-    threshold, words = thresholds_of(predictor).unlikely_below, predictor.scorer().inventory.words
-    in_doubt = np.vectorize(is_in_doubt)(lifts, threshold) & bool(predictor.version.fit)
-    at_first, doubtful = shares[lifts < threshold].sum(), shares * in_doubt
-    if not (mass := doubtful.sum()):
-        return at_first, 0.0
-    cells = np.random.default_rng(0).choice(lifts.size, looks, p=doubtful.ravel() / mass)
-    # Counting only what the second look changes leaves less to chance.
-    changes = []
-    for row, column in zip(*np.unravel_index(cells, lifts.shape), strict=True):
-        lift, swapped = lifts[row, column], replace(pairs[row], connective=words[column])
-        changes.append(
-            int(lift * second_look(predictor, swapped) < threshold) - int(lift < threshold)
-        )
-    return at_first + mass * np.mean(changes), mass * np.std(changes) / looks**0.5
+def measure_edits(predictor: Predictor, file: Path) -> None:
+    """Connectives that editors really changed, as they stood before the edit."""
+    found: dict[str, list[set[str]]] = defaultdict(list)
+    for pair in read_pairs(file):
+        found[pair.extra["edit"]].append(kinds_at(predictor, pair, pair.extra["written"]))
+    for edit, kinds in found.items():
+        _print_shares(f"edits of the kind {edit}", kinds)
+
+
+def _print_shares(name: str, kinds: Sequence[set[str]]) -> None:
+    flagged, by_rule = sum(map(bool, kinds)), Counter(kind for each in kinds for kind in each)
+    print(f"{name}: {flagged} of {len(kinds)} flagged ({flagged / len(kinds):.1%})", dict(by_rule))
 
 
 def measure_prose(predictor: Predictor, name: str, passages: list[Passage], show: bool) -> None:
@@ -141,15 +136,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="default")
-    parser.add_argument("--only", choices=["swaps", "prose"])
+    parser.add_argument("--only", choices=["swaps", "edits", "prose"])
     parser.add_argument("--findings", action="store_true", help="print those in the prose")
     options = parser.parse_args()
     predictor, data = Predictor.load(options.model), options.data
     print(thresholds_of(predictor))
-    if options.only != "prose":
-        for name in "dev-wide", "dev-modern":
-            measure_swaps(predictor, data / f"pairs/{name}.jsonl")
-    if options.only != "swaps":
+    if options.only in (None, "swaps"):
+        measure_swaps(predictor, data / "pairs/dev-wide.jsonl")
+    if options.only in (None, "edits"):
+        measure_edits(predictor, data / "pairs/edits.jsonl")
+    if options.only in (None, "prose"):
         wide = in_hash_order(read_pairs(data / "pairs/dev-wide.jsonl"))[:_PASSAGES]
         prose = {
             "held-out documents": _held_out(data),

@@ -23,7 +23,8 @@ def find(prose: Prose) -> Iterator[Finding]:
                     f"{last.word} also opens the sentence before.",
                     f"直前の文も「{last.word}」で始まっています。",
                 )
-                finding = prose.at_opening(joint, why, prose.synonyms(joint))
+                is_needless = joint.sentence.opens_paragraph and joint.connective.relation == "添加"
+                finding = prose.at_opening(joint, why, prose.synonyms(joint), is_needless)
                 yield replace(finding, easy=f"前の文でも「{last.word}」を使っています。")
 
 
