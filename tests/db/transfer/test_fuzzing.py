@@ -1,4 +1,8 @@
-"""Sound files, damaged at random from a seed. A reader gives rows or names a cause."""
+"""Sound files, damaged at random from a seed. A reader gives rows or names a cause.
+
+Each test also wants the sound file read, and some of the damaged ones, since a reader that refused
+everything would never crash.
+"""
 
 import gzip
 import json
@@ -6,6 +10,8 @@ import os
 import random
 import re
 from contextlib import suppress
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -34,6 +40,7 @@ SAMPLES = {file.name: file.read_text(encoding="utf-8") for file in sorted(CASES.
     "a.md": f"---\na: 1\n---\n# 題\n\n- **{TEXT}**\n\n> `a`[{TEXT}](b)<rt>c</rt>\n",
     "texts.jsonl": to_json({"id": 1, "text": TEXT}),
 }
+REFUSED = "label-studio-labels-control.json", "other-columns.jsonl"  # even when they are sound
 PIECES = [
     *"\"'\\,\t\r\n\0[]{}<>&=:#*`-《》［］「」。、\ufeff",
     "\\ud800",
@@ -101,57 +108,69 @@ def retyped(value, rng):
 
 
 def read_for_import(file, content):
-    """Whatever is accepted must be fit to store and to export."""
+    """How many pairs are accepted. Each must be fit to store and to export."""
     file.write_bytes(content)
+    accepted = 0
     with suppress(TsunagiError):
         for item in Source(file, shipped_inventory()):
             if not isinstance(item, TsunagiError):
                 pair = item.pair if isinstance(item, Label) else item
                 json.dumps(pair.as_row(), ensure_ascii=False, allow_nan=False).encode()
+                accepted += 1
+    return accepted
 
 
-def read_for_checking(name, content):
+def read_for_checking(file, content):
+    """How many joints are found."""
     with suppress(TsunagiError):
-        draft = Manuscript.from_bytes(content, name)
-        list(joints_of(draft, shipped_inventory()))
+        draft = Manuscript.from_bytes(content, file.name)
         draft.with_edits([])
+        return len(list(joints_of(draft, shipped_inventory())))
+    return 0
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_damaged_text(tmp_path, name):
-    rng = random.Random(name)
-    for _ in range(ROUNDS):
-        content = damaged_text(SAMPLES[name], rng)
-        read_for_import(tmp_path / name, content)
-        if name in ("a.txt", "a.md"):
-            read_for_checking(name, content)
+def assert_survives(read, file, sound, damage, rounds=ROUNDS):
+    """`damage(rng)` gives one damaged copy of the sound content."""
+    is_readable, rng = file.name not in REFUSED, random.Random(file.name)
+    assert bool(read(file, sound)) == is_readable
+    still_read = sum(read(file, damage(rng)) > 0 for _ in range(rounds))
+    assert still_read or not is_readable
+
+
+@pytest.mark.parametrize(
+    ("read", "name"),
+    [*product([read_for_import], SAMPLES), *product([read_for_checking], ["a.txt", "a.md"])],
+)
+def test_damaged_text(tmp_path, read, name):
+    text = SAMPLES[name]
+    assert_survives(read, tmp_path / name, text.encode(), partial(damaged_text, text))
 
 
 def test_damaged_compression(tmp_path):
-    rng = random.Random(0)
-    for _ in range(ROUNDS):
-        read_for_import(tmp_path / "a.csv.gz", flipped(gzip.compress(CSV.encode(), mtime=0), rng))
+    sound = gzip.compress(CSV.encode(), mtime=0)
+    assert_survives(read_for_import, tmp_path / "a.csv.gz", sound, partial(flipped, sound))
 
 
 @pytest.mark.parametrize("name", [name for name in SAMPLES if ".json" in name])
 def test_values_of_the_wrong_type(tmp_path, name):
-    rng, text = random.Random(name), SAMPLES[name]
+    text = SAMPLES[name]
     row, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
-    for _ in range(ROUNDS):
-        read_for_import(tmp_path / name, json.dumps(retyped(row, rng)).encode())
+
+    def damage(rng):
+        return json.dumps(retyped(row, rng)).encode()
+
+    assert_survives(read_for_import, tmp_path / name, json.dumps(row).encode(), damage)
 
 
 def test_damaged_workbooks(tmp_path):
-    rng = random.Random(0)
     row = '<row r="2"><c r="A2" t="s"><v>0</v></c><c r="B2" s="0"><v>1.5</v></c></row>'
     parts = with_strings(with_rows(row), "<si><t>雨_x3060_</t></si>")
     parts = {name: parts[name] for name in parts if not re.search("theme|docProps", name)}
-    for _ in range(2 * ROUNDS):
-        read_for_import(tmp_path / "a.xlsx", damaged_archive(parts, rng))
+    damage = partial(damaged_archive, parts)
+    assert_survives(read_for_import, tmp_path / "a.xlsx", packed(parts), damage, 2 * ROUNDS)
 
 
-def test_damaged_word_documents():
-    rng = random.Random(0)
+def test_damaged_word_documents(tmp_path):
     parts = with_paragraphs('<w:p><w:pPr><w:pStyle w:val="H"/></w:pPr></w:p>', TEXT)
-    for _ in range(ROUNDS):
-        read_for_checking("a.docx", damaged_archive(parts, rng))
+    damage = partial(damaged_archive, parts)
+    assert_survives(read_for_checking, tmp_path / "a.docx", packed(parts), damage)
