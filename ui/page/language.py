@@ -10,7 +10,11 @@ from connective.errors import Message
 Block = TypeVar("Block")
 
 _KEY = '"tsunagi-language"'
-_PREFERRED = f'() => localStorage.getItem({_KEY}) ?? (/^ja/.test(navigator.language) ? "ja" : "en")'
+# A switch that is set before it is drawn reports no change, and the page would stay in Japanese.
+_PREFERRED = f"""async () => {{
+  while (!document.querySelector("#language input")) await new Promise((go) => setTimeout(go, 20));
+  return localStorage.getItem({_KEY}) ?? (/^ja/.test(navigator.language) ? "ja" : "en");
+}}"""
 
 
 class Language:
