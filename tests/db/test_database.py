@@ -44,12 +44,13 @@ def test_an_emptied_database_is_refused_until_it_is_restored(store, settings, ts
     saved = store.save(LABEL)
     back_up(store.database, tmp_path / "a.db")
     store.database.close()
-    (tmp_path / "a.jsonl").write_text("the last good export")
+    tsunagi("export", tmp_path / "a.jsonl")
+    last_good_export = (tmp_path / "a.jsonl").read_bytes()
     for content in b"", b"S":
         settings.database_file.write_bytes(content)
         assert "tsunagi restore" in tsunagi("export", tmp_path / "a.jsonl").stderr
         assert settings.database_file.read_bytes() == content
-    assert (tmp_path / "a.jsonl").read_text() == "the last good export"
+    assert (tmp_path / "a.jsonl").read_bytes() == last_good_export
     restore(settings, tmp_path / "a.db")
     assert list(store.current()) == [saved]
 
