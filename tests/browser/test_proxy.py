@@ -30,7 +30,7 @@ def proxy(tmp_path, wait_until):
     started = []
 
     def start(upstream):
-        docs, port = (ROOT / "docs/deploying.md").read_text(encoding="utf-8"), free_port()
+        docs, port = (ROOT / "docs/guides/deploying.md").read_text(encoding="utf-8"), free_port()
         location = re.search(r"```nginx\n(.*?)```", docs, re.DOTALL)[1]
         folders = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         (tmp_path / "nginx.conf").write_text(
