@@ -16,13 +16,14 @@ from torch import Tensor
 
 from connective import Predictor
 from connective.inference.scorer import Scorer
+from connective.inventories.asking import USUAL
 from connective.inventories.inventory import shipped_inventory
 from connective.pairs.pair import Pair, read_pairs
 from db.labels.label import Label
 from pretrain.building.selection import in_hash_order
 from pretrain.building.vector_cache import cached_vectors
 from pretrain.retrain.encoded_labels import EncodedLabels, scope_of
-from pretrain.retrain.fitting import learn
+from pretrain.retrain.gate import learner_for
 from pretrain.training.targets import targets_of
 from workbench.queue_scorer import SCORED_FOR_EACH_LABEL, TO_CHOOSE_FROM, informativeness
 
@@ -56,7 +57,7 @@ def simulate(
     chosen, scorer, figures = list[int](), root, []
     scope, columns = scope_of(pool.targets, root), root.head.indices(PAPER.words)
     for size in _SIZES:
-        probabilities = scorer.probabilities(pool.vectors, PAPER, "tempered").float()
+        probabilities = scorer.probabilities(pool.vectors, PAPER, USUAL.prior).float()
         priority = torch.full((len(pool),), -torch.inf)
         while len(chosen) < size:
             if is_random:
@@ -74,7 +75,7 @@ def simulate(
             )
             priority[chosen] = -1
             chosen.append(int(priority.argmax()))
-        scorer = learn(root, pool[torch.tensor(chosen)], scope)
+        scorer = learner_for(root).fit(root, pool[torch.tensor(chosen)], scope)
         figures.append(measure(scorer, test))
     return torch.tensor(figures)
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.checking DATA [--model NAME] [--only swaps|edits|prose] [--findings]
 
-It measures a model with the thresholds that it has. `pretrain.building.fit` sets them.
+It measures a model with the thresholds that it has. `tsunagi build` sets them.
 """
 
 import argparse
@@ -119,7 +119,8 @@ def _passages(document: Document, characters: float = np.inf) -> Iterator[Passag
 def _held_out(data: Path) -> list[Passage]:
     """The openings of `test` documents, about as much from each edited source."""
     passages, left = [], Counter(dict.fromkeys(_EDITED, _CHARACTERS_A_SOURCE))
-    for document in sorted(modern_documents(data, "test"), key=lambda d: digest(d.name)):
+    documents = modern_documents([data / "corpus"], ["aozora"], "test")
+    for document in sorted(documents, key=lambda d: digest(d.name)):
         if left[document.source] > 0:
             for passage in _passages(document, _CHARACTERS_A_DOCUMENT):
                 passages.append(passage)

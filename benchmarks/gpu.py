@@ -37,11 +37,9 @@ def steps(data: Path, out: Path, toy: bool) -> dict[str, list[Command]]:
     ]
 
     def finish(model: Path) -> list[Command]:
-        """Evaluate it, and then give it what Check needs."""
         paper = "--inventory", "paper", "--prior", "balanced"
         runs = [(pairs / "dev-modern.jsonl", *paper), (pairs / "dev-wide.jsonl",)]
         commands: list[Command] = [[*tsunagi, "evaluate", *run, "--model", model] for run in runs]
-        commands.append(["-m", "pretrain.building.fit", model, data, "--work", out / "work"])
         return commands[:1] if toy else commands
 
     return {

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from connective import Predictor
+from connective.inference.versions.notes import Retrained
 from connective.inference.versions.registry import Registry
 from connective.inventories.inventory import Connective
 from connective.inventories.inventory_file import InventoryFile
@@ -104,7 +105,7 @@ def test_damaged_connectives_block_no_backup_and_a_restore_mends_them(settings, 
 def test_a_purge_reaches_the_vectors_and_the_versions(live, store, settings, tsunagi):
     def retrained():
         version, _, _ = retrain(live.predictor(), training_events(store))
-        version.notes["root"] = "tiny"
+        version = version.noting(root="tiny")
         version.save(folder := Registry(settings).next_folder())
         Registry(settings).activate(folder.name)
 
@@ -127,14 +128,14 @@ def test_a_purge_reaches_the_vectors_and_the_versions(live, store, settings, tsu
     for model in live.predictor(), Predictor.load("v1"):
         assert model.predict(PAIR.first, PAIR.second).top != "実は"
     retrained()
-    assert "holds_purged" not in Registry(settings).notes("v3")
+    assert not Registry(settings).notes("v3").holds_purged
 
 
 def test_a_head_with_no_record_of_its_pairs_is_not_carried_past_a_purge(predictor, store):
     """As a version of format 1 is, once a purge has named it."""
     root = predictor.scorer().head
     trained = replace(root, bias=root.bias + 1)
-    old = replace(predictor.version, head=trained, root=root, notes={"holds_purged": True})
+    old = replace(predictor.version, head=trained, root=root, notes=Retrained(holds_purged=True))
     store.save(Label(PAIR, "実は"))
     version, _, _ = retrain(predictor.with_version("old", old), training_events(store))
     assert version.head.bias.equal(root.bias)

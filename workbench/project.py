@@ -38,7 +38,7 @@ class Project:
         settings.check_project()
         self.settings, self.lock = settings, threading.RLock()
         self.registry, self.inventory_file = Registry(settings), InventoryFile(settings)
-        self.served: LiveModel | None = None  # a server sets it
+        self.live_model: LiveModel | None = None  # a server sets it
 
     @property
     @opened_once
@@ -64,13 +64,13 @@ class Project:
 
     @property
     def model(self) -> "LiveModel":
-        assert self.served, "only a server keeps a model loaded"
-        return self.served
+        assert self.live_model, "only a server keeps a model loaded"
+        return self.live_model
 
     @property
     def live(self) -> str:
         """The version that a new one would replace: a server's --model, or the registry's."""
-        return self.served.live if self.served else self.registry.live()
+        return self.live_model.live if self.live_model else self.registry.live()
 
     @property
     @opened_once
@@ -80,7 +80,7 @@ class Project:
 
         self.store  # noqa: B018 (opened now, so that the two share it)
         view = copy(self)
-        view.served = cast("LiveModel", WithoutRecall(self.model))
+        view.live_model = cast("LiveModel", WithoutRecall(self.model))
         return view
 
     @property

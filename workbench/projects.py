@@ -46,7 +46,7 @@ def list_projects(bench: Workbench) -> list[ProjectSummary]:
         inventory = project.inventory_file.current()
         with closing(project.database) as database:
             size, pairs = (
-                len(inventory) if inventory.is_label_set else None,
+                None if inventory.is_in_text else len(inventory),
                 sum(project.store.counts().values()),
             )
             summaries.append(

@@ -55,7 +55,7 @@ class Service:
         self._started_on = settings
         if override:
             Registry(settings).folder_of(override)  # a version that doesn't exist is refused now
-        self._default.served = self._model_of(self._default)
+        self._default.live_model = self._model_of(self._default)
         self._others: dict[str, tuple[str, Project]] = {}  # by name, each with its mark
 
     def load_model(self) -> None:
@@ -131,8 +131,8 @@ class Service:
     def _serve(self, project: Project) -> None:
         """A project's model loads when its first member comes."""
         with project.lock:
-            if project.served is None:
-                project.served = self._model_of(project)
+            if project.live_model is None:
+                project.live_model = self._model_of(project)
                 threading.Thread(target=project.model.start, daemon=True).start()
 
     def _model_of(self, project: Project) -> LiveModel:

@@ -50,7 +50,7 @@ class Check:
     def __init__(
         self, manuscript: Manuscript, configuration: Configuration, inventory: Inventory
     ) -> None:
-        self._has_no_model = inventory.is_label_set  # its model chooses labels, not connectives
+        self._has_no_model = not inventory.is_in_text  # its model chooses labels, not connectives
         if self._has_no_model:
             configuration, inventory = configuration.without_model(), shipped_inventory()
         self.manuscript, self._levels = manuscript, configuration.levels

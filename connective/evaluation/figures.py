@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from connective.errors import Message
 from connective.formats.tables.rows import Row
 from connective.inference.versions.manifest import Unrecorded
-from connective.inventories.inventory import Inventory, Prior
+from connective.inventories.asking import Prior
+from connective.inventories.inventory import Inventory
 from connective.pairs.pair import Pair, with_label_key
 
 FIGURE_NAMES = {
@@ -47,7 +48,7 @@ def _on_unrecorded(model: str, unrecorded: Unrecorded) -> Message:
     )
 
 
-class Tally(NamedTuple):
+class TableRow(NamedTuple):
     """A row of the paper's table 2 (a connective) or table 3 (a group)."""
 
     name: str
@@ -179,10 +180,10 @@ class Evaluation:
     def majority_group_accuracy(self) -> float:
         return float(np.bincount(self._group[self.truth]).max() / len(self.pairs))
 
-    def by_connective(self) -> list[Tally]:
+    def by_connective(self) -> list[TableRow]:
         return _tallies(self.inventory.words, self.truth, self.answer)
 
-    def by_group(self) -> list[Tally]:
+    def by_group(self) -> list[TableRow]:
         return _tallies(self.inventory.groups, self._group[self.truth], self._group[self.answer])
 
     def by_source(self) -> dict[str, Row]:
@@ -241,10 +242,10 @@ class Evaluation:
         }
 
 
-def _tallies(names: list[str], truth: NDArray[np.intp], answer: NDArray[np.intp]) -> list[Tally]:
+def _tallies(names: list[str], truth: NDArray[np.intp], answer: NDArray[np.intp]) -> list[TableRow]:
     tallies = []
     for index, name in enumerate(names):
         if answers := Counter(names[given] for given in answer[truth == index]):
             pairs, hits = answers.total(), answers.pop(name, 0)
-            tallies.append(Tally(name, pairs, hits, answers.most_common(3)))
+            tallies.append(TableRow(name, pairs, hits, answers.most_common(3)))
     return tallies

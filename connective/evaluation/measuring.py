@@ -10,8 +10,9 @@ import numpy as np
 
 from connective.errors import TsunagiError
 from connective.evaluation.figures import Evaluation
-from connective.inventories.candidates import Candidates, inventory_of, parse_candidates
-from connective.inventories.inventory import Inventory, InventoryName, Prior
+from connective.inventories.asking import USUAL, Asking
+from connective.inventories.candidates import inventory_of
+from connective.inventories.inventory import Inventory, InventoryName
 from connective.japanese.opening import bare
 from connective.pairs.pair import Pair, listed_words
 
@@ -23,10 +24,8 @@ if TYPE_CHECKING:
 def evaluate(
     predictor: "Predictor",
     pairs: Iterable[Pair],
-    inventory: InventoryName = "extended",
-    prior: Prior = "tempered",
+    asking: Asking = USUAL,
     on_progress: "OnProgress | None" = None,
-    candidates: Candidates = None,
     trained_on_keys: Collection[str] = (),
     beside: Sequence["Predictor"] = (),
 ) -> Evaluation:
@@ -43,10 +42,11 @@ def evaluate(
     def is_trained_on(key: str) -> bool:
         return key in trained_on_keys or any(version.training.has(key) for version in versions)
 
-    known, for_all = predictor.scorer().inventory, parse_candidates(candidates)
-    if known.is_label_set:
-        pairs, for_all = (_with_known_label(pair, known) for pair in pairs), ()
-    usual = known.select(inventory)
+    known = predictor.scorer().inventory
+    if not known.is_in_text:
+        pairs = (_with_known_label(pair, known) for pair in pairs)
+        asking = replace(asking, candidates=())
+    usual, for_all = known.select(asking.inventory), asking.candidates
     kept: list[Pair] = []
     positions = []
     skipped: Counter[str] = Counter()
@@ -64,20 +64,19 @@ def evaluate(
         else:
             skipped[str(pair.connective)] += 1
     if not kept:
-        raise _nothing_to_measure(inventory, trained_on)
+        raise _nothing_to_measure(asking.inventory, trained_on)
     if on_progress:
         on_progress(skipped.total() + trained_on)
     all_ask = [bool(pair.candidates or for_all) for pair in kept]
     every = inventory_of(list(words), known) if any(all_ask) else usual
     probabilities = np.empty((len(kept), len(every)))
-    predictions = predictor.predict_many(kept, inventory, prior, on_progress, for_all)
+    predictions = predictor.ask(kept, asking, on_progress)
     for row, prediction in enumerate(predictions):
         probabilities[row] = [prediction.probabilities.get(word, 0.0) for word in every.words]
         kept[row] = replace(kept[row], second=prediction.pair.second)
-    prior = "balanced" if all(all_ask) else prior
     return Evaluation(
         predictor.name,
-        prior,
+        (asking.about(every.words) if all(all_ask) else asking).prior,
         every,
         kept,
         probabilities,

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from connective.data import DATA
 from connective.inference.result import Prediction
-from connective.inventories.inventory import InventoryName, Prior, shipped_inventory
+from connective.inventories.asking import Asking
+from connective.inventories.inventory import shipped_inventory
 from connective.japanese.words import Word, tag
 from connective.pairs.pair import Pair, read_pairs
 
@@ -39,9 +40,7 @@ class Explanation(NamedTuple):
         return [span.text.strip("、。 ") for span in spans if span.weight >= least][:_CUES]
 
 
-def explain(
-    predictor: "Predictor", shown: Prediction, inventory: InventoryName, prior: Prior
-) -> Explanation:
+def explain(predictor: "Predictor", shown: Prediction, asking: Asking) -> Explanation:
     """For the word that `shown` puts forward, by the head alone."""
     pair, word = shown.pair, shown.lead
     first = [pair.first[:-_READ_CHARACTERS], *_spans(pair.first[-_READ_CHARACTERS:])]
@@ -52,10 +51,10 @@ def explain(
         *(Pair(_without(first, i), pair.second) for i in range(len(first))),
         *(Pair(pair.first, _without(second, i)) for i in range(len(second))),
     ]
-    scorer, offered = predictor.choice(inventory, pair.candidates)
-    prior = "balanced" if pair.candidates else prior
+    asking = asking.about(pair.candidates)
+    scorer, offered = predictor.choice(asking)
     vectors = predictor.vectors.of(variants)
-    answers = scorer.probabilities(vectors, offered, prior, [pair] * len(variants))
+    answers = scorer.probabilities(vectors, offered, asking.prior, [pair] * len(variants))
     group = shown.inventory.group_of(word)
     # Half for the word and half for its group, as near-synonyms trade places on a whim.
     counts = [(c.word == word) + (offered.group_of(c.word) == group) for c in offered]

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -22,14 +23,19 @@ _RECENT = 512
 _KEPT_TOGETHER = 256  # the most that a cancelled job loses
 
 
+class Reading(NamedTuple):
+    vectors: Tensor  # [pairs, features]
+    were_cut: list[bool]
+
+
 class PairVectors:
     def __init__(self, encoder: Encoder, settings: Settings) -> None:
         self._encoder, self._folder = encoder, settings.vectors / encoder.identity
-        self._settings = settings
+        self.settings = settings
         self._shared, self._lock = SharedBatches(encoder), threading.Lock()
         self._recent: dict[ModelInput, Tensor] = {}  # the last to be used comes last
 
-    def of_inputs(self, inputs: Sequence[ModelInput], on_progress: OnProgress | None) -> Tensor:
+    def _of_inputs(self, inputs: Sequence[ModelInput], on_progress: OnProgress | None) -> Tensor:
         """Single inputs that are asked for at the same time are encoded together."""
         if len(inputs) != 1:
             return self._encoder.vectors(inputs, on_progress)
@@ -43,14 +49,20 @@ class PairVectors:
             on_progress(1)
         return vectors
 
-    def of(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
+    def lay_out(self, pair: Pair) -> ModelInput:
+        return self._encoder.layout.lay_out(pair.first, pair.second)
+
+    def read(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Reading:
         """For pairs taken as they stand. Nothing is written."""
-        inputs = [self._encoder.layout.lay_out(pair.first, pair.second) for pair in pairs]
-        return self.of_inputs(inputs, on_progress)
+        inputs = [self.lay_out(pair) for pair in pairs]
+        return Reading(self._of_inputs(inputs, on_progress), [item.was_cut for item in inputs])
+
+    def of(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
+        return self.read(pairs, on_progress).vectors
 
     def keep_if_recent(self, pair: Pair) -> None:
         """Only if it needn't be encoded, which would keep whoever is saving a label waiting."""
-        if self._encoder.layout.lay_out(pair.first, pair.second) in self._recent:
+        if self.lay_out(pair) in self._recent:
             self.kept([pair])
 
     def kept(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
@@ -72,7 +84,7 @@ class PairVectors:
     def _make_folder(self) -> None:
         """Never a project's own, or a late write would bring back one that has been removed."""
         with suppress(OSError):
-            self._settings.vectors.mkdir(parents=self._settings.is_default_project, exist_ok=True)
+            self.settings.vectors.mkdir(parents=self.settings.is_default_project, exist_ok=True)
             self._folder.mkdir(exist_ok=True)
 
 

@@ -7,8 +7,7 @@ from itertools import islice
 from typing import Literal
 
 from connective.formats.tables.rows import Row
-from connective.inventories.inventory import Inventory
-from connective.japanese.text import fold
+from connective.inventories.inventory import WHOLE, Inventory
 from connective.pairs.pair import Pair, with_label_key
 
 Certainty = Literal["word", "group", "unsure"]
@@ -56,7 +55,7 @@ class Prediction:
     @property
     def shown_bars(self) -> dict[str, float]:
         """The likeliest of a whole inventory; all of the paper's words, or of a few candidates."""
-        most = _EXTENDED_BARS if self.inventory.name == "extended" else None
+        most = _EXTENDED_BARS if self.inventory.name == WHOLE else None
         return dict(islice(self.bars.items(), most))
 
     def bar_of(self, word: str | None) -> str | None:
@@ -85,12 +84,6 @@ class Prediction:
         return chance if is_asked and chance is not None and not low <= chance <= high else None
 
     @property
-    def first_with_stop(self) -> str:
-        """The first sentence as typed, closed so that a connective can follow it."""
-        first = self.pair.first.strip()
-        return first if fold(first).endswith(tuple("。!?」』")) else first.rstrip("、，,") + "。"
-
-    @property
     def lead(self) -> str:
         """The word to put forward: the top bar or, when only a group is clear, that group's."""
         group = next(iter(self.groups))
@@ -100,8 +93,7 @@ class Prediction:
 
     @property
     def joined(self) -> str:
-        joint = f"〔{self.lead}〕" if self.inventory.is_label_set else f"{self.lead}、"
-        return f"{self.first_with_stop}{joint}{self.pair.second.strip()}"
+        return self.inventory.joined(self.pair.first, self.lead, self.pair.second)
 
     @classmethod
     def from_row(cls, row: Row, inventory: Inventory) -> "Prediction":

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from connective.errors import TsunagiError
 from connective.inference.head import Head
-from connective.inventories.inventory import NO_CONNECTIVE, Inventory, Prior
+from connective.inventories.asking import Prior
+from connective.inventories.inventory import NO_CONNECTIVE, Inventory
 from connective.inventories.usage import ruled_out_by
 from connective.japanese.register import registers_against
 from connective.pairs.pair import Pair
@@ -72,7 +73,9 @@ class Scorer:
         return log_prior + registers + _grammar_offsets(pairs, candidates.words)
 
     def no_connective(self, vectors: Tensor) -> list[float | None]:
-        if self.inventory.is_label_set or NO_CONNECTIVE not in self.head.words:
+        if not (
+            NO_CONNECTIVE in self.inventory.special_labels and NO_CONNECTIVE in self.head.words
+        ):
             return [None] * len(vectors)
         natural = (self.scores(vectors) + self.head.frequency.log()).softmax(1)
         return list(natural[:, self.head.words.index(NO_CONNECTIVE)].tolist())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 from connective.data import read_data
 from connective.errors import Message, TsunagiError
@@ -12,11 +12,13 @@ from connective.formats.tables.rows import Columns, Row
 from connective.japanese.text import check_storable, fold, is_japanese
 
 InventoryName = Literal["paper", "extended"]
-Prior = Literal["tempered", "balanced", "natural"]
+WHOLE: InventoryName = "extended"
 
 NO_CONNECTIVE = "なし"
 SOMETHING_ELSE = "その他"
 MAX_WORD_CHARACTERS = 30
+BETWEEN_ITEMS = re.compile(r"""[、,，;；|]|(?<=['"])\s+(?=['"])""")  # numpy writes no commas
+_LISTED_WORD = re.compile(r"""[^\s、,，;；|\[\]'"]+""")
 
 # The paper's eight groups, then the textbook relations.
 GROUPS_IN_ENGLISH = {
@@ -62,16 +64,28 @@ class Connective:
 
 
 class Inventory:
-    """Candidates in a fixed order, each in one group."""
+    """Candidates in a fixed order, each in one group: here, connectives.
 
-    is_label_set = False  # see label_sets.py
+    Its class says what a project predicts. A subclass, such as `LabelSet`, overrides how labels
+    are read and shown, and has a scheme in `inference/schemes` for all that needs a model.
+    """
+
+    # Whether writers put the labels in their text. Such labels can be mined, checked, offered as
+    # candidates and added to.
+    is_in_text = True
     label_key = "connective"  # what users' rows call the label
+    label_noun = "connective"  # and what prose calls it
+    label_columns: ClassVar[Columns] = {
+        "connective": ("label", "labels", "接続詞", "ラベル"),
+        "candidates": ("候補", "選択肢"),
+    }
+    after_label = "、"  # on the page, before the second sentence
     special_labels: tuple[str, ...] = (NO_CONNECTIVE, SOMETHING_ELSE)  # allowed beside its words
 
     def __init__(
         self,
         connectives: Iterable[Connective],
-        name: InventoryName | Literal["candidates", "labels"] = "extended",
+        name: InventoryName | Literal["candidates", "labels"] = WHOLE,
         own: Iterable[Connective] = (),
     ) -> None:
         self.name, self.own = name, list(own)  # `own`: those of them that the user defined
@@ -110,12 +124,28 @@ class Inventory:
         return tuple(sorted(self.words, key=len, reverse=True))
 
     def select(self, name: InventoryName) -> "Inventory":
-        if name == "extended":
+        if name == WHOLE:
             return self
         if name != "paper":
             raise TsunagiError(f"The inventory is 'paper' or 'extended', not {name!r}.")
         # The paper counts 例えば and たとえば as two connectives.
         return Inventory((replace(c, spelling_of="") for c in self if c.group), "paper")
+
+    def keys_for(self, bars: Iterable[str]) -> dict[str, str]:
+        """The key that chooses each bar on the page."""
+        return dict(zip(bars, "1234567890", strict=False))
+
+    def before_label(self, first: str, label: str) -> str:
+        """The first sentence as typed, closed so that `label` can follow it."""
+        first = first.strip()
+        return first if fold(first).endswith(tuple("。!?」』")) else first.rstrip("、，,") + "。"
+
+    def joined(self, first: str, label: str, second: str) -> str:
+        return f"{self.before_label(first, label)}{label}、{second.strip()}"
+
+    def labels_in(self, cell: str) -> list[str]:
+        """Those that a cell lists: だが、でも, or ['だが', 'でも'] as pandas writes a list."""
+        return _LISTED_WORD.findall(cell)
 
     def means_something_else(self, label: str) -> bool:
         """Whether it is the その他 that names no answer. In a label set, that is like any label."""

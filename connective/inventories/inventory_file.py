@@ -31,12 +31,12 @@ class InventoryFile:
         self._last: tuple[bytes | None, Inventory] = None, shipped_inventory()
 
     @property
-    def _is_label_set(self) -> bool:
+    def _holds_labels(self) -> bool:
         return not self._settings.is_default_project and self._settings.label_set.exists()
 
     @property
     def _path(self) -> Path:
-        return self._settings.label_set if self._is_label_set else self._settings.own_connectives
+        return self._settings.label_set if self._holds_labels else self._settings.own_connectives
 
     def current(self) -> Inventory:
         """The very same object for as long as the file is unchanged."""
@@ -78,7 +78,7 @@ class InventoryFile:
 
     def rename_label(self, old: str, new: str) -> LabelSet:
         """In the file alone. `db.labels.renaming` takes the votes along."""
-        if not self._is_label_set:
+        if not self._holds_labels:
             raise TsunagiError(
                 "Only a project's own labels can be renamed.",
                 "名前を変更できるのは、プロジェクト独自のラベルだけです。",
@@ -89,7 +89,7 @@ class InventoryFile:
 
     def _parse(self) -> Inventory:
         """A user's definition stands even if the word has been shipped since. The 21 don't."""
-        if self._is_label_set:
+        if self._holds_labels:
             return read_label_set(self._path)
         paper = shipped_inventory().select("paper")
         own = Inventory(c for c in read_connectives(self._path) if c.word not in paper)
@@ -97,7 +97,7 @@ class InventoryFile:
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, Connective]]:
-        if self._is_label_set:
+        if self._holds_labels:
             raise TsunagiError(
                 f"This project has labels of its own. To change them, edit {self._path}.",
                 f"独自のラベルを変更するには {self._path} を編集してください。",

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
@@ -12,7 +12,7 @@ from connective.data import DATA
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Columns, Row, read_rows, write_csv
 from connective.inventories.candidates import parse_candidates
-from connective.inventories.inventory import Connective, Inventory, InventoryName
+from connective.inventories.inventory import BETWEEN_ITEMS, Connective, Inventory, InventoryName
 from connective.japanese.text import fold
 
 MAX_LABELS = 100
@@ -44,7 +44,15 @@ class LabelClass(Connective):
 
 
 class LabelSet(Inventory):
-    is_label_set, label_key, special_labels = True, "label", ()
+    is_in_text = False
+    label_key, label_noun = "label", "relation"
+    # A column of connectives is only carried along.
+    label_columns: ClassVar[Columns] = {
+        "connective": ("label", "labels", "ラベル"),
+        "imported_connective": ("connective",),
+    }
+    after_label = " "
+    special_labels = ()
 
     def __init__(
         self, classes: Iterable[LabelClass], renamed: Mapping[str, str] | None = None
@@ -61,6 +69,17 @@ class LabelSet(Inventory):
         """Each label's key on the page. Those that name none take the free ones, while any last."""
         free = iter([key for key in _KEYS if all(key != each.key for each in self.classes)])
         return {each.word: each.key or next(free, "") for each in self.classes}
+
+    def keys_for(self, bars: Iterable[str]) -> dict[str, str]:
+        return {label: key for label, key in self.keys.items() if key}
+
+    def joined(self, first: str, label: str, second: str) -> str:
+        return f"{self.before_label(first, label)}〔{label}〕{second.strip()}"
+
+    def labels_in(self, cell: str) -> list[str]:
+        """A label may hold spaces, and any separator but 、."""
+        parts = ([p] if p.strip() in self else BETWEEN_ITEMS.split(p) for p in cell.split("、"))
+        return [label.strip(" []'\"") for labels in parts for label in labels]
 
     def select(self, name: InventoryName) -> "LabelSet":
         return self

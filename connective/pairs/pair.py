@@ -1,7 +1,6 @@
 """Pairs of sentences: their identity, their permanent split, and files of them."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Literal
 from connective.errors import Message, TsunagiError
 from connective.formats.tables.rows import Columns, Row, read_rows
 from connective.inventories.candidates import parse_candidates
-from connective.inventories.inventory import Inventory
+from connective.inventories.inventory import BETWEEN_ITEMS, Inventory, shipped_inventory
 from connective.japanese.opening import find_opening
 from connective.japanese.text import check_sentences, check_storable, fold, normalise
 
@@ -19,14 +18,11 @@ Split = Literal["train", "dev", "test"]
 PAIR_COLUMNS: Columns = {
     "first": ("s1", "sentence1", "文1", "前文", "前の文"),
     "second": ("s2", "sentence2", "文2", "後文", "後の文"),
-    "connective": ("label", "labels", "接続詞", "ラベル"),
+    **Inventory.label_columns,
     "source": (),
     "document": (),
-    "candidates": ("候補", "選択肢"),
 }
 _LABEL = Message("The label", "ラベル")
-_LISTED_WORD = re.compile(r"""[^\s、,，;；|\[\]'"]+""")
-_BETWEEN_ITEMS = re.compile(r"""[、,，;；|]|(?<=['"])\s+(?=['"])""")  # numpy writes no commas
 _REFUSALS = {
     "answer": ("reject", "ignore"),
     "status": ("rejected", "discarded"),
@@ -36,20 +32,17 @@ _REFUSALS = {
 
 
 def pair_columns(inventory: Inventory | None) -> Columns:
-    """Under a label set the label is `label`, and a column of connectives is only carried along."""
-    if not (inventory and inventory.is_label_set):
-        return PAIR_COLUMNS
-    labels = {"connective": ("label", "labels", "ラベル"), "imported_connective": ("connective",)}
-    return {name: PAIR_COLUMNS[name] for name in PAIR_COLUMNS if name != "candidates"} | labels
+    own = (inventory or Inventory).label_columns
+    return {
+        name: headers
+        for name, headers in (PAIR_COLUMNS | own).items()
+        if name in own or name not in Inventory.label_columns
+    }
 
 
 def with_label_key(row: Row, inventory: Inventory) -> Row:
     """A row as users get it."""
-    return (
-        {inventory.label_key if key == "connective" else key: row[key] for key in row}
-        if inventory.is_label_set
-        else row
-    )
+    return {inventory.label_key if key == "connective" else key: row[key] for key in row}
 
 
 def digest(text: str) -> int:
@@ -106,13 +99,9 @@ def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None
 
 
 def listed_words(value: object, inventory: Inventory | None = None) -> list[str]:
-    """A list's words, or a cell's: だが、でも, or ['だが', 'でも'] as pandas writes a list."""
-    if isinstance(value, str) and inventory and inventory.is_label_set:  # which may hold spaces
-        parts = (
-            [p] if p.strip() in inventory else _BETWEEN_ITEMS.split(p) for p in value.split("、")
-        )
-        value = [word.strip(" []'\"") for words in parts for word in words]
-    listed = value if isinstance(value, list) else _LISTED_WORD.findall(str(value or ""))
+    """A list's words, or a cell's."""
+    labels_in = (inventory or shipped_inventory()).labels_in
+    listed = value if isinstance(value, list) else labels_in(str(value or ""))
     return [str(word) for word in listed if word]
 
 
@@ -121,7 +110,7 @@ def label_words(value: object) -> list[str]:
     if isinstance(value, dict) and "choices" in value:  # Label Studio
         value = value["choices"]
     if isinstance(value, str) and value.lstrip().startswith("["):
-        value = [word.strip(" []'\"") for word in _BETWEEN_ITEMS.split(value)]
+        value = [word.strip(" []'\"") for word in BETWEEN_ITEMS.split(value)]
     words = []
     for word in value if isinstance(value, list) else [value]:
         if isinstance(word, list | dict):

@@ -84,9 +84,7 @@ class Label:
         check_storable(self.model + self.model_said, _MODEL)
         check_extra(self.pair)
         own = [
-            word
-            for word in (best, *others)
-            if not inventory.is_label_set and _is_own(word, inventory)
+            word for word in (best, *others) if inventory.is_in_text and _is_own(word, inventory)
         ]
         definitions = [definition_of(inventory[word]) for word in own]
         if (best, others, definitions) == (self.connective, self.also_fits, self.definitions):

@@ -6,6 +6,7 @@ from pathlib import Path
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
 from connective.inference.versions.memory import Memory
+from connective.inference.versions.notes import Damaged
 from connective.inference.versions.registry import Registry
 from connective.japanese.text import fold
 from connective.pairs.pair import Pair
@@ -56,9 +57,7 @@ def forget_in_versions(
         # Training that left no record of its pairs: a fine-tuning, or a version of format 1.
         trained_at, run = registry.unrecorded_training(name)
         holds = is_fitted or run in runs or bool(trainable_since and trainable_since < trained_at)
-        if "damage" not in notes and (holds or row is not None):
-            registry.amend_notes(
-                name, {"labels_digest": None} | ({"holds_purged": True} if holds else {})
-            )
+        if not isinstance(notes, Damaged) and (holds or row is not None):
+            registry.amend_notes(name, labels_digest=None, holds_purged=holds or notes.holds_purged)
         holding += [name] * holds
     return holding

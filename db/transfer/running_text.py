@@ -14,7 +14,7 @@ _RULES = MiningRules(context=True)
 
 def pairs_in_text(path: Path, inventory: Inventory) -> Iterator[Pair]:
     documents = read_documents([path])
-    if inventory.is_label_set:
+    if not inventory.is_in_text:
         return _every_joint(documents)
     return mine(documents, inventory, inventory, _RULES)
 

@@ -124,7 +124,7 @@ class Source:
 
     def _parse(self, row: Row, file: ToolFile) -> Label | Pair:
         own = [*self.inventory.own]  # a word that has been shipped since keeps its definition too
-        definitions = [] if self.inventory.is_label_set else definitions_in(row)
+        definitions = definitions_in(row) if self.inventory.is_in_text else []
         new = [c for c in definitions if all(c.word != other.word for other in own)]
         inventory = self.inventory
         if new:
@@ -211,7 +211,7 @@ class Source:
         if (first := next(pairs, None)) is not None:
             return enumerate((pair.as_row() for pair in chain([first], pairs)), 1)
         en, ja = "no sentence that opens with a connective after", "接続詞で始まる文"
-        if self.inventory.is_label_set:
+        if not self.inventory.is_in_text:
             en, ja = "no Japanese sentence after", "続く日本語の文"
         en, ja = f"has {en} another in its paragraph.", f"段落の途中に{ja}が見つかりません。"
         if format_of(path) != ".txt" and not is_json(path):

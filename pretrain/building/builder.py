@@ -18,7 +18,9 @@ from connective.inference.head import Head, untuned_head, with_words
 from connective.inference.lexicon import Lexicon
 from connective.inference.predictor import Predictor
 from connective.inference.scorer import Scorer
+from connective.inference.versions.notes import Built
 from connective.inference.versions.version import Version
+from connective.inventories.asking import USUAL
 from connective.inventories.inventory import NO_CONNECTIVE
 from connective.pairs.pair import Pair
 from pretrain.building.bundling import copy_with_head, save_over_base, unfreeze
@@ -127,7 +129,7 @@ class Builder:
         self._tune(encoder, change, replace(plan, group_weight=_GROUP_WEIGHT * bool(origin.head)))
         version = self._finished(encoder.spec, change, stored_adapters(encoder.model))
         version = self._recorded(version, origin, examples)
-        return replace(version, notes=version.notes | {"epochs": epochs})
+        return version.noting(epochs=epochs)
 
     def whole(
         self,
@@ -157,7 +159,7 @@ class Builder:
         self._tune(encoder, change, replace(plan, head_rate=plan.head_rate * gently))
         save_over_base(encoder)
         version = self._recorded(self._finished(encoder.spec, change, {}), origin, examples)
-        return replace(version, notes=version.notes | {"epochs": epochs})
+        return version.noting(epochs=epochs)
 
     def labelled(self) -> Examples:
         pairs, words = self.data.train, self._words
@@ -184,7 +186,7 @@ class Builder:
             return examples
         pairs = [label.pair for label in labels]
         tempered = torch.full((len(pairs), len(self._words)), -torch.inf)
-        of_words = start.log_prior(start.inventory, "tempered", pairs).float()
+        of_words = start.log_prior(start.inventory, USUAL.prior, pairs).float()
         tempered[:, start.head.indices(start.inventory.words)] = of_words
         return examples + Examples(
             pairs, targets_of(labels, self._words, _EVERYDAY_ALSO_FITS), tempered
@@ -279,7 +281,7 @@ class Builder:
         if self.data.natural:
             natural = self._vectors(encoder, self.data.natural, "calibration")
             head, temperature = calibrate(scorer, natural, self.data.natural)
-        notes = {"training_pairs": len(self.data.train), "temperature": temperature}
+        notes = Built(training_pairs=len(self.data.train), temperature=temperature)
         return Version(encoder.spec, scorer.inventory, head, adapter, notes=notes)
 
 

@@ -1,12 +1,9 @@
 """Give a built model what Check needs: the weights of its second look, and its own thresholds.
 
-    python -m pretrain.building.fit MODEL_FOLDER DATA [--work FOLDER] [--one-pass]
-
-DATA holds pairs/train*.jsonl.xz and corpus/. Only the `train` split is learned from, and only the
-`dev` split sets the thresholds. What `predict` answers is left as it is.
+Only the `train` split is learned from, and only the `dev` split sets the thresholds. What `predict`
+answers is left as it is.
 """
 
-import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,14 +22,14 @@ from connective.checker.fit.evidence import (
     is_in_doubt,
     states_at_word,
 )
-from connective.checker.fit.thresholds import MISSING_RATE, UNLIKELY_RATE, Thresholds
-from connective.errors import TsunagiError
+from connective.checker.fit.thresholds import MISSING_RATE, UNLIKELY_RATE
 from connective.inference.encoders.templates import ModelInput
 from connective.inference.predictor import Predictor
 from connective.inference.versions.version import Version
 from connective.pairs.pair import Pair
-from pretrain.building.fit_pairs import FitPairs, exchanged, gather_fit_pairs
+from pretrain.building.fit_pairs import FitPairs, exchanged
 from pretrain.building.vector_cache import cached_vectors
+from pretrain.training.stages import OnStage, Stage
 
 _SENTENCE_TOKENS = 56  # as in the builder, whose vectors are then reused
 _PENALTY_A_FEATURE = 0.3
@@ -43,16 +40,19 @@ _TAIL = 0.05
 class Fitter:
     predictor: Predictor
     work: Path  # vectors, from which an interrupted run resumes
+    on_stage: OnStage
 
-    def fitted(self, pairs: FitPairs, second_look: bool = True) -> Version:
+    def fitted(self, pairs: FitPairs) -> Version:
+        """The second look is kept only if it helps on the held-out pairs."""
         lifts, fit = self._lifts(pairs.held_out), {}
         threshold = float(np.quantile(lifts, UNLIKELY_RATE))
-        if second_look:
+        if pairs.train:
             fit = self._weighed(self._probe(pairs.train), pairs.held_out, threshold)
             threshold = self._after_second_look(fit, pairs.held_out, lifts, threshold)
-        thresholds = Thresholds(round(threshold, 4), round(self._missing_above(pairs.bare), 4))
-        version = self.predictor.version
-        return replace(version, fit=fit, notes=version.notes | {"thresholds": thresholds._asdict()})
+        thresholds = {"unlikely_below": round(threshold, 4)}
+        if pairs.bare:
+            thresholds["missing_above"] = round(self._missing_above(pairs.bare), 4)
+        return replace(self.predictor.version, fit=fit).noting(thresholds=thresholds)
 
     def _probe(self, examples: Sequence[tuple[Pair, Pair]]) -> dict[str, Tensor]:
         """A linear probe that tells the author's word from another by the states at that word."""
@@ -67,11 +67,12 @@ class Fitter:
         self, probe: dict[str, Tensor], pairs: Sequence[Pair], threshold: float
     ) -> dict[str, Tensor]:
         """The probe in units of log lift, as far as it helps on held-out joints in doubt."""
-        own, swapped = map(list, zip(*exchanged(pairs), strict=True))
-        own, swapped = (self._in_doubt(each, threshold) for each in (own, swapped))
+        if not (both := list(exchanged(pairs))):
+            return {}
+        own, swapped = (self._in_doubt(each, threshold) for each in zip(*both, strict=True))
         doubtful = own + swapped[: len(own)]
         if not own or not swapped:
-            raise TsunagiError("Too few held-out pairs are in doubt to weigh a second look.")
+            return {}
         said = (self._states(doubtful) @ probe["weight"] + probe["bias"]).numpy()
         evidence = np.column_stack([np.log(self._lifts(doubtful)), said])
         is_own = np.arange(len(doubtful)) < len(own)
@@ -125,26 +126,11 @@ class Fitter:
         return states_at_word(self.predictor.version.spec, vectors)
 
     def _vectors(self, inputs: Sequence[ModelInput]) -> Tensor:
-        return cached_vectors(self.predictor.encoder, inputs, self.work, lambda _: None)
+        done = 0
 
+        def on_progress(more: int) -> None:
+            nonlocal done
+            done += more
+            self.on_stage(Stage.ENCODING, done, len(inputs), "for Check")
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("model", type=Path, help="a built model's folder, which is written to")
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--work", type=Path, default=Path("work"), help="the same command resumes")
-    parser.add_argument("--one-pass", action="store_true", help="thresholds alone")
-    options = parser.parse_args()
-    try:
-        Version.load(options.model)
-        predictor = Predictor.load(options.model.resolve())
-        pairs = gather_fit_pairs(options.data, predictor.version.inventory)
-        version = Fitter(predictor, options.work).fitted(pairs, not options.one_pass)
-    except TsunagiError as error:
-        parser.exit(1, f"{error}\n")
-    version.save(options.model)
-    print(version.notes["thresholds"], "with" if version.fit else "without", "a second look")
-
-
-if __name__ == "__main__":
-    main()
+        return cached_vectors(self.predictor.encoder, inputs, self.work, on_progress)

@@ -2,27 +2,26 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from connective.checker.fit.judgement import could_take_one
-from connective.errors import TsunagiError
 from connective.formats.documents.reading import Document, read_documents
 from connective.inventories.inventory import NO_CONNECTIVE, Inventory, shipped_inventory
 from connective.pairs.mining import MiningRules, mine
 from connective.pairs.pair import Pair, Split, read_pairs
 from pretrain.building.selection import Quota, fill, in_hash_order
 
-DATED = ("aozora",)
 _TO_LEARN_FROM = Quota(paper=50, other=18, dated=0)
 _SHORT_PAIR_CHARACTERS = 90  # each costs two passes
 _LEARNED_PAIRS = 1000  # half as many do nearly as well
 _EVEN = Quota(paper=45, other=8, dated=0)
 _NATURAL_PAIRS = 1500
 _BARE = Quota(paper=0, other=0, dated=0, none=700)
+_FEWEST = 200  # of any kind: with fewer, a threshold would rest on one or two pairs
 
 
 class FitPairs(NamedTuple):
@@ -30,37 +29,48 @@ class FitPairs(NamedTuple):
     held_out: list[Pair]  # some with the words equally common, and some as they come
     bare: list[Pair]  # held out, and left without a connective by their authors
 
+    @property
+    def shortage(self) -> str | None:
+        if len(self.held_out) >= _FEWEST:
+            return None
+        return f"measuring them takes {_FEWEST} held-out pairs, and there are {len(self.held_out)}."
 
-def gather_fit_pairs(data: Path, inventory: Inventory) -> FitPairs:
-    files = sorted(data.glob("pairs/train*.jsonl.xz"))
-    if not files:
-        raise TsunagiError(f"{data} has no pairs/train*.jsonl.xz.")
+
+def gather_fit_pairs(
+    files: Sequence[Path], corpus: Sequence[Path], dated: Collection[str], inventory: Inventory
+) -> FitPairs:
+    """`train` and `bare` are empty where there are too few to go by."""
     splits: dict[Split, list[Pair]] = defaultdict(list)
     for pair in (pair for file in files for pair in read_pairs(file, labelled=True)):
-        if pair.connective in shipped_inventory() and pair.source not in DATED:
+        if pair.connective in inventory and pair.source not in dated:
             splits[pair.split].append(pair)
     short = (p for p in splits["train"] if len(p.first + p.second) <= _SHORT_PAIR_CHARACTERS)
     train = list(islice(exchanged(fill(_TO_LEARN_FROM, short, ())), _LEARNED_PAIRS))
 
     seen = {(pair.first, pair.second) for pair in splits["train"]}
-    dev = [
-        p for p in splits["dev"] if p.connective in inventory and (p.first, p.second) not in seen
-    ]
+    dev = [p for p in splits["dev"] if (p.first, p.second) not in seen]
     natural = in_hash_order(p for p in dev if inventory[str(p.connective)].group)[:_NATURAL_PAIRS]
     held = {pair.key: pair for pair in fill(_EVEN, dev, ()) + natural}
 
     rules = MiningRules(across_paragraphs=True, no_connective=0.1)
-    mined = mine(modern_documents(data, "dev"), inventory, Inventory([]), rules)
+    mined = mine(modern_documents(corpus, dated, "dev"), inventory, Inventory([]), rules)
     bare = (
         p for p in mined if p.connective == NO_CONNECTIVE and could_take_one(p.second, inventory)
     )
-    return FitPairs(train, list(held.values()), fill(_BARE, bare, ()))
+    kept = fill(_BARE, bare, ())
+    return FitPairs(
+        train if len(train) >= _FEWEST else [],
+        list(held.values()),
+        kept if len(kept) >= _FEWEST else [],
+    )
 
 
-def modern_documents(data: Path, split: Split) -> Iterator[Document]:
-    files = [f for f in sorted((data / "corpus").iterdir()) if not f.name.startswith(DATED)]
-    for document in read_documents(files):
-        if Pair("", "", extra={"document": document.name}).split == split:
+def modern_documents(
+    corpus: Sequence[Path], dated: Collection[str], split: Split
+) -> Iterator[Document]:
+    for document in read_documents(corpus):
+        is_in_split = Pair("", "", extra={"document": document.name}).split == split
+        if is_in_split and document.source not in dated:
             yield document
 
 

@@ -34,8 +34,7 @@ def load_start(name: str) -> Version:
     """A run that went on from a version comes with that version's head."""
     record = Record(Path(name))
     if (record.folder / MANIFEST).exists():
-        version = Version.load(record.folder)
-        return version.source or version  # a label set's has the one for connectives beneath it
+        return Version.load(record.folder).for_connectives
     if record.has_begun and not record.is_finished:
         raise TsunagiError(f"{name} hasn't finished.", f"{name} はまだ終わっていません。")
     origin = Version(EncoderSpec(name), shipped_inventory())

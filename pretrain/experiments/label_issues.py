@@ -10,7 +10,7 @@ from connective.inference.encoders.base import OnProgress
 from connective.inference.predictor import Predictor
 from db.labels.history import LabelEvent
 from pretrain.retrain.encoded_labels import EncodedLabels, logits_in, scope_of
-from pretrain.retrain.fitting import learn
+from pretrain.retrain.gate import learner_for
 from pretrain.training.targets import targets_of
 
 FOLDS = 5
@@ -40,7 +40,7 @@ def find_label_issues(
     scope, fold = scope_of(encoded.targets, root), torch.arange(len(encoded)) % FOLDS
     probabilities = torch.zeros_like(encoded.targets)
     for judged in (fold == number for number in range(FOLDS)):
-        judge = learn(root, encoded[~judged], scope)
+        judge = learner_for(root).fit(root, encoded[~judged], scope)
         probabilities[judged] = logits_in(judge.scores(vectors[judged]), judge, scope).softmax(1)
     issues = (
         LabelIssue(event, float(row[targets > 0].sum()), words[row.argmax()], float(row.max()))

@@ -49,7 +49,7 @@ def start_retraining(database: Database, start: str | None = None, live: str | N
     live = registry.full_name(live or registry.live())
     start = registry.full_name(start or live)
     is_same_root = start in (live, registry.root_of(live))
-    learned = registry.notes(live).get("labels_digest", "") if is_same_root else ""
+    learned = registry.notes(live).labels_digest if is_same_root else ""
     check_anything_new(training_events(store), live, learned)
     options = RetrainOptions(start=start, live=live, stamp=stamp, last_event=last_event)
     return _start(database, options)

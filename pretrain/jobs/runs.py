@@ -10,7 +10,8 @@ from pathlib import Path
 
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
-from connective.inference.versions.registry import RUN_NAME, Registry
+from connective.inference.versions.notes import RUN_NAME
+from connective.inference.versions.registry import Registry
 from connective.inventories.inventory import NO_CONNECTIVE, SOMETHING_ELSE, shipped_inventory
 from connective.japanese.text import normalise
 from connective.runtime.settings import Settings

@@ -105,9 +105,9 @@ def _retrain(jobs: JobStore, job_id: int, options: RetrainOptions, reporter: _Re
     version, verdict, corrections = retrain(
         predictor, events, on_progress, reporter.on_step, withdrawn
     )
-    version.notes["root"] = root = registry.root_of(start)
     # Moving to the default is asked for by name. Any other start may be weaker than the live one.
-    objections = [] if root == DEFAULT else _not_compared(registry, start, options.live)
+    is_default = version.notes.root == DEFAULT
+    objections = [] if is_default else _not_compared(registry, start, options.live)
     others = on_other_answers(verdict, None if start == options.live else start)
     news = joined(on_corrections(corrections), others)
     options.not_leading = corrections.not_leading[:_NAMED_PAIRS]
@@ -148,7 +148,7 @@ def _fine_tune(jobs: JobStore, job_id: int, options: FineTuneOptions, reporter: 
         reporter.on_stage,
         withdrawn_keys(store),
     )
-    version.notes["parent"] = name
+    version = version.noting(parent=name)
     objections = [
         *_too_few_to_judge(verdict.scores),
         *verdict.objections,
@@ -186,7 +186,7 @@ def _conclude(
 ) -> None:
     """Store the version, and activate it if nothing speaks against that."""
     registry = Registry(jobs.database.settings)
-    _log.info(", ".join(f"{name} {score:.4g}" for name, score in version.notes["scores"].items()))
+    _log.info(", ".join(f"{name} {score:.4g}" for name, score in version.notes.scores.items()))
     with jobs.changing(job_id) as job:
         folder = registry.next_folder()
         version.save(folder)

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from connective.errors import Message, TsunagiError
 from connective.inference.versions.manifest import Manifest
+from connective.inference.versions.notes import Imported
 from connective.inference.versions.registry import Registry
 from db.database import Database
 from db.labels.store import LabelStore
@@ -25,7 +26,7 @@ def on_deleted_labels(store: LabelStore) -> dict[str, Message]:
     registry, holding = Registry(settings), {}
     for name in registry.stored():
         learned = _learned(settings.models / name, registry.stamp_of(name))
-        if registry.notes(name).get("holds_purged") or (learned and learned - _standing(store)):
+        if registry.notes(name).holds_purged or (learned and learned - _standing(store)):
             holding[name] = _HOLDS_ONE
     return holding
 
@@ -40,7 +41,7 @@ def _learned(folder: Path, _stamp: object) -> frozenset[int]:
         record = TrainingRecord.load(folder)
     except TsunagiError:  # its damage is told elsewhere
         return frozenset()
-    if manifest.notes.get("imported"):
+    if isinstance(manifest.notes, Imported):
         return frozenset()
     return record.with_labels(memory.fitted_words(manifest.words) if memory else ()).labels
 

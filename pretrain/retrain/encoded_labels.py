@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from connective.inference.scorer import POWERS, Scorer
+from connective.inventories.asking import USUAL
 from connective.inventories.inventory import NO_CONNECTIVE
 
 _PRIOR_LABELS = 100  # the model's own frequencies count as this many labels
@@ -44,8 +45,8 @@ def logits_in(scores: Tensor, scorer: Scorer, scope: Tensor) -> Tensor:
 
 def _tempered(scorer: Scorer) -> Tensor:
     """[words]"""
-    of_words = scorer.log_prior(scorer.inventory, "tempered").float()
-    of_none = POWERS["tempered"] * scorer.head.frequency.log()
+    of_words = scorer.log_prior(scorer.inventory, USUAL.prior).float()
+    of_none = POWERS[USUAL.prior] * scorer.head.frequency.log()
     return of_none.index_copy(0, scorer.head.indices(scorer.inventory.words), of_words)
 
 

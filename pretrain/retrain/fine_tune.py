@@ -10,6 +10,7 @@ from connective.errors import Message, TsunagiError
 from connective.inference.encoders.loading import load_encoder
 from connective.inference.predictor import Predictor
 from connective.inference.versions.manifest import MANIFEST
+from connective.inference.versions.notes import Pretrained
 from connective.inference.versions.version import Version
 from connective.inventories.inventory import Inventory
 from connective.pairs.pair import Pair
@@ -25,7 +26,7 @@ from pretrain.electra.start import load_start
 from pretrain.retrain.gate import fit_among, judge_newcomer
 from pretrain.retrain.remembering import Lessons, memory_of
 from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_TRAIN, labels_digest, newest_and_rest
-from pretrain.retrain.verdict import Verdict
+from pretrain.retrain.verdict import GateVerdict
 from pretrain.training.stages import OnStage, Stage
 from pretrain.training.targets import targets_of
 
@@ -49,7 +50,7 @@ def fine_tune(
     events: Sequence[LabelEvent],
     on_stage: OnStage,
     withdrawn: Collection[str] = (),
-) -> tuple[Version, Verdict]:
+) -> tuple[Version, GateVerdict]:
     """The gate uses the `dev` labels, and the pairs of the text that was kept `unread`."""
     has_origin = (record.origin / MANIFEST).exists()
     origin = Predictor.load(record.origin, settings=live.settings) if has_origin else None
@@ -94,10 +95,16 @@ def fine_tune(
         live.version, memory=live.version.memory and live.version.memory.without_sketches()
     )
     taught = ((pair.key, str(pair.connective)) for pair in training)
-    notes = {"created_at": timestamp(), "passed": verdict.passed, "scores": verdict.scores}
+    notes = Pretrained(
+        created_at=timestamp(),
+        passed=verdict.passed,
+        scores=verdict.scores,
+        labels_digest=labels_digest(events),
+        temperature=version.notes.temperature,
+    )
     version = replace(
         version,
-        notes=version.notes | notes | {"labels_digest": labels_digest(events)},
+        notes=notes,
         memory=memory_of(
             lessons, candidate.scorer(), is_train & lessons.is_encoded, earlier, withdrawn
         ),
@@ -129,12 +136,12 @@ def _unread_labels(unread: Path | None, inventory: Inventory, labelled: set[str]
 
 def _judged(
     candidate: Predictor, live: Predictor, origin: Predictor | None, held: list[Label], trained: int
-) -> Verdict:
+) -> GateVerdict:
     words = candidate.scorer().head.words
     shared = [word for word in words if word in live.scorer().head.words]
     held = [label for label in held if label.connective in shared][-_MOST_HELD_OUT:]
     if len(held) < MIN_HELD_OUT:
-        return Verdict({"labels": float(trained)}, [_ALL_READ])
+        return GateVerdict({"labels": float(trained)}, [_ALL_READ])
     pairs = [label.pair for label in held]
     verdict = judge_newcomer(candidate, live, pairs, targets_of(held, words), trained)
     if origin:

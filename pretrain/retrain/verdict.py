@@ -7,7 +7,7 @@ from pretrain.retrain.training_labels import MAX_ENCODED
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GateVerdict:
     """The gate's, on a general change: one that reaches pairs which nobody labelled."""
 
     scores: dict[str, float]
@@ -88,7 +88,7 @@ def on_corrections(corrections: Corrections) -> Message:
     )
 
 
-def on_other_answers(verdict: Verdict, start: str | None = None) -> Message:
+def on_other_answers(verdict: GateVerdict, start: str | None = None) -> Message:
     """`start` is the model that was retrained, if that is not the one that was live."""
     moved, probes = round(verdict.scores["probes_changed"]), round(verdict.scores["probe_pairs"])
     en, ja = (f" from {start}'s", f" {start} から") if start else ("", "")

@@ -1,5 +1,6 @@
 import pytest
 
+from connective.inventories.asking import USUAL
 from db.accounts import Accounts
 from db.labels.label import Label
 from db.projects import set_membership
@@ -24,7 +25,7 @@ def test_a_report_is_one_persons_in_one_project_and_forgets_a_purged_pair(
     boss = service.bench_for("boss")
     set_membership(service.bench_for("boss", "p").project.database, "lead", "lead", [])
 
-    evaluating.start_measuring(boss, None, [None], "extended", "tempered")
+    evaluating.start_measuring(boss, None, [None], USUAL)
     wait_until(lambda: not evaluating.latest_measurement(boss).is_running)
     report = evaluating.latest_report(service.bench_for("boss"))
     assert (report["accuracy"], report["lenient_accuracy"]) == (0, 0.5)

@@ -30,7 +30,6 @@ def trained(settings, base, pairs):
         bench.project.store.save(Label(pair, pair.connective, note="秘密", annotator="hanako"))
     live = Predictor.load(base, settings=settings)
     version, *_ = retrain(live, training_events(bench.project.store))
-    version.notes["root"] = str(base)
     version.save(bench.project.registry.next_folder())
     bench.project.database.close()
     return bench

@@ -8,12 +8,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from connective.errors import TsunagiError
 from connective.formats.outputs import REPORT, SUPERVISED_RESULTS, check_output
 from connective.inference.versions.registry import UNTUNED, UNTUNED_BASE
 from connective.pairs.pair import read_pairs
+from connective.runtime.extras import require_extra
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note, show, stages, table
+from workbench.models.predicting import load_predictor
 
 commands = typer.Typer()
 
@@ -64,26 +67,33 @@ def build(
     work: Annotated[Path, Option(help="Checkpoints. The same command resumes.")] = Path("work"),
 ) -> None:
     """Build a tuned model, as the shipped ones are built."""
-    from workbench.models.experiments import BuildPlan, build_model
+    require_extra("research", "build")
+    from pretrain.building import plan as building
+    from pretrain.electra.start import load_start
+    from pretrain.jobs.runs import locate_start
 
-    plan = BuildPlan(
-        pairs,
-        base,
-        epochs,
-        whole,
-        teacher,
-        teacher_pairs,
-        corpus or (),
-        dated or (),
-        scale,
-        start,
-        everyday or (),
-        work,
-        rate,
-        mask_rate,
+    plan = building.BuildPlan(
+        pairs=pairs,
+        corpus=corpus or (),
+        dated=dated or (),
+        everyday=everyday or (),
+        scale=scale,
+        epochs=epochs,
+        whole=whole,
+        rate=rate,
+        mask_rate=mask_rate,
+        teacher=teacher,
+        teacher_pairs=teacher_pairs,
+        work=work,
+        out=out,
     )
+    settings = open_bench(device).project.settings
+    origin = load_start(locate_start(settings, start or base))
+    if start and origin.head is None:
+        raise TsunagiError(f"{start} isn't a built model. Give a plain one as --base.")
     with stages() as on_stage:
-        count = build_model(open_bench(device), plan, out, on_stage)
+        count, for_check = building.build(plan, origin, settings, on_stage)
+    note(for_check)
     print(f"Built from {count:,} pairs. Use it with --model {out}")
 
 
@@ -100,17 +110,20 @@ def supervised(
     curve_to: Annotated[int, Option(min=0, help="Training pairs at the curve's end.")] = 4200,
 ) -> None:
     """Reproduce the paper's section 5.3, and plot accuracy against training pairs."""
+    require_extra("research", "supervised")
     check_output(out / "results.json", SUPERVISED_RESULTS)
     check_output(out / "curves.html", REPORT)
     labelled = list(read_pairs(pairs, labelled=True))
     out.mkdir(parents=True, exist_ok=True)
+    from pretrain.experiments.supervised import reproduce
     from ui.page.rendering import render_document
-    from workbench.models.experiments import run_supervised
 
+    untuned = load_predictor(open_bench(device), model)
+    if untuned.version.head is not None:
+        raise TsunagiError(f"{model} is tuned already. Give a plain masked language model.")
     with stages() as on_stage:
-        results = run_supervised(
-            open_bench(device),
-            model,
+        results = reproduce(
+            untuned,
             labelled,
             size=size,
             curve_to=curve_to,

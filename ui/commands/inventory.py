@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from connective.inventories.asking import USUAL
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import show, table
@@ -14,7 +15,7 @@ commands = typer.Typer(help="List the connectives, or add and remove your own.")
 
 
 @commands.command("list")
-def list_(inventory: options.Inventory = "extended", project: options.Project = None) -> None:
+def list_(inventory: options.Inventory = USUAL.inventory, project: options.Project = None) -> None:
     """Show each connective with its relation and gloss."""
     rows = table("Connective", "Relation", "Paper's group", "Gloss")
     for connective in open_bench(project=project).inventory.select(inventory):

@@ -14,6 +14,7 @@ from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
 from connective.formats.files import replacing
 from connective.formats.outputs import MINED_PAIRS, check_output
+from connective.inventories.asking import USUAL
 from connective.pairs.mining import MiningRules, cap_by_connective, mine
 from connective.pairs.pair import Pair, Split
 from ui.commands.common import options
@@ -33,7 +34,7 @@ def mine_(
     out: Annotated[
         Path | None, Option("--out", "-o", help="A .jsonl file; left out, stdout.")
     ] = None,
-    inventory: options.Inventory = "extended",
+    inventory: options.Inventory = USUAL.inventory,
     no_connective: Annotated[
         float,
         Option(min=0, max=1, help="The share of joints without a connective to keep, as なし."),

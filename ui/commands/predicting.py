@@ -9,7 +9,7 @@ from connective.errors import TsunagiError
 from connective.exercises.reading import asked_pair, read_exercise
 from connective.formats.files import replacing
 from connective.formats.outputs import REPORT, check_output
-from connective.inventories.candidates import candidates_under
+from connective.inventories.asking import USUAL, Asking
 from connective.pairs.pair import read_pairs
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
@@ -29,9 +29,9 @@ def predict(
     file: Annotated[Path | None, typer.Option(help="Pairs; prints a JSON line for each.")] = None,
     as_json: options.Json = False,
     model: options.Model = None,
-    inventory: options.Inventory = "extended",
+    inventory: options.Inventory = USUAL.inventory,
     candidates: options.Candidates = None,
-    prior: options.Prior = "tempered",
+    prior: options.Prior = USUAL.prior,
     precision: options.Precision = "auto",
     device: options.Device = None,
     template: options.Template = None,
@@ -40,11 +40,11 @@ def predict(
     """Show how likely each connective is between two sentences."""
     # Input is checked first, since loading a model takes seconds.
     bench = open_bench(device, project)
-    words = candidates_under(bench.inventory, candidates)
+    asking = Asking.checked(bench.inventory, inventory, prior, candidates)
     if file and first is None:
         total = sum(1 for _ in read_pairs(file, openings=bench.inventory))
     elif first is not None and not file and (second is not None or read_exercise(first)):
-        pair = asked_pair(first, second or "", words)
+        pair = asked_pair(first, second or "", asking.candidates)
     else:
         raise TsunagiError("Give two sentences, an exercise with a blank, or --file PAIRS.")
     from ui.commands.common.reports import show_prediction
@@ -53,10 +53,10 @@ def predict(
     if file:
         with progress("Predicting", total) as advance:
             pairs = read_pairs(file, openings=bench.inventory)
-            for prediction in predictor.predict_many(pairs, inventory, prior, advance, words):
+            for prediction in predictor.ask(pairs, asking, advance):
                 show_json(prediction.as_row())
         return
-    [prediction] = predictor.predict_many([pair], inventory, prior)
+    [prediction] = predictor.ask([pair], asking)
     if as_json:
         show_json(prediction.as_row())
     else:
@@ -73,9 +73,9 @@ def evaluate(
     html: Annotated[
         Path | None, typer.Option(help="Also write the report with its charts.")
     ] = None,
-    inventory: options.Inventory = "extended",
+    inventory: options.Inventory = USUAL.inventory,
     candidates: options.Candidates = None,
-    prior: options.Prior = "tempered",
+    prior: options.Prior = USUAL.prior,
     precision: options.Precision = "auto",
     device: options.Device = None,
     template: options.Template = None,
@@ -87,7 +87,7 @@ def evaluate(
     if html:
         check_output(html, REPORT, reading=[pairs])
     bench = open_bench(device, project)
-    words = candidates_under(bench.inventory, candidates)
+    asking = Asking.checked(bench.inventory, inventory, prior, candidates)
     from connective.evaluation.comparison import report_of
     from ui.commands.common.reports import show_report
     from ui.page.rendering import render_document
@@ -96,7 +96,7 @@ def evaluate(
     labelled, names = pairs_to_measure(bench, pairs), [model, against] if against else [model]
     models = [load_predictor(bench, name, precision=precision, template=template) for name in names]
     with progress("Evaluating", len(labelled) * len(models)) as advance:
-        results = compare(bench, models, labelled, inventory, prior, advance, words)
+        results = compare(bench, models, labelled, asking, advance)
     report = report_of(results) | {"file": pairs.name}
     if as_json:
         show_json(report)

@@ -7,7 +7,8 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import TsunagiError
-from connective.inventories.inventory import InventoryName, Prior
+from connective.inventories.asking import USUAL, Asking, Prior
+from connective.inventories.inventory import InventoryName
 from ui.page.frame import Frame
 from ui.page.panel import AT_ONCE
 from workbench.labels.records import save_record
@@ -19,15 +20,16 @@ def add_client_routes(frame: Frame) -> None:
         request: gr.Request,
         first: str,
         second: str = "",
-        inventory: InventoryName = "extended",
-        prior: Prior = "tempered",
+        inventory: InventoryName = USUAL.inventory,
+        prior: Prior = USUAL.prior,
         candidates: list[str] | None = None,
         project: str = "",
     ) -> dict[str, Any]:
         """How likely each connective is between two sentences."""
         with _told_to_the_caller():
             bench = frame.bench_for(request, str(project or ""))
-            return predicting.predict(bench, first, second, inventory, prior, candidates).as_row()
+            asking = Asking(inventory, prior)
+            return predicting.predict(bench, first, second, asking, candidates).as_row()
 
     def label(
         request: gr.Request,

@@ -2,7 +2,8 @@
 
 from connective.errors import Message
 from connective.inference.result import Prediction
-from connective.inventories.inventory import GROUPS_IN_ENGLISH, Inventory, Prior
+from connective.inventories.asking import Prior
+from connective.inventories.inventory import GROUPS_IN_ENGLISH, Inventory
 from connective.pairs.pair import digest
 
 CUT = Message(
@@ -69,7 +70,7 @@ def colour_of(group: str, inventory: Inventory | None = None) -> str:
     """A label set's own groups take the colours that are free, so that no two look alike."""
     if group in _NAMED:
         return _NAMED[group]
-    if not (inventory and inventory.is_label_set and group in inventory.groups):
+    if not inventory or inventory.is_in_text or group not in inventory.groups:
         return list(_COLOURS)[digest(group) % len(_COLOURS)]
     taken = {_NAMED.get(each) for each in inventory.groups}
     free = [colour for colour in _COLOURS if colour not in taken] or list(_COLOURS)
@@ -88,7 +89,7 @@ def headline(prediction: Prediction) -> Message:
         return Message(
             f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。"
         )
-    if prediction.certainty == "group" and prediction.inventory.is_label_set:
+    if prediction.certainty == "group" and not prediction.inventory.is_in_text:
         return Message(
             f"Probably one of {group} ({of_group:.0%}).",
             f"おそらく「{group}」のどれかです（{of_group:.0%}）。",
@@ -106,7 +107,7 @@ def headline(prediction: Prediction) -> Message:
 
 
 def what_a_bar_means(prediction: Prediction, prior: Prior) -> Message:
-    if prediction.inventory.is_label_set:
+    if not prediction.inventory.is_in_text:
         return Message(
             "A bar is the chance of that label. Before a Retrain, its connectives decide it.",
             "バーは、そのラベルの確率です。再学習するまでは、各ラベルの接続詞から求めます。",

@@ -47,8 +47,8 @@ def save_label(
         event = store.edit(pair_id, word, also_fits, label.note, user.name, user.is_admin, shown)
     else:
         event = store.save(label, pair_id, user.name)
-    if project.served:
-        project.served.keep_vector(label.pair)
+    if project.live_model:
+        project.live_model.keep_vector(label.pair)
     retrain_if_due(project.database, project.live)
     return event
 

@@ -12,8 +12,7 @@ from connective.errors import Message, TsunagiError
 from connective.evaluation import Evaluation, evaluate
 from connective.evaluation.comparison import on_shared_pairs, report_of
 from connective.formats.tables.rows import Row
-from connective.inventories.candidates import Candidates
-from connective.inventories.inventory import InventoryName, Prior
+from connective.inventories.asking import Asking
 from connective.pairs.pair import Pair, read_pairs
 from db.labels.label import TiedLabel
 from pretrain.retrain.training_labels import trained_on_without_record, training_events
@@ -80,10 +79,8 @@ def compare(
     bench: Workbench,
     models: Sequence["Predictor"],
     pairs: Sequence[Pair],
-    inventory: InventoryName,
-    prior: Prior,
+    asking: Asking,
     on_progress: Callable[[int], None],
-    candidates: Candidates = None,
 ) -> list[Evaluation]:
     """A pair that any model was trained on, or can't answer, is left out for all of them."""
     project = bench.project
@@ -91,10 +88,7 @@ def compare(
     if until := max(project.registry.unrecorded_training(model.name)[0] for model in models):
         known = trained_on_without_record(project.store, until)
     results = on_shared_pairs(
-        [
-            evaluate(m, pairs, inventory, prior, on_progress, candidates, known, models)
-            for m in models
-        ]
+        [evaluate(m, pairs, asking, on_progress, known, models) for m in models]
     )
     if not results[0].pairs:
         raise TsunagiError(
@@ -109,13 +103,12 @@ def start_measuring(
     bench: Workbench,
     file: Path | None,
     names: Sequence[str | None],
-    inventory: InventoryName,
-    prior: Prior,
+    asking: Asking,
 ) -> None:
     """On a server, in the background. A model with no name is the one that answers."""
-    pairs, served = pairs_to_measure(bench, file), bench.project.model
+    pairs, model = pairs_to_measure(bench, file), bench.project.model
     cancel_measuring(bench)
-    before, answering = latest_measurement(bench), served.answering or served.live
+    before, answering = latest_measurement(bench), model.answering or model.live
     run = Measurement([name or answering for name in names], before.report if before else None)
     _latest.setdefault(bench.project, {})[bench.user.name] = run
 
@@ -126,8 +119,8 @@ def start_measuring(
 
     def measure() -> None:
         try:
-            models = [served.load(name) for name in run.models]
-            report = report_of(compare(bench, models, pairs, inventory, prior, advance))
+            models = [model.load(name) for name in run.models]
+            report = report_of(compare(bench, models, pairs, asking, advance))
             if not run.is_cancelled:
                 run.report = report | {"file": file.name if file else None}
         except _Cancelled:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from connective.errors import TsunagiError
+from connective.exercises.reading import asked_pair
 from connective.inference.encoders.templates import Template
 from connective.inference.encoders.turns import going_first
 from connective.inference.explanation import Explanation, explain
 from connective.inference.result import Prediction
+from connective.inventories.asking import Asking
 from connective.inventories.candidates import Candidates, candidates_under
-from connective.inventories.inventory import InventoryName, Prior
 from connective.japanese.text import check_sentences
 from connective.pairs.pair import Pair, take_off_opening
 from workbench.bench import Workbench
@@ -30,21 +31,16 @@ class ModelStatus(NamedTuple):
 
 @action(Role.VISITOR)
 def predict(
-    bench: Workbench,
-    first: str,
-    second: str = "",
-    inventory: InventoryName = "extended",
-    prior: Prior = "tempered",
-    candidates: Candidates = None,
+    bench: Workbench, first: str, second: str, asking: Asking, candidates: Candidates = None
 ) -> Prediction:
+    """`first` may be a whole exercise. `candidates` are the pair's own, as they were typed."""
+    pair = asked_pair(first, second, candidates_under(bench.inventory, candidates))
     with going_first():
-        return bench.project.model.predictor().predict(first, second, inventory, prior, candidates)
+        return next(bench.project.model.predictor().ask([pair], asking))
 
 
 @action(Role.VISITOR)
-def predict_batch(
-    bench: Workbench, pairs: Sequence[Pair], inventory: InventoryName, prior: Prior
-) -> list[Prediction]:
+def predict_batch(bench: Workbench, pairs: Sequence[Pair], asking: Asking) -> list[Prediction]:
     """Checked as a file's pairs are, and all of them before any is encoded."""
     for number, pair in enumerate(pairs, 1):
         try:
@@ -54,15 +50,13 @@ def predict_batch(
         except TsunagiError as error:
             en, ja = error.message
             raise TsunagiError(f"Pair {number}: {en}", f"{number}組目: {ja}") from error
-    return list(bench.project.model.predictor().predict_many(pairs, inventory, prior))
+    return list(bench.project.model.predictor().ask(pairs, asking))
 
 
 @action(Role.VISITOR)
-def explain_prediction(
-    bench: Workbench, shown: Prediction, inventory: InventoryName, prior: Prior
-) -> Explanation:
+def explain_prediction(bench: Workbench, shown: Prediction, asking: Asking) -> Explanation:
     with going_first():
-        return explain(bench.project.model.load(shown.model), shown, inventory, prior)
+        return explain(bench.project.model.load(shown.model), shown, asking)
 
 
 @action(Role.VISITOR)

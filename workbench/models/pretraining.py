@@ -83,7 +83,7 @@ def _verdict(bench: Workbench, fine_tuning: Job) -> Message | None:
             f"Its version, {name}, has been deleted.", f"できた {name} は削除されました。"
         )
     replaced = Message(f"{name} is no longer live.", f"{name} は現在は使われていません。")
-    gain = on_gain(registry.notes(name).get("scores", {}))
+    gain = on_gain(registry.notes(name).scores)
     return joined(went_live(name) if name == bench.project.live else replaced, gain)
 
 
@@ -116,7 +116,7 @@ def start_run(bench: Workbench, recipe: Recipe, files: Sequence[Path] | None) ->
     If the same run is under way already, that is the one.
     """
     project, runs = bench.project, Runs(bench.project.settings)
-    if bench.inventory.is_label_set:
+    if not bench.inventory.is_in_text:
         raise TsunagiError(
             "Pretraining ends by teaching connectives, and this project has labels of its own. "
             "Start it in a project for connectives.",

@@ -1,6 +1,5 @@
 """Taking a model version to another machine, as one file."""
 
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -31,12 +30,12 @@ def export_version(bench: Workbench, name: str, file: Path, with_memory: bool = 
     from connective.inference.versions.version import Version
 
     version = Version.load(folder)
-    if version.inventory.is_label_set != bench.inventory.is_label_set:
+    if type(version.inventory) is not type(bench.inventory):
         raise TsunagiError(f"{name} wasn't trained on this project's labels. Run tsunagi retrain.")
-    if version.root and not version.source:
+    if version.root and version.inventory.is_in_text:
         # Check works its thresholds out from the head before any label, which stays behind.
         thresholds = thresholds_of(load_predictor(bench, name))._asdict()
-        version = replace(version, notes=version.notes | {"thresholds": thresholds})
+        version = version.noting(thresholds=thresholds)
     pack(version, bench.inventory, file, with_memory)
     return len(version.recalled_keys)
 
@@ -69,7 +68,7 @@ def import_version(
 
 def _check_same_labels(shared: "Shared", here: Inventory, file: Path) -> None:
     theirs = shared.labels.words if shared.labels else []
-    ours = here.words if here.is_label_set else []
+    ours = [] if here.is_in_text else here.words
     if set(theirs) != set(ours):
         said = [
             f"the labels {', '.join(words[:8])}{', …' * (len(words) > 8)}"

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from connective.errors import Message, TsunagiError, joined
-from connective.inference.versions.registry import BUILT_IN, RUN_NAME
+from connective.inference.versions.notes import Damaged, Imported, Notes, Pretrained, Retrained
+from connective.inference.versions.registry import BUILT_IN
 from pretrain.retrain.verdict import on_gain, on_held_out
 from workbench.bench import Workbench
 from workbench.models.predicting import load_predictor
@@ -57,7 +57,7 @@ def list_versions(bench: Workbench) -> Versions:
         summaries,
         stored,
         live,
-        project.served.set_aside if project.served else None,
+        project.live_model.set_aside if project.live_model else None,
         _previous(bench),
         registry.could_move_to_default(live),
     )
@@ -66,8 +66,8 @@ def list_versions(bench: Workbench) -> Versions:
 @action(Role.ADMIN)
 def activate(bench: Workbench, name: str) -> None:
     """A version that can't be loaded doesn't go live."""
-    if bench.project.served:
-        bench.project.served.activate(name)
+    if bench.project.live_model:
+        bench.project.live_model.activate(name)
     else:
         bench.project.registry.check_known(name)
         load_predictor(bench, name)
@@ -82,8 +82,8 @@ def roll_back(bench: Workbench, to: str | None = None) -> str:
         raise TsunagiError(
             "There is no earlier model to roll back to.", "戻す先のモデルがありません。"
         )
-    if project.served:
-        project.served.roll_back(to)
+    if project.live_model:
+        project.live_model.roll_back(to)
         return to
     if to in registry.stored():
         from connective.inference.versions.version import Version  # which needs torch
@@ -104,31 +104,33 @@ def _previous(bench: Workbench) -> str | None:
     return registry.previous() if bench.project.live == registry.live() else None
 
 
-def _summary(name: str, notes: dict[str, Any]) -> Message:
-    if "damage" in notes:
-        return Message(f"Damaged. {notes['damage']}", f"壊れています。{notes['damage']}")
-    if notes.get("imported"):
-        return Message("Imported from a file.", "ファイルから取り込んだモデル。")
-    if "scores" not in notes:
-        return _BUILT_IN.get(name, Message("", ""))
-    parent, labels = notes["parent"], round(notes["scores"]["labels"])
-    if "root" not in notes and RUN_NAME.fullmatch(parent):
-        taught = (
-            f"From pretraining {parent}, and {labels:,} pairs.",
-            f"事前学習 {parent} と、文の組{labels:,}件から。",
-        )
-        return joined(taught, on_gain(notes["scores"]))
-    if "root" not in notes and parent == "default":  # a version of format 1
-        parent = "fast"
+def _summary(name: str, notes: Notes) -> Message:
+    match notes:
+        case Damaged(cause=cause):
+            return Message(f"Damaged. {cause}", f"壊れています。{cause}")
+        case Imported():
+            return Message("Imported from a file.", "ファイルから取り込んだモデル。")
+        case Pretrained(parent=run, scores={"labels": pairs}):
+            taught = (
+                f"From pretraining {run}, and {pairs:,.0f} pairs.",
+                f"事前学習 {run} と、文の組{pairs:,.0f}件から。",
+            )
+            return joined(taught, on_gain(notes.scores))
+        case Retrained(scores={"labels": labels}):
+            return _on_retraining(notes, round(labels))
+    return _BUILT_IN.get(name, Message("", ""))
+
+
+def _on_retraining(notes: Retrained, labels: int) -> Message:
     en, ja = (
-        f"From {parent}, with {labels:,} label{'s' * (labels != 1)}.",
-        f"{parent} から、ラベル{labels:,}件。",
+        f"From {notes.parent}, with {labels:,} label{'s' * (labels != 1)}.",
+        f"{notes.parent} から、ラベル{labels:,}件。",
     )
-    if notes["passed"]:
-        held_out = on_held_out(notes["scores"])
+    if notes.passed:
+        held_out = on_held_out(notes.scores)
         return Message(f"{en} {held_out.en}", ja + held_out.ja)
     if not labels:
         return Message(en, ja)
-    if "root" in notes:
+    if notes.recalls:
         return Message(f"{en} It recalls them.", f"{ja}ラベルの付いた文の組を覚えています。")
     return Message(f"{en} It did not pass the gate.", f"{ja}検証は不合格でした。")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from connective.inference.encoders.templates import Layout, ModelInput
 from connective.inference.result import Prediction
+from connective.inventories.asking import USUAL
 from connective.inventories.usage import synonyms_of
 from connective.pairs.pair import Pair
 
@@ -63,7 +64,7 @@ class Evidence:
 
     @cached_property
     def _tempered(self) -> Floats:
-        return self.scorer.log_prior(self.scorer.inventory, "tempered").softmax(0).numpy()
+        return self.scorer.log_prior(self.scorer.inventory, USUAL.prior).softmax(0).numpy()
 
     @cached_property
     def _natural(self) -> Floats:

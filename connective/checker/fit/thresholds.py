@@ -1,6 +1,6 @@
 """Each version's own thresholds, so that none is judged by another model's.
 
-Any version can estimate them from its answers on the probes. One that `pretrain.building.fit` has
+Any version can estimate them from its answers on the probes. One that `tsunagi build` has
 measured on real text stores better ones. Retrain changes the head that those were measured for, so
 they are then moved by as much as the estimate has moved.
 """
@@ -28,7 +28,7 @@ class Thresholds(NamedTuple):
 
 
 def thresholds_of(predictor: "Predictor") -> Thresholds:
-    root, stored = predictor.version.root, predictor.version.notes.get("thresholds", {})
+    root, stored = predictor.version.root, predictor.version.notes.thresholds
     if len(stored) < len(Thresholds._fields):
         return _estimated(predictor, predictor.scorer())._replace(**stored)
     if root is None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from connective.errors import Message
 from connective.formats.documents.blocks import Comment, Part, Piece, Skipped, has_sentence
 from connective.formats.documents.elements import Elements
-from connective.formats.documents.prose import HARD_BREAK, Prose
+from connective.formats.documents.prose import HARD_BREAK, PartCollector
 from connective.formats.documents.protection import inclusions_in
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "summary", "legend"}
@@ -71,7 +71,7 @@ class _Parser(HTMLParser):
         return self.parse_bogus_comment(i)  # as a browser does; the base class raises on <![x]>
 
 
-class HtmlProse(Prose):
+class HtmlProse(PartCollector):
     """Takes HTML whole, or tag by tag between text that another parser adds."""
 
     def __init__(self, elements: Elements) -> None:

@@ -19,7 +19,7 @@ from connective.formats.documents.blocks import (
     has_sentence,
 )
 from connective.formats.documents.latex_protection import protected_in
-from connective.formats.documents.prose import HARD_BREAK, Prose
+from connective.formats.documents.prose import HARD_BREAK, PartCollector
 
 # What a macro is for, its arguments as pylatexenc spells them, and the macros of that kind.
 _KINDS = (
@@ -198,7 +198,7 @@ def _declared_as_code(source: str) -> set[str]:
 
 class _Reader:
     def __init__(self, source: str) -> None:
-        self.prose = Prose()
+        self.prose = PartCollector()
         self.notes: list[Part] = []
         self._source, self._in_table = source, False
 

@@ -18,7 +18,7 @@ _NOTE_MARK = re.compile(r"[。．！？][*※†注]?\d{0,3}\)?")
 _TITLE_END = re.compile("(?:について|とは|ために|はじめに|おわりに|終わりに|始めに|最後に|には)$")
 
 
-class Prose:
+class PartCollector:
     """Collects a text's parts. A parser adds to `pieces`, and says where paragraphs end."""
 
     def __init__(self) -> None:

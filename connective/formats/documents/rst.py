@@ -27,7 +27,7 @@ from connective.formats.documents.blocks import (
     has_sentence,
     shifted,
 )
-from connective.formats.documents.prose import Prose
+from connective.formats.documents.prose import PartCollector
 from connective.formats.documents.rst_inline import Inline, inline_markup
 
 _SPHINX = (
@@ -156,7 +156,7 @@ def _is_option(node: Any) -> bool:
 
 class _Reader:
     def __init__(self, source: str, line_starts: list[int]) -> None:
-        self.prose = Prose()
+        self.prose = PartCollector()
         self.protected: list[Part] = []
         self._source, self._line_starts = source, line_starts
         self._at = 0  # all before it has been read

@@ -1,35 +1,23 @@
 """What a shared model says about itself: the notes that may travel, and its model card."""
 
-from typing import Annotated, Any
-
-from pydantic import BaseModel, Field, FiniteFloat
-
 from connective.formats.markdown_text import as_markdown
+from connective.inference.versions.notes import Imported, Notes
 from connective.inference.versions.registry import BUILT_IN
 from connective.inference.versions.version import Version
+from connective.inventories.label_sets import LabelSet
 
-_Name = Annotated[str, Field(pattern=r"^\w{1,40}$")]
 
-
-class SharedNotes(BaseModel):
+def shared_notes(notes: Notes) -> Imported:
     """Numbers alone. A version's other notes can name a person's folders and runs."""
-
-    thresholds: dict[_Name, FiniteFloat] | None = None
-    temperature: FiniteFloat | None = None
-    scores: dict[_Name, float | None] | None = None
-    passed: bool | None = None
-    root: str | None = None
-
-    @classmethod
-    def among(cls, notes: dict[str, Any]) -> dict[str, Any]:
-        shared = cls.model_validate(notes)
-        shared.root = shared.root if shared.root in BUILT_IN else None
-        return shared.model_dump(exclude_none=True)
+    numbers = notes.model_dump(include={"thresholds", "temperature", "scores", "passed"})
+    return Imported(**numbers, root=notes.root if notes.root in BUILT_IN else None)
 
 
 def model_card(version: Version, own_words: list[str]) -> str:
     spec, inventory = version.spec, version.inventory
-    if inventory.is_label_set:
+    project = ""
+    if isinstance(inventory, LabelSet):
+        project = " --new-project NAME"
         answers = f"one of {len(inventory)} labels: {_listed(inventory.words)}"
     else:
         own = f", with these of its maker's own: {_listed(own_words)}" * bool(own_words)
@@ -62,7 +50,7 @@ Its encoder {encoder}.
 ## Use
 
 ```sh
-tsunagi versions import FILE{" --new-project NAME" * inventory.is_label_set}
+tsunagi versions import FILE{project}
 ```
 
 That prints the new version's name, which `tsunagi activate` and `--model` take.
@@ -82,13 +70,13 @@ from its maker's labels, so measure it on your own with `tsunagi evaluate`.
 """
 
 
-def _training(notes: dict[str, Any]) -> str:
-    scores = notes.get("scores", {})
+def _training(notes: Notes) -> str:
+    scores = notes.scores
     if not scores.get("labels"):
         return "It has no record of learning from a user's labels."
-    start = f"Tsunagi's {notes['root']} model" if "root" in notes else "its maker's own model"
+    start = f"Tsunagi's {notes.root} model" if notes.root else "its maker's own model"
     learned = f"It was trained from {start}, in a project with {scores['labels']:,.0f} labels."
-    if not notes.get("passed"):
+    if not notes.passed:
         return f"{learned} That last training showed no gain on pairs that it hadn't seen."
     method = "In cross-validation on" if "folds" in scores else "On a held-out"
     return (

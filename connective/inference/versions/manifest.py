@@ -2,18 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from connective.errors import TsunagiError, first_problem
 from connective.formats.files import replacing
 from connective.inference.encoders.spec import EncoderSpec
+from connective.inference.versions.notes import StoredNotes
 from connective.inventories.inventory import Connective
 from connective.inventories.label_sets import LabelClass
 
 MANIFEST = "tsunagi.json"
-FORMAT = 4  # 2 may have a memory, 3 a label set or weights for Check, and 4 a training record
+# 2 may have a memory, 3 a label set or weights for Check, and 4 has a training record and a kind.
+FORMAT = 4
 
 # Training whose pairs a version can't name: that of a shipped model, or of a format before 4.
 Unrecorded = Literal["shipped", "older"]
@@ -27,7 +29,7 @@ class _Format(BaseModel):
 
 class Manifest(_Format):
     encoder: EncoderSpec
-    notes: dict[str, Any]
+    notes: StoredNotes
     words: list[str]  # the head's rows
     inventory: list[Connective]
     # For a label set, `words` are labels, and `inventory` is that of the head beneath them.

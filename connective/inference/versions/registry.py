@@ -16,13 +16,13 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.encoders.spec import Base
 from connective.inference.versions.manifest import MANIFEST, Manifest
+from connective.inference.versions.notes import Built, Damaged, Notes, Pretrained, Retrained
 from connective.runtime.settings import Settings
 
 DEFAULT = "default"
 COMPACT = "compact"
 UNTUNED = "untuned"
 UNTUNED_BASE = Base("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089")
-RUN_NAME = re.compile(r"p\d+")  # of a pretraining run, which a version may have as its parent
 # `accurate` names the most accurate of them, which today is the default.
 _FOLDERS = {DEFAULT: DEFAULT, "accurate": DEFAULT, "fast": "fast", COMPACT: COMPACT}
 SHIPPED = {name: Path(__file__).parents[2] / "models" / folder for name, folder in _FOLDERS.items()}
@@ -121,17 +121,17 @@ class Registry:
         is_folder = name not in (*BUILT_IN, *self.stored()) and Path(name).is_dir()
         return str(Path(name).resolve()) if is_folder else name
 
-    def notes(self, name: str) -> dict[str, Any]:
-        """Those of a damaged version are only its `damage`, so that it hides no other."""
+    def notes(self, name: str) -> Notes:
+        """A damaged version raises nothing, so that it hides no other."""
         folder = self.folder_of(name)
         try:
-            return Manifest.read(folder).notes if folder else {}
+            return Manifest.read(folder).notes if folder else Built()
         except TsunagiError as error:
-            return {"damage": str(error)}
+            return Damaged(cause=str(error))
 
-    def amend_notes(self, name: str, changes: dict[str, Any]) -> None:
+    def amend_notes(self, name: str, **changes: Any) -> None:
         manifest = Manifest.read(self._folder / name)
-        manifest.notes |= changes
+        manifest.notes = manifest.notes.model_copy(update=changes)
         manifest.write(self._folder / name)
 
     def unrecorded_training(self, name: str) -> tuple[str, str]:
@@ -139,12 +139,12 @@ class Registry:
 
         With it comes the pretraining run that its encoder is from, or "".
         """
-        notes = self.notes(name) if name in self.stored() else {}
-        if "root" in notes:  # Retrain made it, and has kept a record since format 2
-            trained_at, run = notes.get("unrecorded_training", ("", ""))
-            return trained_at, run
-        parent = notes.get("parent", "")
-        return notes.get("created_at", ""), parent if RUN_NAME.fullmatch(parent) else ""
+        match self.notes(name) if name in self.stored() else None:
+            case Retrained(unrecorded_training=earlier):
+                return earlier
+            case Pretrained(created_at=trained_at, parent=run):
+                return trained_at, run
+        return "", ""
 
     def files(self) -> list[Path]:
         """All that a backup takes. The pointer is first, as it names only what exists already."""
@@ -183,7 +183,7 @@ class Registry:
 
     def root_of(self, name: str) -> str | None:
         """The model that a version was retrained from at first, if that is recorded."""
-        return self.notes(name).get("root") if name in self.stored() else _FOLDERS.get(name, name)
+        return self.notes(name).root if name in self.stored() else _FOLDERS.get(name, name)
 
     def could_move_to_default(self, name: str) -> bool:
         """Whether `name` is a user's version on something else than today's default."""

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from connective.errors import TsunagiError, first_problem
 from connective.formats.files import past_limit, replacing
 from connective.formats.tables.delimited import write_csv
-from connective.inference.versions.card import SharedNotes, model_card
+from connective.inference.versions.card import model_card, shared_notes
 from connective.inference.versions.manifest import MANIFEST, Manifest
 from connective.inference.versions.portable_encoder import (
     ENCODER_FILES,
@@ -56,14 +56,14 @@ class Shared:
 def pack(version: Version, inventory: Inventory, file: Path, with_memory: bool) -> None:
     """`inventory` is the project's, since its answers cover the words that it has by now."""
     version = version.for_sharing()
-    if not inventory.is_label_set:
+    if inventory.is_in_text:
         merged = {c.word: c for c in (*version.inventory, *inventory.own)}
         version = replace(version, inventory=Inventory(merged.values()))
     own = [c for c in version.inventory if c.word not in shipped_inventory()]
     version = replace(
         version,
         root=None,  # so that Retrain builds on what it has learned, whose labels stay behind
-        notes=SharedNotes.among(version.notes),
+        notes=shared_notes(version.notes),
         memory=version.memory if with_memory else None,
     )
     with replacing(file) as draft, TemporaryDirectory(dir=file.parent, prefix=".") as scratch:
@@ -144,15 +144,15 @@ def _checked(folder: Path) -> Shared:
     sizes = len(manifest.words), len(manifest.inventory), len(manifest.source_words)
     if max(*sizes, len(manifest.labels or ())) > _MOST_WORDS:
         raise ValueError(f"it has over {_MOST_WORDS:,} words")
-    manifest.notes = SharedNotes.among(manifest.notes) | {"imported": True}
+    manifest.notes = shared_notes(manifest.notes)
     manifest.write(folder)
     version = Version.load(folder)
-    for head in filter(None, [version.head, version.source.head if version.source else None]):
+    for head in filter(None, [version.head, version.for_connectives.head]):
         words, features = len(head.words), len(head.centre)
         shapes = {"weight": (words, features), "centre": (features,), "spread": (features,)}
         for name, tensor in head.tensors().items():
             if tensor.shape != shapes.get(name, (words,)):
                 raise ValueError(f"its head's {name} is damaged")
-    labels = read_label_set(folder / _LABELS) if version.inventory.is_label_set else None
+    labels = read_label_set(folder / _LABELS) if manifest.labels else None
     own = read_connectives(folder / _OWN) if (folder / _OWN).exists() and not labels else []
     return Shared(version, labels, own)

@@ -16,6 +16,7 @@ from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.head import Head
 from connective.inference.versions.manifest import FORMAT, Manifest, Unrecorded
 from connective.inference.versions.memory import Memory
+from connective.inference.versions.notes import Built, Imported, Retrained, StoredNotes
 from connective.inference.versions.registry import SHIPPED
 from connective.inference.versions.training_record import TrainingRecord
 from connective.inventories.inventory import Inventory
@@ -33,7 +34,7 @@ class Version:
     adapter: dict[str, Tensor] = field(default_factory=dict)
     # The head before any user's label. Retrain starts here, so a deleted label is forgotten.
     root: Head | None = None
-    notes: dict[str, Any] = field(default_factory=dict)
+    notes: StoredNotes = field(default_factory=Built)
     memory: Memory | None = None
     # The weights with which Check asks whether a written word fits: see checker/fit.
     fit: dict[str, Tensor] = field(default_factory=dict)
@@ -41,6 +42,14 @@ class Version:
     source: "Version | None" = None
     # Of all the weights but a head that Retrain fitted, whose labels are marked in the memory.
     training: TrainingRecord = field(default_factory=TrainingRecord)
+
+    def noting(self, **changes: Any) -> "Version":
+        return replace(self, notes=self.notes.model_copy(update=changes))
+
+    @property
+    def for_connectives(self) -> "Version":
+        """Itself or, for a label set, the version beneath it."""
+        return self.source or self
 
     @property
     def recalled_keys(self) -> set[str]:
@@ -89,7 +98,7 @@ class Version:
             encoder=replace(self.spec, base=_BUNDLED) if self.spec.bundled else self.spec,
             notes=self.notes,
             words=self.head.words,
-            inventory=list((self.source or self).inventory),
+            inventory=list(self.for_connectives.inventory),
             labels=self.inventory.classes if isinstance(self.inventory, LabelSet) else None,
             source_words=self.source.head.words if self.source and self.source.head else [],
             unrecorded=self.training.unrecorded,
@@ -140,7 +149,7 @@ class Version:
             )
             if version.memory and version.memory.targets.shape[1] > len(manifest.words):
                 raise ValueError("its memory has more words than its head")
-            if version.memory and manifest.notes.get("imported"):
+            if version.memory and isinstance(manifest.notes, Imported):
                 version = replace(version.for_sharing(), memory=version.memory.as_imported())
         except (
             OSError,
@@ -159,9 +168,9 @@ def _unrecorded(manifest: Manifest, parts: dict[str, dict[str, Tensor]]) -> Unre
     notes = manifest.notes
     if manifest.format >= 4:
         return manifest.unrecorded
-    if "root" not in notes or notes.get("imported") or any(notes.get("unrecorded_training", ())):
+    if not isinstance(notes, Retrained) or any(notes.unrecorded_training):
         return "older"
-    if notes["root"] in SHIPPED:
+    if notes.root in SHIPPED:
         return "shipped"
     was_tuned = (parts["source"] or parts["root"] or parts["head"])["weight"].any()
     return "older" if was_tuned else None

@@ -143,7 +143,7 @@ configs:
 
 # {as_markdown(title)}
 
-Pairs of Japanese sentences, labelled with the {"relation" if inventory.is_label_set else key} \
+Pairs of Japanese sentences, labelled with the {inventory.label_noun} \
 between them, and exported by Tsunagi.
 A row is {a_row}. The sentences are `first` and `second`, the label is
 `{key}`, and `also_fits` lists other acceptable answers. `origin` is `mined` where the label is the

@@ -12,6 +12,7 @@ from connective.checker.fit.evidence import REACH, Evidence, in_place, second_lo
 from connective.checker.fit.judgement import could_take_one, judge_joints
 from connective.checker.fit.thresholds import thresholds_of
 from connective.inference.versions.memory import Memory
+from connective.inference.versions.notes import Built
 from connective.inference.versions.registry import Registry
 from connective.inference.versions.version import Version
 from connective.inventories.inventory import NO_CONNECTIVE, shipped_inventory
@@ -27,7 +28,7 @@ def changed(predictor, **changes):
 
 def with_thresholds(predictor, unlikely_below, missing_above=1.0, **changes):
     thresholds = {"unlikely_below": unlikely_below, "missing_above": missing_above}
-    return changed(predictor, notes={"thresholds": thresholds}, **changes)
+    return changed(predictor, notes=Built(thresholds=thresholds), **changes)
 
 
 def flagged(predictor, sentences, *words):
@@ -148,7 +149,8 @@ def test_a_word_is_read_in_place_within_the_models_length(predictor, word, repea
 def test_a_version_without_thresholds_estimates_its_own(compact):
     head = compact.version.head
     calm, rash = (
-        thresholds_of(changed(compact, head=head.at_temperature(t), notes={})) for t in (1, 0.25)
+        thresholds_of(changed(compact, head=head.at_temperature(t), notes=Built()))
+        for t in (1, 0.25)
     )
     assert 0 < rash.unlikely_below < calm.unlikely_below < 1
     assert 0.5 <= calm.missing_above < rash.missing_above
@@ -164,7 +166,7 @@ def test_stored_thresholds_move_with_a_retrained_head(compact):
 
 def test_the_default_stores_its_thresholds_and_a_second_look(settings):
     default = Version.load(Registry(settings).folder_of("default"))
-    assert default.fit and 0 < default.notes["thresholds"]["unlikely_below"] < 1
+    assert default.fit and 0 < default.notes.thresholds["unlikely_below"] < 1
 
 
 def test_importing_it_loads_no_torch():

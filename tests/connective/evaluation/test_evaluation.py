@@ -7,6 +7,7 @@ from scipy.stats import binomtest
 from connective.evaluation import Evaluation, evaluate
 from connective.evaluation.comparison import on_shared_pairs, report_of
 from connective.inference.result import Prediction
+from connective.inventories.asking import Asking
 from connective.inventories.inventory import Inventory, shipped_inventory
 from connective.pairs.pair import Pair
 from tests.toys import toy_pairs
@@ -53,7 +54,9 @@ def test_the_interval_is_as_wide_as_the_binomial_says():
 
 
 def test_labels_outside_the_inventory_are_counted_apart(predictor):
-    result = evaluate(predictor, [*toy_pairs(8), Pair("犬だ。", "猫だ。", "そのため")], "paper")
+    result = evaluate(
+        predictor, [*toy_pairs(8), Pair("犬だ。", "猫だ。", "そのため")], Asking("paper")
+    )
     assert (len(result.pairs), result.skipped) == (8, {"そのため": 1})
 
 

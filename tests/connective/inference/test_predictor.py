@@ -7,6 +7,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer, BertModel
 
 from connective import Predictor, TsunagiError
 from connective.inference.explanation import example_of, explain
+from connective.inventories.asking import USUAL
 from connective.inventories.inventory import Connective, shipped_inventory
 from connective.inventories.inventory_file import InventoryFile
 from connective.japanese.register import registers_against
@@ -105,9 +106,7 @@ def test_an_added_connective_is_predicted_at_once(predictor, settings):
 
 def test_an_explanation_covers_the_text_as_typed(predictor):
     pair = Pair("机 は安い。" * 70, "本は 高い ")
-    *_, first, second = explain(
-        predictor, next(predictor.predict_many([pair])), "extended", "tempered"
-    )
+    *_, first, second = explain(predictor, next(predictor.predict_many([pair])), USUAL)
     assert ("".join(s.text for s in first), "".join(s.text for s in second)) == (
         pair.first,
         pair.second,
@@ -117,7 +116,7 @@ def test_an_explanation_covers_the_text_as_typed(predictor):
 
 def test_an_explanation_names_the_word_its_runner_up_and_its_cues(predictor):
     shown = predictor.predict("机には種類が多い。", "本がその一つだ。")
-    found = explain(predictor, shown, "extended", "tempered")
+    found = explain(predictor, shown, USUAL)
     assert [found.word, found.runner_up] == list(shown.bars)[:2]
     assert [span.text for span in found.first] == ["机には", "種類が", "多い。"]
     heaviest = max([*found.first, *found.second], key=lambda span: span.weight)

@@ -218,7 +218,7 @@ def labelled(bench, words, tmp_path):
 
 def copy_of(bench):
     settings = bench.project.settings.of_project("copy")
-    create_project(settings, bench.inventory if bench.inventory.is_label_set else None)
+    create_project(settings, None if bench.inventory.is_in_text else bench.inventory)
     return Workbench.for_operator(settings)
 
 
@@ -230,7 +230,7 @@ def everything(bench, file):
 def test_label_studios_tasks_carry_predictions_and_come_back_whole(labelled, tiny, tmp_path):
     from connective import Predictor
 
-    if not labelled.inventory.is_label_set:
+    if labelled.inventory.is_in_text:
         labelled.project.inventory_file.add([Connective("てか", "転換")])
         labelled.project.store.save(Label(Pair("犬だ。", "猫だ。"), "てか"))
     bench = Workbench(labelled.project, labelled.user)

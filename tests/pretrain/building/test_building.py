@@ -51,7 +51,7 @@ def test_a_whole_model_goes_on_from_a_version_and_its_teacher(tsunagi, tiny, tmp
     tsunagi(*common, *taught, "--whole", "--epochs", 1, "--rate", 1e-9, "--out", tmp_path / "b")
     assert Predictor.load(tmp_path / "b").predict("皿は安い", "鍵は高い").top == "だが"
     first, second = (Version.load(tmp_path / name) for name in "ab")
-    assert second.spec.bundled and second.notes["distilled_pairs"] == first.notes["training_pairs"]
+    assert second.spec.bundled and second.notes.distilled_pairs == first.notes.training_pairs
     scored = evaluate(Predictor.load(tmp_path / "b"), toy_pairs(200, しかし="だが"))
     assert {pair.split for pair in scored.pairs} == {"test"} and scored.unrecorded is None
     assert (

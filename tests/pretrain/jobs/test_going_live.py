@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from connective.inference.versions.notes import Pretrained
 from connective.inference.versions.registry import Registry
 from db.jobs import FineTuneOptions, JobStore, PretrainOptions, RetrainOptions, options_of
 from db.schema import JobRow
@@ -13,7 +14,7 @@ from pretrain.jobs import worker
 from pretrain.jobs.launching import live_after
 from pretrain.jobs.runs import Runs
 from pretrain.retrain import fine_tune
-from pretrain.retrain.verdict import Verdict
+from pretrain.retrain.verdict import GateVerdict
 from tests.toys import TOY_SIZES, toy_pairs, write_pairs
 from workbench.bench import Workbench
 from workbench.models import pretraining
@@ -36,8 +37,10 @@ def teach(store, registry, predictor, settings, monkeypatch, tmp_path):
 
     def run(held_out, live="v1", meanwhile=lambda: None):
         scores = {"labels": 80, "held_out": held_out, "accuracy": 1, "live_accuracy": 0}
-        version = replace(predictor.version, head=predictor.scorer().head, notes={"scores": scores})
-        monkeypatch.setattr(fine_tune, "fine_tune", lambda *_: (version, Verdict(scores, [])))
+        version = replace(
+            predictor.version, head=predictor.scorer().head, notes=Pretrained(scores=scores)
+        )
+        monkeypatch.setattr(fine_tune, "fine_tune", lambda *_: (version, GateVerdict(scores, [])))
         runs.record("p1").work.mkdir(exist_ok=True)
         job_id = jobs.create(FineTuneOptions(run="p1", live=live, stamp=registry.stamp()))
         meanwhile()

@@ -68,7 +68,7 @@ def test_a_pretrained_model_becomes_a_version_that_stands_alone(
     said = tsunagi("pretrain", text, *TOY_OPTIONS, "--steps", 30, "--teach").stdout
 
     # It beats the live model on the labels, but knows only the toy language.
-    assert registry.notes("v2")["scores"]["accuracy"] > 0.6  # chance is 0.25
+    assert registry.notes("v2").scores["accuracy"] > 0.6  # chance is 0.25
     assert said.startswith("v2 did not go live") and "worse at telling the groups apart" in said
     assert said.endswith("tsunagi activate v2\n")
 

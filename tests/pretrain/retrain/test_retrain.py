@@ -6,6 +6,7 @@ from connective import Predictor
 from connective.errors import TsunagiError
 from connective.evaluation import evaluate
 from connective.inference.versions.memory import Memory
+from connective.inference.versions.notes import Imported
 from connective.inference.versions.version import Version
 from connective.inventories.inventory import Connective, Inventory
 from connective.inventories.inventory_file import InventoryFile
@@ -14,7 +15,7 @@ from db.labels.label import Label
 from db.labels.purging import purge
 from pretrain.retrain.deleted_labels import on_deleted_labels
 from pretrain.retrain.encoded_labels import EncodedLabels, scope_of
-from pretrain.retrain.fitting import learn
+from pretrain.retrain.gate import learner_for
 from pretrain.retrain.learning import retrain
 from pretrain.retrain.training_labels import (
     NothingNew,
@@ -79,7 +80,7 @@ def test_a_test_label_is_recalled_for_its_user_and_not_while_measuring(retrained
 def test_deleting_the_only_label_is_something_new_to_learn(retrained, store, predictor):
     pair = Pair("この店の机は安い。", "あの店の本は高い。", "実は")
     taught, _ = retrained([pair])
-    digest = taught.version.notes["labels_digest"]
+    digest = taught.version.notes.labels_digest
     with pytest.raises(NothingNew):
         check_anything_new(training_events(store), "v1", digest)
     store.delete(store.find(pair).pair_id, actor="boss", is_admin=True)
@@ -88,7 +89,7 @@ def test_deleting_the_only_label_is_something_new_to_learn(retrained, store, pre
     assert tops(forgetful, [pair]) == tops(predictor, [pair]) != ["実は"]
     assert on_corrections(retrained.corrections).en == "Labels that it no longer recalls: 1."
     with pytest.raises(TsunagiError, match="no label to learn from"):
-        check_anything_new([], "v2", forgetful.version.notes["labels_digest"])
+        check_anything_new([], "v2", forgetful.version.notes.labels_digest)
 
 
 def test_labels_past_the_limit_are_still_recalled_and_it_says_so(retrained, monkeypatch):
@@ -109,7 +110,7 @@ def test_imported_labels_outlast_retrains_until_this_project_overrules_them(
     sent = retrained(theirs)[0].version
     for event in list(store.current()):
         purge(store, event.pair_id)
-    replace(sent.for_sharing(), root=None, notes={"imported": True}).save(tmp_path / "imported")
+    replace(sent.for_sharing(), root=None, notes=Imported()).save(tmp_path / "imported")
     live = Predictor.load(tmp_path / "imported", precision="fp32")
 
     store.delete(store.save(Label(theirs[1], "なお")).pair_id, actor="boss", is_admin=True)
@@ -270,10 +271,10 @@ def test_the_cost_of_changing_groups_holds_one_word_back(predictor, monkeypatch)
     others = predictor.vectors.of([pair for pair in pairs[30:] if pair.connective != "しかし"])
 
     def share_outside_its_group():
-        learned = learn(root, trained_on, scope_of(trained_on.targets, root))
+        learned = learner_for(root).fit(root, trained_on, scope_of(trained_on.targets, root))
         column = root.inventory.words.index("ただし")
         return learned.probabilities(others, root.inventory, "tempered")[:, column].sum()
 
     restrained = share_outside_its_group()
-    monkeypatch.setattr("pretrain.retrain.fitting.groups_worth", lambda _: 0)
+    monkeypatch.setattr("pretrain.retrain.connective_learner.groups_worth", lambda _: 0)
     assert restrained < 0.9 * share_outside_its_group()

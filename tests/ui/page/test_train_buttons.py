@@ -1,5 +1,6 @@
 """Each button of the Train tab acts once, on what it names, and says only what is still true."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -61,7 +62,7 @@ def shown(bench):
 
 @pytest.mark.parametrize("is_served", [False, True])
 def test_roll_back_goes_to_the_version_that_it_names(live, registry, bench, press, is_served):
-    bench.project.served = live if is_served else None
+    bench.project.live_model = live if is_served else None
     assert [press("roll_back", version="v2") for _ in range(2)] == [{}, {}]
     assert registry.history() == ["default", "v1", "v2"]
     registry.activate("v3")
@@ -74,7 +75,7 @@ def test_roll_back_goes_to_the_version_that_it_names(live, registry, bench, pres
 
 
 def test_a_second_delete_or_activate_changes_nothing(live, registry, bench, press):
-    bench.project.served, stamp = live, registry.stamp()
+    bench.project.live_model, stamp = live, registry.stamp()
     assert [press("delete", version="v1") for _ in range(2)] == [{}, {}]
     assert press("activate", version="v3") == {}
     assert (registry.stored(), registry.stamp()) == (["v2", "v3"], stamp)  # no job is overtaken
@@ -101,7 +102,10 @@ def test_a_stale_offer_to_move_replaces_no_other_version(registry, jobs, press, 
 def test_a_version_that_was_trained_on_the_stand_in_answers_and_may_move(
     registry, jobs, shown, tsunagi
 ):
-    registry.amend_notes("v3", {"root": "compact", "stands_in_for": "default"})
+    file = registry.folder_of("v3") / "tsunagi.json"
+    notes = {"parent": "compact", "root": "compact", "stands_in_for": "default"}
+    manifest = json.loads(file.read_bytes()) | {"format": 3, "notes": notes}
+    file.write_text(json.dumps(manifest))
     assert '"model": "v3"' in tsunagi("predict", "皿は安い", "鍵は高い", "--json").stdout
     assert jobs.recent() == []
     assert "Move my labels" in shown({})

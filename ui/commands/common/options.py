@@ -4,6 +4,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from connective.inventories import asking
+from connective.inventories.inventory import InventoryName
+
 Device = Annotated[
     str | None,
     Option(
@@ -23,10 +26,10 @@ Precision = Annotated[
     Literal["auto", "fp32"], Option(help="auto is the fastest on this machine; fp32 is exact.")
 ]
 Inventory = Annotated[
-    Literal["paper", "extended"], Option(help="The paper's 21 connectives, or all and your own.")
+    InventoryName, Option(help="The paper's 21 connectives, or all and your own.")
 ]
 Prior = Annotated[
-    Literal["tempered", "balanced", "natural"],
+    asking.Prior,
     Option(help="How much a connective's frequency counts: a little, not at all, or in full."),
 ]
 Candidates = Annotated[

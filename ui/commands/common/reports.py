@@ -5,7 +5,7 @@ from rich.text import Text
 from connective.evaluation import FIGURE_NAMES
 from connective.formats.tables.rows import Row
 from connective.inference.result import Prediction
-from connective.inventories.inventory import Prior
+from connective.inventories.asking import Prior
 from ui.commands.common.terminal import show, table
 from ui.page import phrases
 

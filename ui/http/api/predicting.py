@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from connective.formats.tables.rows import Row
 from connective.inference.result import Certainty
-from connective.inventories.inventory import InventoryName, Prior
+from connective.inventories.asking import USUAL, Asking, Prior
+from connective.inventories.inventory import InventoryName
 from connective.pairs.pair import Pair
 from ui.http.api.common import Bench, InProject, OpenRow
 from workbench.models import predicting
@@ -18,8 +19,10 @@ router = APIRouter(tags=["predict"])
 
 
 class Options(InProject):
-    inventory: InventoryName = Field("extended", description="All connectives, or the paper's 21.")
-    prior: Prior = Field("tempered", description="How much a connective's frequency counts.")
+    inventory: InventoryName = Field(
+        USUAL.inventory, description="All connectives, or the paper's 21."
+    )
+    prior: Prior = Field(USUAL.prior, description="How much a connective's frequency counts.")
 
 
 class AskedPair(OpenRow):
@@ -62,16 +65,16 @@ async def predict(
     request: Request, bench: Bench, options: Annotated[Options, Query()], asked: Asked
 ) -> Row | list[Row]:
     """How likely each connective, or each of the project's labels, is between two sentences."""
-    lanes, settings = request.app.state, (options.inventory, options.prior)
+    lanes, asking = request.app.state, Asking(options.inventory, options.prior)
     if isinstance(asked, AskedPair):
-        arguments = asked.first, asked.second, *settings, asked.candidates
+        arguments = asked.first, asked.second, asking, asked.candidates
         answer = await lanes.single_pairs.run(predicting.predict, bench, *arguments)
         return _with_keys_of(asked, answer.as_row())
     pairs = [
         Pair(p.first, p.second, extra=p.model_dump(include={"candidates"}, exclude_none=True))
         for p in asked
     ]
-    answers = await lanes.batches.run(predicting.predict_batch, bench, pairs, *settings)
+    answers = await lanes.batches.run(predicting.predict_batch, bench, pairs, asking)
     return [_with_keys_of(pair, a.as_row()) for pair, a in zip(asked, answers, strict=True)]
 
 

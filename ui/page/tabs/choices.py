@@ -4,6 +4,7 @@ from typing import get_args
 
 import gradio as gr
 
+from connective.inventories.asking import USUAL
 from connective.inventories.inventory import InventoryName
 from ui.page.language import Language
 from ui.page.phrases import INVENTORY_NAMES, PRIOR_NAMES
@@ -12,12 +13,12 @@ from ui.page.phrases import INVENTORY_NAMES, PRIOR_NAMES
 def inventory_choice(language: Language) -> gr.Radio:
     choices = [(INVENTORY_NAMES[name], name) for name in get_args(InventoryName)[::-1]]
     return language.make(
-        gr.Radio, choices=choices, value="extended", show_label=False, container=False
+        gr.Radio, choices=choices, value=USUAL.inventory, show_label=False, container=False
     )
 
 
 def prior_choice(language: Language) -> gr.Radio:
     choices = [(name, prior) for prior, name in PRIOR_NAMES.items()]
     return language.make(
-        gr.Radio, choices=choices, value="tempered", show_label=False, container=False
+        gr.Radio, choices=choices, value=USUAL.prior, show_label=False, container=False
     )

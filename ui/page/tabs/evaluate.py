@@ -8,7 +8,8 @@ from typing import Any
 import gradio as gr
 
 from connective.errors import Message
-from connective.inventories.inventory import InventoryName, Prior
+from connective.inventories.asking import Asking, Prior
+from connective.inventories.inventory import InventoryName
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.choices import inventory_choice, prior_choice
@@ -79,7 +80,7 @@ class EvaluateTab:
         prior: Prior,
     ) -> Iterator[State]:
         names, path = [model, *filter(None, [against])], Path(file) if file else None
-        evaluating.start_measuring(bench_of(state), path, names, inventory, prior)
+        evaluating.start_measuring(bench_of(state), path, names, Asking(inventory, prior))
         yield from self._follow(state)
 
     def _follow(self, state: State) -> Iterator[State]:

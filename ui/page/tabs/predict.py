@@ -11,8 +11,9 @@ from connective.errors import Message, TsunagiError
 from connective.exercises.reading import read_exercise
 from connective.inference.explanation import Explanation, Span, example_of
 from connective.inference.result import Prediction
+from connective.inventories.asking import Asking, Prior
 from connective.inventories.candidates import inventory_of
-from connective.inventories.inventory import Connective, InventoryName, Prior
+from connective.inventories.inventory import Connective, InventoryName
 from connective.japanese.text import FIRST, SECOND
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
@@ -27,6 +28,11 @@ EXAMPLES = [
     ("この町には名物が多い。", "栗の菓子が有名だ。"),
 ]
 _SAVES_KEPT = 50
+_PASTING = Message(
+    "Or paste a whole exercise, with its blank （　） and its options, into the first box.",
+    "空欄（　）と選択肢のある練習問題を、そのまま最初の欄に貼り付けることもできます。",
+)
+_OPTIONS = Message("Options", "詳細設定")
 
 
 class PredictTab:
@@ -49,6 +55,7 @@ class PredictTab:
                     ("first", "second"), (FIRST, SECOND), EXAMPLES[0], strict=True
                 )
             ]
+        make(gr.Markdown, value=_PASTING, elem_id="pasting")
         with gr.Row(elem_id="examples"):
             examples = [
                 gr.Button("／".join(pair).replace("。", ""), size="sm") for pair in EXAMPLES
@@ -66,7 +73,8 @@ class PredictTab:
                 interactive=True,
                 max_lines=1,
             )
-        with gr.Row(elem_id="predict-controls", elem_classes="controls"):
+        folded = make(gr.Accordion, label=_OPTIONS, open=False, elem_id="predict-controls")
+        with folded, gr.Row(elem_classes="controls"):
             settings = [inventory_choice(frame.language), prior_choice(frame.language)]
         actions = [self.choose, self.add_fit, self.drop_fit, self.undo]
         panel = Panel("predict", frame, self._view, actions, side_by_side=True)
@@ -102,12 +110,12 @@ class PredictTab:
             if is_unfinished and not read_exercise(first, second):
                 return answer
             prediction = predicting.predict(
-                bench_of(state), first, second, inventory, prior, wanted["candidates"]
+                bench_of(state), first, second, Asking(inventory, prior), wanted["candidates"]
             )
         except TsunagiError as error:
             return answer | {"error": error.message}
         answer |= {"prediction": prediction.as_row(), "inventory": inventory, "prior": prior}
-        return answer | {"is_small": predicting.model_status(bench_of(state)).stands_in}
+        return answer | {"stands_in": predicting.model_status(bench_of(state)).stands_in}
 
     def choose(self, state: State, fields: Fields) -> State:
         bench, word, note = bench_of(state), fields["word"], fields.get("note")
@@ -145,7 +153,7 @@ class PredictTab:
         yield {"is_reading": True, "turn": state["turn"]}
         shown = self._shown(state)
         found = predicting.explain_prediction(
-            bench_of(state), shown, state["inventory"], state["prior"]
+            bench_of(state), shown, Asking(state["inventory"], state["prior"])
         )
         names = [field.name for field in dataclass_fields(Connective)]
         entries = (shown.inventory[word] for word in filter(None, found[:2]))
@@ -154,7 +162,7 @@ class PredictTab:
 
     def _shown(self, state: State) -> Prediction:
         known, row = bench_of(state).inventory, state["prediction"]
-        words = None if known.is_label_set else row.get("candidates")
+        words = row.get("candidates") if known.is_in_text else None
         inventory = inventory_of(words, known) if words else known.select(state["inventory"])
         return Prediction.from_row(row, inventory)
 
@@ -187,7 +195,7 @@ def _why_view(state: State) -> dict[str, Any]:
         "explanation": Explanation(word, runner_up, first, second),
         "word": connectives[0],
         "runner_up": connectives[1] if runner_up else None,
-        "is_label_set": bench_of(state).inventory.is_label_set,
+        "inventory": bench_of(state).inventory,
         "example": example_of(word),
         "heaviest": max(0.02, *(span.weight for span in (*first, *second))),
     }

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 from connective.formats.documents.blocks import Edit, Part, Piece, Protected
-from connective.formats.documents.prose import HARD_BREAK, Prose
+from connective.formats.documents.prose import HARD_BREAK, PartCollector
 
 Trait = Literal[
     "break",  # an empty span that no joint crosses
@@ -41,7 +41,7 @@ class Span(NamedTuple):
 
 
 def parts_of(text: str, outline: Sequence[Span]) -> list[Part]:
-    prose = Prose()
+    prose = PartCollector()
     breaks = {span.start for span in outline if span.trait == "break"}
     paragraph: set[Trait] | None = None  # the traits at its start, which hold for all of it
     raised_from: int | None = None  # the first piece of a superscript

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from connective.inference.head import Head
-from connective.inference.label_vectors import CODE_WIDTH, code_of
+from connective.inference.schemes.label_vectors import CODE_WIDTH, code_of
 from connective.inference.scorer import POWERS, Scorer
+from connective.inventories.asking import USUAL
 from connective.inventories.inventory import NO_CONNECTIVE
 from connective.inventories.label_sets import LabelClass, LabelSet
 
@@ -30,7 +31,7 @@ class Verbalizer:
         frequency = source.head.frequency
         is_word = torch.tensor([word != NO_CONNECTIVE for word in source.head.words])
         # Most joints have no connective, which would otherwise outweigh every relation.
-        self._log_prior = POWERS["tempered"] * frequency.clamp(max=frequency[is_word].max()).log()
+        self._log_prior = POWERS[USUAL.prior] * frequency.clamp(max=frequency[is_word].max()).log()
 
     def scores(self, vectors: Tensor) -> Tensor:
         """[pairs, labels]: log probabilities."""

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from connective.inference.encoders.base import Encoder, OnProgress
-from connective.inference.pair_vectors import PairVectors
+from connective.inference.pair_vectors import PairVectors, Reading
 from connective.inventories.inventory import Inventory
 from connective.japanese.opening import find_opening
 from connective.pairs.pair import Pair, digest
@@ -32,7 +32,7 @@ class LabelVectors(PairVectors):
         super().__init__(encoder, settings)
         self._connectives, self._folder = connectives, self._folder.with_suffix(".labels")
 
-    def of(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
+    def read(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Reading:
         bare, codes = [], []
         for pair in pairs:
             opening = find_opening(pair.second, self._connectives)
@@ -40,4 +40,5 @@ class LabelVectors(PairVectors):
             codes.append(
                 code_of(self._connectives[opening.connective].headword if opening else None)
             )
-        return torch.cat([super().of(bare, on_progress), torch.stack(codes)], dim=1)
+        vectors, were_cut = super().read(bare, on_progress)
+        return Reading(torch.cat([vectors, torch.stack(codes)], dim=1), were_cut)
