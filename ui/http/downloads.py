@@ -50,9 +50,10 @@ def _dataset(bench: Workbench, file: Path, query: Query) -> None:
     shutil.make_archive(str(folder), "zip", folder)
 
 
-def _report(bench: Workbench, file: Path, _query: Query) -> None:
+def _report(bench: Workbench, file: Path, query: Query) -> None:
     report, is_json = latest_report(bench), file.suffix == ".json"
-    text = to_json(report) if is_json else render_document("evaluation", report=report)
+    language = "ja" if query.get("language") == "ja" else "en"
+    text = to_json(report) if is_json else render_document("evaluation", language, report=report)
     file.write_text(text, encoding="utf-8")
 
 

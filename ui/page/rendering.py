@@ -56,8 +56,8 @@ def render(template: str, language: str, **values: Any) -> str:
     return _templates.get_template(f"{template}.html").render(values, t=t, **charts)
 
 
-def render_document(template: str, **values: Any) -> str:
+def render_document(template: str, language: str = "en", **values: Any) -> str:
     """A report in one file, which needs no server and no network."""
     assets = {"plotly": PLOTLY_JS, "script": STATIC / "charts.js", "style": STATIC / "page.css"}
     inlined = {name: Markup(path.read_text(encoding="utf-8")) for name, path in assets.items()}
-    return render("document", "en", body=f"{template}.html", **inlined, **values)
+    return render("document", language, body=f"{template}.html", **inlined, **values)
