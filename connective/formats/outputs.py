@@ -38,7 +38,7 @@ LABELLING_CONFIG = Output("a labelling config", rb'<View>\s*<Text name="first" v
 SHARED_VERSION = Output("an exported model", None, ("tsunagi.json", rb"\{"))
 REPORT = Output("a report", rb"(?s)<!doctype html>.{0,500}<title>Tsunagi</title>")
 SUPERVISED_RESULTS = Output("a file of supervised results", rb'\{"training_pairs": ')
-STUDY_RESULTS = Output("a file of a study's results", rb'\{\s*"arms": ')
+STUDY_RESULTS = Output("a file of a study's results", rb'\{\s*"format": \d+,\s*"design": ')
 
 
 def check_output(path: Path, kind: Output, reading: Iterable[Path] = ()) -> None:
