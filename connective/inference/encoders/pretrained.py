@@ -18,6 +18,7 @@ from transformers.utils import logging
 from connective.errors import DownloadError, TsunagiError
 from connective.inference.encoders.download import cannot_load, check_reachable, download_weights
 from connective.inference.encoders.spec import Base
+from connective.runtime.extras import require_extra
 
 
 def load_pretrained(
@@ -68,7 +69,10 @@ def _dictionary(base: str, source: dict[str, Any]) -> dict[str, Any]:
     config = get_tokenizer_config(base, **source)
     if config.get("word_tokenizer_type") != "mecab":
         return {}
-    return {"mecab_kwargs": {"mecab_dic": "ipadic"} | (config.get("mecab_kwargs") or {})}
+    options = {"mecab_dic": "ipadic"} | (config.get("mecab_kwargs") or {})
+    if options["mecab_dic"] == "unidic_lite":
+        require_extra("unidic", base)
+    return {"mecab_kwargs": options}
 
 
 def _load(

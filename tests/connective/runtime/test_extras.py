@@ -1,3 +1,5 @@
+import json
+import shutil
 import sys
 import tomllib
 
@@ -29,3 +31,13 @@ def test_a_command_names_the_extra_that_it_lacks(tsunagi, monkeypatch, tmp_path,
     [line] = result.stderr.splitlines()
     assert result.returncode == 1
     assert line.endswith(f"pip install 'tsunagi[{extra}]'")
+
+
+def test_a_model_names_the_dictionary_that_it_lacks(tsunagi, tiny, monkeypatch, tmp_path):
+    folder = shutil.copytree(tiny, tmp_path / "bert")
+    config = {"word_tokenizer_type": "mecab", "mecab_kwargs": {"mecab_dic": "unidic_lite"}}
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    monkeypatch.setitem(sys.modules, "unidic_lite", None)
+    result = tsunagi("predict", "雨だ。", "出かける。", "--model", folder)
+    assert result.returncode == 1
+    assert result.stderr.endswith("pip install 'tsunagi[unidic]'\n")
