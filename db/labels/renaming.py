@@ -24,13 +24,6 @@ _CHUNK = 900  # pairs in one ledger
 _HAS_ALSO_FITS = cast(LabelEventRow.also_fits, Text) != "[]"
 
 
-def rename_label(store: LabelStore, old: str, new: str) -> None:
-    """In `labels.csv`, where the old name stays under `was`, and in all that is stored."""
-    follow_renames(store)  # so that earlier edits of the file aren't taken for part of this one
-    store.inventory_file.rename_label(old, new)
-    follow_renames(store)
-
-
 def follow_renames(store: LabelStore) -> list[str]:
     """Catch up with `labels.csv`. Returns the labels that it has lost though votes use them."""
     if not isinstance(labels := store.inventory_file.current(), LabelSet):

@@ -5,7 +5,7 @@ import pytest
 from connective.errors import TsunagiError
 from connective.pairs.pair import Pair
 from db.labels.label import Label
-from db.labels.renaming import rename_label
+from db.labels.renaming import follow_renames
 from workbench.bench import Workbench
 from workbench.labels.browsing import browse
 from workbench.labels.renaming import stranded_votes
@@ -86,12 +86,13 @@ def test_renaming_keeps_the_file_the_history_and_old_exports_of_use(project, tsu
     store = project("label,mine\nCause,kept\nContrast,\nOther,").project.store
     tsunagi("export", old := tmp_path / "old.jsonl", "--votes", "--project", "p")
     edit = store.save(Label(PAIR, "Other", annotator="hana"))
-    rename_label(store, "Cause", "Reason")
+    store.inventory_file.rename_label("Cause", "Reason")
+    follow_renames(store)
     assert store.undo(edit.id, "hana").label.connective == "Reason"
     assert '"Reason","kept","Cause"' in store.database.settings.label_set.read_text("utf-8")
     assert "2 already stored" in tsunagi("import", old, "--project", "p").stdout
     with pytest.raises(TsunagiError, match="listed twice"):
-        rename_label(store, "Reason", "other")
+        store.inventory_file.rename_label("Reason", "other")
     assert store.inventory_file.current().words == ["Reason", "Contrast", "Other"]
 
 

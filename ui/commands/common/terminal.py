@@ -1,6 +1,5 @@
 """How every command talks: results on stdout, progress on stderr, a mistake as one line."""
 
-import gc
 import io
 import json
 import os
@@ -42,7 +41,6 @@ class _PlainOutput:
 
 
 def run(commands: typer.Typer) -> NoReturn:
-    gc.set_threshold(50_000)  # at 700, collecting takes much of a start and of a large import
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
