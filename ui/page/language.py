@@ -13,8 +13,10 @@ _KEY = '"tsunagi-language"'
 # A switch that is set before it is drawn reports no change, and the page would stay in Japanese.
 _PREFERRED = f"""async () => {{
   while (!document.querySelector("#language input")) await new Promise((go) => setTimeout(go, 20));
-  return localStorage.getItem({_KEY}) ?? (/^ja/.test(navigator.language) ? "ja" : "en");
+  const usual = /^ja/.test(navigator.language) ? "ja" : "en";
+  return (document.documentElement.lang = localStorage.getItem({_KEY}) ?? usual);
 }}"""
+_CHOSEN = f"(chosen) => localStorage.setItem({_KEY}, (document.documentElement.lang = chosen))"
 
 
 class Language:
@@ -41,7 +43,7 @@ class Language:
 
         quiet: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
         self.switch.change(translate, self.switch, list(self._texts), **quiet)
-        self.switch.input(None, self.switch, js=f"(chosen) => localStorage.setItem({_KEY}, chosen)")
+        self.switch.input(None, self.switch, js=_CHOSEN)
         page.load(None, None, self.switch, js=_PREFERRED)
 
 

@@ -7,6 +7,7 @@ from connective.evaluation import evaluate
 from connective.inference.probes import probe_pairs
 from connective.inference.versions.registry import SHIPPED
 from connective.inference.versions.version import Version
+from connective.inventories.asking import Asking
 from connective.inventories.inventory import shipped_inventory
 from connective.pairs.pair import Pair
 from connective.runtime.settings import Settings
@@ -32,7 +33,9 @@ def test_a_typed_mask_is_plain_text(real):
 
 @pytest.mark.large_model
 def test_it_knows_the_groups_of_the_probe_pairs(real):
-    assert evaluate(real, probe_pairs(), "paper", "balanced").figures()["group_accuracy"] > 0.7
+    assert (
+        evaluate(real, probe_pairs(), Asking("paper", "balanced")).figures()["group_accuracy"] > 0.7
+    )
 
 
 @pytest.mark.large_model
