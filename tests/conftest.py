@@ -1,7 +1,9 @@
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,8 @@ from hypothesis import settings as hypothesis_settings
 from connective.runtime.settings import Settings
 from db.database import Database
 from db.labels.store import LabelStore
+from pretrain.jobs import launching
+from tests import warm_python
 from tests.toys import build_tiny_model
 
 # Two workers of one thread each get more done than one worker of two.
@@ -84,17 +88,20 @@ def tsunagi(monkeypatch, capsys):
     return run
 
 
+def environment():
+    return os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"}
+
+
 @pytest.fixture
 def python():
     """Start Python in a process of its own, which is killed when the test ends."""
     started = []
 
     def start(*arguments, **options):
-        environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"}
         command = [sys.executable, *map(str, arguments)]
         started.append(
             subprocess.Popen(
-                command, env=environment, stdout=subprocess.PIPE, encoding="utf-8", **options
+                command, env=environment(), stdout=subprocess.PIPE, encoding="utf-8", **options
             )
         )
         return started[-1]
@@ -106,18 +113,36 @@ def python():
 
 
 @pytest.fixture
-def serve(python, tiny):
+def serve(tiny):
     """Start the real server on a free port, and return its process and address."""
-    import socket
+    with ExitStack() as when_the_test_ends:
 
-    def start(*arguments):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        server = python(ROOT / "app.py", "--port", port, *(arguments or ("--model", tiny)))
-        assert f"http://127.0.0.1:{port}" in server.stdout.readline()
-        return server, f"http://127.0.0.1:{port}"
+        def start(*arguments):
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                port = probe.getsockname()[1]
+            arguments = "--port", port, *(arguments or ("--model", tiny))
+            reading, writing = os.pipe()
+            with os.fdopen(writing, "w") as stdout:
+                command = [sys.executable, "-m", "app", *map(str, arguments)]
+                server = warm_python.start(command, env=environment(), stdout=stdout)
+            printed = when_the_test_ends.enter_context(os.fdopen(reading, encoding="utf-8"))
+            when_the_test_ends.callback(server.wait)
+            when_the_test_ends.callback(server.kill)
+            assert f"http://127.0.0.1:{port}" in printed.readline()
+            return server, f"http://127.0.0.1:{port}"
 
-    return start
+        yield start
+
+
+@pytest.fixture(autouse=True)
+def warm_jobs(monkeypatch):
+    monkeypatch.setattr(launching, "subprocess", warm_python.subprocess_for_jobs)
+
+
+@pytest.fixture
+def cold_jobs(warm_jobs, monkeypatch):
+    """Jobs start exactly as a user's do, and take seconds to load."""
+    monkeypatch.setattr(launching, "subprocess", subprocess)
 
 
 @pytest.fixture

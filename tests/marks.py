@@ -41,8 +41,11 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_protocol(item):
     """A hook, since a fixture would come too late for the fixtures that a module shares."""
     with pytest.MonkeyPatch.context() as monkeypatch:
+        # Or gradio_client calls the hub. Its variable is left for the product to set.
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
         if not item.get_closest_marker("large_model"):
             item.config.stash[_HUB].stand_in(monkeypatch)
+            monkeypatch.setenv("PIP_NO_INDEX", "1")
         if not item.get_closest_marker("browser"):
             # Playwright then can't start, and its error shows this text.
             monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", "this test lacks the mark browser")

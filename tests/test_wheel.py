@@ -22,9 +22,9 @@ def test_the_wheel_holds_every_file_and_predicts_from_another_folder(tmp_path):
     needed = {file.relative_to(source).as_posix() for file in source.rglob("*") if file.is_file()}
     for name in "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / name, source)
+    offline = "--no-deps", "--no-build-isolation"  # torch has brought setuptools
     subprocess.run(
-        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source],
-        check=True,
+        [sys.executable, "-m", "pip", "wheel", "-q", *offline, "-w", tmp_path, source], check=True
     )
     [wheel] = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:

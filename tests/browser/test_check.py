@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from connective.pairs.pair import Pair
 from db.labels.label import Label
-from tests.browser import check_history
 from tests.browser.check_tab import check_tab, downloaded, labels, marks, open_file, settled
 from tests.word_documents import document, paragraph, shown, style, table
 
@@ -17,7 +16,7 @@ TYPED = TEXT.replace("\r\n", "\n")
 STEPS = "**/run/check_step*"
 
 
-def files_and_decisions(page, store, _wait_until):
+def test_files_and_decisions(page, store):
     box = check_tab(page)
     open_file(page, "原稿.txt", TEXT.encode("utf-16"))
     expect(marks(page, "unlikely")).to_have_text(["例えば", "そこで"])
@@ -55,7 +54,7 @@ def files_and_decisions(page, store, _wait_until):
     assert labels(store) == []
 
 
-def word_files(page, _store, _wait_until):
+def test_word_files(page):
     document = docx.Document()
     document.add_heading("皿は安い。例えば、鍵は高い。")
     document.add_paragraph("机は安い。例えば、").add_run("本は高い。").bold = True
@@ -89,7 +88,7 @@ def word_files(page, _store, _wait_until):
     assert downloaded(page, "#download-text") == ("a.txt", box.input_value().encode())
 
 
-def what_word_cant_take(page, _store, _wait_until):
+def test_what_word_cant_take(page):
     quoted = paragraph("皿は安い。例えば、鍵は高い。", properties=style("Q"))
     content = document(quoted, table(paragraph("𠮷"), paragraph(), paragraph("右")))
     box = check_tab(page)
@@ -110,7 +109,7 @@ def what_word_cant_take(page, _store, _wait_until):
     assert shown(downloaded(page)[1]) == "皿は安い。例えば、鍵は高い。¶𠮷¶|中¶|右¶|"
 
 
-def by_keyboard_and_on_a_phone(page, _store, _wait_until):
+def test_by_keyboard_and_on_a_phone(page):
     page.set_viewport_size({"width": 375, "height": 667})
     check_tab(page).fill(TYPED)
     settled(page)
@@ -127,7 +126,7 @@ def by_keyboard_and_on_a_phone(page, _store, _wait_until):
     expect(marks(page, "unlikely")).to_have_count(2)
 
 
-def keys_and_the_input_method(page, _store, _wait_until):
+def test_keys_and_the_input_method(page):
     box, asked = check_tab(page), []
     box.fill(TYPED)
     settled(page)
@@ -145,23 +144,25 @@ def keys_and_the_input_method(page, _store, _wait_until):
     box.press("Control+End")
     page.on("request", lambda sent: "check_step" in sent.url and asked.append(sent.post_data_json))
     keyboard = page.context.new_cdp_session(page)
+    page.clock.install()
     for reading in "x", "あ", "あm", "あめ":
         ends = {"selectionStart": len(reading), "selectionEnd": len(reading)}
         keyboard.send("Input.imeSetComposition", {"text": reading} | ends)
         box.dispatch_event(
             "keydown", {"key": "x", "code": "KeyX", "altKey": True, "isComposing": True}
         )
-        page.wait_for_timeout(300)
-    assert asked == []
+        page.clock.run_for(1000)  # longer than any pause in typing
     keyboard.send("Input.insertText", {"text": "雨"})
     box.press("x")
     settled(page)
     expect(box).to_have_value(TYPED + "雨x")
     expect(marks(page, "unlikely")).to_have_count(2)
-    assert len(asked[0]["data"][1]["draft"]["verdicts"]) >= 2  # which are not judged again
+    first_draft = asked[0]["data"][1]["draft"]
+    assert first_draft["text"].startswith(TYPED + "雨")  # so no reading was sent before it
+    assert len(first_draft["verdicts"]) >= 2  # which are not judged again
 
 
-def saving_labels(page, store, wait_until):
+def test_saving_labels(page, store, wait_on):
     box = check_tab(page)
     box.fill(TYPED)
     expect(marks(page, "unlikely")).to_have_count(2)
@@ -174,7 +175,7 @@ def saving_labels(page, store, wait_until):
     earlier = store.save(Label(Pair("机は安い。", "本は高い。"), "でも", ["また"], "メモ")).label
 
     def becomes(*wanted):
-        wait_until(lambda: page.wait_for_timeout(50) or labels(store) == list(wanted))
+        wait_on(page, lambda: labels(store) == list(wanted))
 
     page.context.set_offline(True)
     page.locator("#dismiss").click()
@@ -212,7 +213,7 @@ def saving_labels(page, store, wait_until):
     expect(marks(page, "accepted")).to_have_count(1)
 
 
-def what_was_not_checked(page, _store, _wait_until):
+def test_what_was_not_checked(page):
     check_tab(page).fill("This is English.")
     expect(page.locator("#not-checked")).to_contain_text("isn't Japanese")
     expect(page.locator("#tally")).to_be_empty()
@@ -223,7 +224,7 @@ def what_was_not_checked(page, _store, _wait_until):
     expect(marks(page, "house-style")).to_have_text("および")
 
 
-def a_long_text(page, _store, _wait_until):
+def test_a_long_text(page):
     """A key would otherwise change a word that the writer can't see."""
     box, text = check_tab(page), "第一章\n\n" * 60 + "安いです。だが、重いです。"
     open_file(page, "a.txt", text.encode())
@@ -234,17 +235,8 @@ def a_long_text(page, _store, _wait_until):
     expect(page.locator("#manuscript [aria-current=true]")).to_be_in_viewport()
 
 
-def test_the_tab_and_the_route(serve, visit, store, wait_until, subtests):
-    """One server for all, since its start takes longer than any of them."""
-    _, url = serve()
-    scenes = files_and_decisions, word_files, keys_and_the_input_method, what_was_not_checked
-    scenes += what_word_cant_take, by_keyboard_and_on_a_phone, a_long_text
-    for scene in *scenes, saving_labels, *check_history.SCENES:
-        page = visit(url, permissions=["clipboard-read", "clipboard-write"])
-        with subtests.test(scene.__name__), page:
-            scene(page, store, wait_until)
-
-    client = Client(url, verbose=False, analytics_enabled=False)
+def test_the_route(serve):
+    client = Client(serve()[1], verbose=False, analytics_enabled=False)
     found = client.predict(TEXT, "a.txt", api_name="/check")
     assert [row["line"] for row in found["findings"] if row["kind"] == "unlikely"] == [2, 4]
     assert "isn't Japanese" in client.predict("English.", api_name="/check")["not_checked"][0]

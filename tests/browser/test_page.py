@@ -22,6 +22,7 @@ def bar(page, word):
 
 def test_the_whole_loop(serve, visit, store, tmp_path):
     page = visit(serve()[1])
+    page.get_by_role("button", name="Options").click()
     page.get_by_label("The paper's 21").check()
     ask(page, "皿は安い", "鍵は高い")
     expect(page.locator(".joined")).to_have_text("皿は安い。しかし、鍵は高い")
@@ -83,7 +84,7 @@ def test_the_whole_loop(serve, visit, store, tmp_path):
     expect(page.locator(".joined")).to_have_text("皿は安い。だが、鍵は高い")  # the label
 
 
-def test_the_keyboard_and_the_other_labels(serve, visit, store):
+def test_the_keyboard_and_the_other_labels(serve, visit, store, wait_on):
     page = visit(serve()[1])
     saved = page.locator("#saved")
     ask(page, "dogs", "cats")
@@ -123,7 +124,7 @@ def test_the_keyboard_and_the_other_labels(serve, visit, store):
     for key in "Enter", "1", "2", "3", "u":
         page.keyboard.press(key)
     expect(page.locator("#explanation")).to_be_hidden()
-    page.wait_for_timeout(300)
+    wait_on(page, lambda: held)
     assert store.counts() == {"その他": 1}
     held[0].continue_()
     expect(saved).to_contain_text("Undone")
@@ -179,6 +180,8 @@ def test_the_data_tab_on_a_phone_in_japanese(serve, visit, store, tmp_path):
     expect(page.locator("#saved")).to_contain_text("保存しました")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.locator("#first").bounding_box()["width"] > 200
+    page.get_by_role("button", name="詳細設定").click()
+    expect(page.locator("#predict-controls label").first).to_be_visible()
     is_cut = "(parts) => parts.some((part) => part.scrollWidth > part.clientWidth)"
     assert not page.locator(".names > *, #predict-controls label").evaluate_all(is_cut)
 

@@ -62,7 +62,7 @@ def test_a_second_press_does_nothing_and_a_stale_tab_saves_nothing(serve, visit,
     set_policy(store.database, Policy(strategy="in_order", blind=True))
     for name in "boss", "hana":
         Accounts(store.database).add(name, PASSWORD, is_admin=name == "boss")
-    page = visit(serve()[1], login=("boss", PASSWORD))
+    page = visit(serve()[1], login=("boss", PASSWORD), deliberate=False)
 
     # Once a dispute is ruled on, the next one's button is in the same place.
     page.get_by_role("tab", name="Review").click()

@@ -167,8 +167,10 @@ def test_the_register_follows_the_endings(sentences, allowed, barred):
 
 
 def test_suggestions_keep_the_register(predictor):
-    for ending, barred in ("", {"でも", "ですが"}), ("です", {"けど", "だが", "が"}):
-        [finding] = findings_of(written(f"皿は安い{ending}。例えば、鍵は高い{ending}。"), predictor)
+    # The tiny model knows the pair in its plain form only, so other sentences set the register.
+    polite = "本です。机です。傘です。靴です。" * 2
+    for before, barred in ("", {"でも", "ですが"}), (polite, {"けど", "だが", "が"}):
+        [finding] = findings_of(written(f"{before}\n\n皿は安い。例えば、鍵は高い。"), predictor)
         words = [suggestion.word for suggestion in finding.suggestions]
         assert words[0] == "しかし" and len(words) > 2 and barred.isdisjoint(words)
 

@@ -26,6 +26,7 @@ def jobs(store):
     return JobStore(store.database)
 
 
+@pytest.mark.usefixtures("cold_jobs")
 def test_a_version_that_passes_goes_live_and_can_be_rolled_back(
     start, jobs, settings, live, tiny, wait_until
 ):
@@ -77,6 +78,7 @@ def test_a_deleted_version_leaves_the_history_and_its_name_is_not_reused(
     assert registry.next_folder().name == "v3"
 
 
+@pytest.mark.usefixtures("cold_jobs")
 def test_one_job_runs_at_a_time_until_it_is_cancelled(start, jobs, settings, wait_until):
     job_id = start(toy_pairs(40))
     with pytest.raises(TsunagiError, match="still running"):

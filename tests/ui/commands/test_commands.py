@@ -113,7 +113,8 @@ def test_moving_labels_loads_neither_torch_nor_gradio(python, tmp_path):
 
 
 def test_every_command_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    pages = (page for page in (ROOT / "docs").rglob("*.md") if page.name != "commands.md")
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)  # not the generated one
     names = typer.main.get_command(app.commands).commands
     assert len(names) > 5
     assert [name for name in names if f"tsunagi {name}" not in manual] == []

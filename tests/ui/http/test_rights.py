@@ -4,12 +4,12 @@ import io
 import json
 import re
 import uuid
+from contextlib import ExitStack
 
+import httpx
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
-from httpx import HTTPStatusError
-from playwright.sync_api import sync_playwright
 from starlette.routing import Mount
 
 from connective.errors import TsunagiError
@@ -90,12 +90,16 @@ def team(store, serve, tmp_path):
     Accounts(store.database).add("boss", PASSWORD, is_admin=True)
     Accounts(store.database).add("hana", PASSWORD)
     _, url = serve()
-    with sync_playwright() as playwright:
+    with ExitStack() as visitors:
 
         def visit(name=None):
-            visitor = playwright.request.new_context(base_url=url)
+            visitor = visitors.enter_context(
+                httpx.Client(base_url=url, follow_redirects=True, trust_env=False, timeout=120)
+            )
             if name:
-                assert visitor.post("/login", form={"username": name, "password": PASSWORD}).ok
+                assert visitor.post(
+                    "/login", data={"username": name, "password": PASSWORD}
+                ).is_success
             return visitor
 
         yield url, visit
@@ -110,10 +114,10 @@ def press(visitor, config, panel, action, state=None):
     body |= {"data": [{"html": "", "state": state or {}}, "en"]}
     body |= {"event_data": FIELDS | {"action": action}}
     route = "queue/join" if listener["queue"] else "run/predict"
-    answer = visitor.post(f"/gradio_api/{route}", data=body)
-    if answer.ok and listener["queue"]:
+    answer = visitor.post(f"/gradio_api/{route}", json=body)
+    if answer.is_success and listener["queue"]:
         answer = visitor.get(f"/gradio_api/queue/data?session_hash={session}")
-    return answer.text() if answer.ok else answer.status
+    return answer.text if answer.is_success else answer.status_code
 
 
 def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, settings):
@@ -138,10 +142,10 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
     assert store.history(1)[-1].label.adjudicated
 
     exports = [visitor.get("/export/labels.jsonl?votes") for visitor in (boss, hana, nobody)]
-    assert [export.status for export in exports] == [200, 403, 403]
-    assert len(exports[0].text().splitlines()) == 31
+    assert [export.status_code for export in exports] == [200, 403, 403]
+    assert len(exports[0].text.splitlines()) == 31
     for visitor in boss, hana, nobody:
-        assert visitor.get(f"/gradio_api/file={settings.database_file}").status in (401, 403)
+        assert visitor.get(f"/gradio_api/file={settings.database_file}").status_code in (401, 403)
 
     with pytest.raises(ValueError, match=r"(?i)credentials|login"):
         Client(url, verbose=False, analytics_enabled=False)
@@ -151,18 +155,21 @@ def test_only_an_admin_trains_exports_or_changes_others_labels(team, store, sett
         client.predict("犬だ", "猫だ", "でも", annotator="boss", api_name="/label")
     Accounts(store.database).remove("hana")
     Accounts(store.database).add("hana", PASSWORD)
-    with pytest.raises(HTTPStatusError, match="401"):
+    with pytest.raises(httpx.HTTPStatusError, match="401"):
         client.predict("犬だ", "猫だ", api_name="/predict")
     assert press(hana, config, "annotate", "start") == 401
     Accounts(store.database).set_password("boss", "another one")
-    assert boss.get("/export/labels.jsonl").status == 403
+    assert boss.get("/export/labels.jsonl").status_code == 403
 
     for name in "hana", "boss":
         Accounts(store.database).remove(name)
-    assert (nobody.get("/export/labels.jsonl").status, nobody.get("/config").status) == (403, 401)
+    assert (nobody.get("/export/labels.jsonl").status_code, nobody.get("/config").status_code) == (
+        403,
+        401,
+    )
     guess = {"username": "boss", "password": "wrong one"}
-    assert [nobody.post("/login", form=guess).status for _ in range(5)] == [401] * 5
-    assert any(nobody.post("/login", form=guess).status == 429 for _ in range(5))
+    assert [nobody.post("/login", data=guess).status_code for _ in range(5)] == [401] * 5
+    assert any(nobody.post("/login", data=guess).status_code == 429 for _ in range(5))
 
 
 def every_route():
@@ -178,7 +185,7 @@ def every_route():
 
 
 def test_every_route_answers_only_those_that_it_is_for(team, store, settings):
-    url, visit = team
+    _, visit = team
     for name in "outsider", "lead":
         Accounts(store.database).add(name, PASSWORD)
     set_membership(store.database, "outsider", None, ["hana", "lead"])
@@ -189,21 +196,21 @@ def test_every_route_answers_only_those_that_it_is_for(team, store, settings):
     for listener in config["dependencies"]:
         body = {"fn_index": listener["id"], "data": [], "session_hash": "x"}
         for route in "queue/join", "run/predict":
-            assert nobody.post(f"/gradio_api/{route}", data=body).status == 401
+            assert nobody.post(f"/gradio_api/{route}", json=body).status_code == 401
 
     def answered(name, query="", by_token=True):
         token = name and by_token and Tokens(store.database).add(name, "", "boss")[1]
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         visitor, statuses = nobody if by_token else visit(name), {}
         for method, path in sorted(routes - {("GET", "/logout")}):
-            options = {"method": method, "headers": headers, "data": BODIES.get((method, path))}
-            statuses[method, path] = visitor.fetch(url + path + query, **options).status
+            options = {"method": method, "headers": headers, "json": BODIES.get((method, path))}
+            statuses[method, path] = visitor.request(url=path + query, **options).status_code
         assert all(status < 500 for status in statuses.values()), statuses
         return {route for route, status in statuses.items() if status not in (401, 403)}
 
     routes, before = set(every_route()), list(store.current(votes=True))
     public = {("GET", p) for p in ("/login", "/health", *(f"/tsunagi/{s}" for s in SCRIPTS))}
-    assert visit("hana").post("/api/v1/predict", data=PAIR).ok  # so the model has loaded
+    assert visit("hana").post("/api/v1/predict", json=PAIR).is_success  # so the model has loaded
     assert answered(None) == answered("outsider") == answered("hana", "?project=other") == public
     assert list(store.current(votes=True)) == before
     assert answered("hana") == answered("hana", by_token=False) == public | FOR_ANNOTATORS

@@ -41,7 +41,7 @@ def test_a_button_does_nothing_in_a_new_project_of_the_same_name(connect, settin
         pressed.append(True)
         return state
 
-    with gr.Blocks() as page:
+    with gr.Blocks(analytics_enabled=False) as page:
         frame = Frame(connect(loaded=False).service)
         frame.language.switch.render()
         panel = Panel("failure", frame, actions=[choose], instant=True, starts_blank=True)

@@ -1,4 +1,4 @@
-"""Scenes about the Check tab's history, which test_check.py plays on its server."""
+"""The Check tab's Undo and Redo, and the draft that the browser keeps."""
 
 import json
 import random
@@ -41,7 +41,7 @@ def press(box, key, *values):
         expect(box).to_have_value(value)
 
 
-def steps_of_typing(page, _store, _wait_until):
+def test_steps_of_typing(page):
     box = check_tab(page)
     box.press_sequentially("雨だ。風も")
     compose(page, "つ", "つよ", "つよい", chosen="強い")
@@ -57,7 +57,7 @@ def steps_of_typing(page, _store, _wait_until):
     press(box, "Control+y", "雨だ。")
 
 
-def another_text_has_another_history(page, _store, _wait_until):
+def test_another_text_has_another_history(page):
     page.on("dialog", lambda dialog: dialog.accept())
     box = check_tab(page)
     box.press_sequentially("古い下書き")
@@ -82,13 +82,11 @@ def another_text_has_another_history(page, _store, _wait_until):
     assert downloaded(page) == ("a.docx", content)
 
 
-def decisions_and_their_labels(page, store, wait_until):
-    box, earlier = check_tab(page), labels(store)
+def test_decisions_and_their_labels(page, store, wait_on):
+    box = check_tab(page)
 
     def becomes(*wanted):
-        wait_until(
-            lambda: page.wait_for_timeout(50) or labels(store) == sorted([*earlier, *wanted])
-        )
+        wait_on(page, lambda: labels(store) == sorted(wanted))
 
     open_file(page, "a.txt", TEXT.encode())
     page.locator("#saving").click()
@@ -116,10 +114,10 @@ def decisions_and_their_labels(page, store, wait_until):
     becomes(*both)
 
 
-def a_draft_of_the_first_format(page, store, wait_until):
+def test_a_draft_of_the_first_format(page, store, wait_on):
     """As commit bda097c left it, with one label still to save."""
     heading = paragraph("皿は安い。例えば、鍵は高い。", properties=style("H"))
-    box, earlier = check_tab(page), labels(store)
+    box = check_tab(page)
     open_file(page, "a.docx", document(heading, table(paragraph("本は安い。例えば、傘は高い。"))))
     expect(marks(page, "unlikely")).to_have_count(1)
     text = "皿は安い。例えば、鍵は高い。\n本は安い。しかし、傘は高い。"
@@ -142,11 +140,11 @@ def a_draft_of_the_first_format(page, store, wait_until):
     settled(page)
     expect(marks(page, "unlikely")).to_have_count(0)
     assert shown(downloaded(page)[1]) == text.replace("\n", "¶") + "¶|"
-    wait_until(lambda: page.wait_for_timeout(50) or ("傘は高い。", "しかし") in labels(store))
+    wait_on(page, lambda: ("傘は高い。", "しかし") in labels(store))
     box.evaluate("box => (box.setSelectionRange(21, 21), box.click())")
     page.locator("#reopen").click()
     expect(box).to_have_value(text.replace("しかし", "例えば"))
-    wait_until(lambda: page.wait_for_timeout(50) or labels(store) == earlier)
+    wait_on(page, lambda: labels(store) == [])
 
 
 class State(NamedTuple):
@@ -245,11 +243,11 @@ class Walk:
         assert Manuscript.from_bytes(content, name).text == self.state.text
 
 
-def a_random_walk(page, _store, _wait_until, seed=1, length=50):
-    walk = Walk(page, seed)
+def test_a_random_walk(page):
+    walk = Walk(page, seed=1)
     open_file(page, "a.docx", content := document(*map(paragraph, LINES)))
     expect(walk.box).to_have_value(TEXT)
-    for number in range(1, length + 1):
+    for number in range(1, 51):
         getattr(walk, walk.random.choice(walk.ACTIONS))()
         walk.compare()
         if number % 10 == 0:
@@ -258,12 +256,3 @@ def a_random_walk(page, _store, _wait_until, seed=1, length=50):
         walk.undo()
         walk.compare()
     assert downloaded(page) == ("a.docx", content)
-
-
-SCENES = (
-    steps_of_typing,
-    another_text_has_another_history,
-    decisions_and_their_labels,
-    a_draft_of_the_first_format,
-    a_random_walk,
-)
