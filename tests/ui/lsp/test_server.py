@@ -91,7 +91,8 @@ def test_marks_and_quick_fixes_are_in_utf_16(tiny, tmp_path):
             assert editor.applied(removal) == TEXT.replace("例えば、", "")
 
             # Asked for before the new text is marked, a fix must still fit the new text.
-            editor.type(TEXT.replace("𠮷", "𠮷𠮷"))
+            # An indent moves the word, and leaves the sentences that the model judged as they were.
+            editor.type(TEXT.replace("𠮷", "  𠮷"))
             best, *_ = await editor.actions(mark.range)
             assert editor.applied(best) == editor.text.replace("例えば", "しかし")
             editor.type(editor.applied(best))
