@@ -36,6 +36,11 @@ _PENALTY_A_FEATURE = 0.3
 _TAIL = 0.05
 
 
+def _unlikely_below(lifts: Floats) -> float:
+    """At most 1. On pairs that are easy for the model, nearly every lift is infinite."""
+    return float(np.quantile(np.minimum(lifts, 1), UNLIKELY_RATE))
+
+
 @dataclass(frozen=True)
 class Fitter:
     predictor: Predictor
@@ -45,7 +50,7 @@ class Fitter:
     def fitted(self, pairs: FitPairs) -> Version:
         """The second look is kept only if it helps on the held-out pairs."""
         lifts, fit = self._lifts(pairs.held_out), {}
-        threshold = float(np.quantile(lifts, UNLIKELY_RATE))
+        threshold = _unlikely_below(lifts)
         if pairs.train:
             fit = self._weighed(self._probe(pairs.train), pairs.held_out, threshold)
             threshold = self._after_second_look(fit, pairs.held_out, lifts, threshold)
@@ -90,7 +95,7 @@ class Fitter:
         while fit and len(rows := np.flatnonzero((lifts < threshold * REACH) & ~is_read)):
             final[rows] *= factors(fit, self._states([pairs[row] for row in rows.tolist()]))
             is_read[rows] = True
-            threshold = float(np.quantile(final, UNLIKELY_RATE))
+            threshold = _unlikely_below(final)
         return threshold
 
     def _missing_above(self, bare: Sequence[Pair]) -> float:

@@ -1,6 +1,7 @@
 """How a version came to be: a model for each kind of version."""
 
 import re
+from math import isnan
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
@@ -67,6 +68,9 @@ def _upgraded(notes: Any) -> Any:
         return notes
     if isinstance(scores := notes.get("scores"), dict):
         notes = notes | {"scores": {name: v for name, v in scores.items() if v is not None}}
+    if isinstance(thresholds := notes.get("thresholds"), dict):  # one was NaN if no pair was hard
+        measured = {k: v for k, v in thresholds.items() if not (isinstance(v, float) and isnan(v))}
+        notes = notes | {"thresholds": measured}
     if notes.get("imported") or "parent" not in notes:
         is_shared = notes.keys() & {"imported", "scores", "root"}
         return notes | {"kind": "imported" if is_shared else "built"}

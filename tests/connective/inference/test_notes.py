@@ -11,6 +11,7 @@ GATED = {"created_at": "2025", "passed": True, "scores": {"labels": 30.0}}
     ("old", "now"),
     [
         ({"training_pairs": 5, "taught_pairs": 2}, Built(training_pairs=5)),
+        ({"thresholds": {"unlikely_below": float("nan")}}, Built()),
         (GATED | {"parent": "p2", "epochs": 3}, Pretrained(parent="p2", **GATED)),
         (GATED | {"parent": "v1", "root": None}, Retrained(parent="v1", **GATED)),
         (
