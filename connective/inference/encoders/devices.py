@@ -43,7 +43,7 @@ def _report_unused_card() -> None:
     cause = (
         f"torch's CUDA {torch.version.cuda} finds no card, or its driver is too old."
         if torch.version.cuda
-        else "this torch was built without CUDA. Install a CUDA build, as docs/reference/machines.md shows."
+        else "this torch was built without CUDA. docs/reference/machines.md shows what to install."
     )
     report_fallback("an NVIDIA card", f"{cause} Set TSUNAGI_DEVICE=cpu to hide this line.")
 

@@ -5,6 +5,7 @@ import logging
 from torch import Tensor
 
 from connective.inference.encoders.base import Encoder, Precision
+from connective.inference.encoders.compact_encoder import CompactEncoder, is_compact
 from connective.inference.encoders.cores import limit_threads
 from connective.inference.encoders.devices import best_device, report_fallback
 from connective.inference.encoders.download import download
@@ -18,7 +19,7 @@ _log = logging.getLogger(__name__)
 def load_encoder(
     spec: EncoderSpec, precision: Precision, adapter: dict[str, Tensor], device: str = "auto"
 ) -> Encoder:
-    """`auto` takes a GPU if there is one, else the int8 encoder if it suits the model."""
+    """`auto` takes a GPU if there is one, else an encoder of our own if one suits the model."""
     limit_threads()  # for a program that uses Tsunagi as a library
     download(Base(spec.base, spec.revision))
     if precision == "auto" and (device := best_device(device)) != "cpu":
@@ -26,6 +27,8 @@ def load_encoder(
             return _transformers_encoder(spec, precision, adapter, device)
         except (RuntimeError, AssertionError) as error:  # it is full, or lacks an operator
             report_fallback(device, error)
+    if precision == "auto" and not adapter and is_compact(spec):
+        return CompactEncoder(spec)
     int8 = int8_encoder(spec, adapter) if precision == "auto" else None
     return int8 or _transformers_encoder(spec, precision, adapter, "cpu")
 

@@ -125,12 +125,18 @@ class Memory:
                 rows[index], strength[index] = sketched[near[best]], share[best]
         return _LABEL_SHARE * strength[:, None] * self.targets[rows]
 
+    def may_recall(self, pair: Pair) -> bool:
+        """As far as the wording tells, without the pair's vector."""
+        near = self.predicates[:, 0] == _predicates(pair)[0]
+        wording = self.ngrams[near] @ _ngrams([pair])[0]
+        return pair.key in self.rows or bool((wording > _WORDING[0]).any())
+
     def where(self, is_kept: NDArray[np.bool_]) -> "Memory":
         masks = dict.fromkeys(_SKETCH, is_kept[self.has_sketch])
         return Memory(**{name: a[masks.get(name, is_kept)] for name, a in self._arrays.items()})
 
     def without(self, keys: Collection[str]) -> "Memory":
-        return self.where(np.array([key not in keys for key in self.rows], bool))
+        return self.where(np.array([key.tobytes().hex() not in keys for key in self.keys], bool))
 
     def without_sketches(self) -> "Memory":
         """For another encoder, whose vectors can't be compared with these."""

@@ -4,15 +4,15 @@ import json
 import threading
 import weakref
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
-from tokenizers import Tokenizer
 from torch import Tensor
 
+from connective.inference.encoders.int8.tokenizer import FileTokenizer, shared_tokenizer
 from connective.inference.encoders.spec import EncoderSpec
 
 WORDS = "roberta.embeddings.word_embeddings.weight"
@@ -44,6 +44,9 @@ class Checkpoint:
         segment = self.tensor("roberta.embeddings.token_type_embeddings.weight")
         return positions[self.config["pad_token_id"] + 1 :] + segment
 
+    def tokenizer(self) -> FileTokenizer:
+        return shared_tokenizer((self.folder / _TOKENIZER).read_bytes())
+
     def embed(self, ids: Sequence[int]) -> Tensor:
         return self.rows(WORDS, ids).add_(self.positions[: len(ids)])
 
@@ -63,36 +66,6 @@ class Checkpoint:
                 if self._file.readinto(block) != len(block):
                     raise OSError(f"{self._file.name} is cut short")
         return blocks.float()
-
-
-class FileTokenizer:
-    """As much of transformers' tokenizer as `Layout` uses."""
-
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self._tokenizer: Any = _parsed((checkpoint.folder / _TOKENIZER).read_bytes())
-        added = self._tokenizer.get_added_tokens_decoder()
-        self.all_special_ids = [i for i, token in added.items() if token.special]
-        self.all_special_tokens = self.convert_ids_to_tokens(self.all_special_ids)
-        self.unk_token_id, self.mask_token_id = self.convert_tokens_to_ids(["<unk>", "<mask>"])
-
-    def __call__(self, *texts: str, add_special_tokens: bool = True, **_: Any) -> dict[str, Any]:
-        encoding = self._tokenizer.encode(*texts, add_special_tokens=add_special_tokens)
-        return {"input_ids": encoding.ids}
-
-    def get_vocab(self) -> dict[str, int]:
-        return dict(self._tokenizer.get_vocab())
-
-    def convert_ids_to_tokens(self, ids: list[int]) -> list[str]:
-        return [self._tokenizer.id_to_token(i) for i in ids]
-
-    def convert_tokens_to_ids(self, tokens: list[str]) -> list[int | None]:
-        return [self._tokenizer.token_to_id(token) for token in tokens]
-
-
-@lru_cache(1)
-def _parsed(tokenizer: bytes) -> Tokenizer:
-    """XLM-R's takes a second and 250 MB, so every encoder on it shares one."""
-    return Tokenizer.from_buffer(tokenizer)
 
 
 def find_checkpoint(spec: EncoderSpec) -> Checkpoint | None:

@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from connective.errors import TsunagiError
 from connective.inference.encoders.base import Encoder, identity_of
-from connective.inference.encoders.int8.checkpoint import WORDS, Checkpoint, FileTokenizer
+from connective.inference.encoders.int8.checkpoint import WORDS, Checkpoint
 from connective.inference.encoders.int8.kept_graphs import KeptGraph
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Layout, ModelInput
@@ -32,7 +32,7 @@ class Int8Encoder(Encoder):
         self.precision, self.arithmetic = "auto", "int8 on cpu"
         revision = None if Path(spec.base).is_dir() else checkpoint.folder.name
         self.spec = replace(spec, revision=spec.revision or revision)
-        self.layout = Layout(FileTokenizer(checkpoint), spec.template, len(checkpoint.positions))
+        self.layout = Layout(checkpoint.tokenizer(), spec.template, len(checkpoint.positions))
         self.identity = identity_of(self.spec, adapter)
         self._checkpoint, self._adapter, self._cores = checkpoint, adapter, torch.get_num_threads()
         self._session: Any = None
