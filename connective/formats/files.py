@@ -25,6 +25,7 @@ _ENCODINGS = [
     *("utf_8", "utf_16", "cp932", "euc_jp", "euc_jis_2004"),
     *("iso2022_jp", "iso2022_jp_ext", "iso2022_jp_2004"),
 ]
+_TO_KANJI = b"\x1b$B"  # the escape with which ISO-2022-JP leaves ASCII
 _BLOCK_BYTES = 1 << 20
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 
@@ -110,6 +111,11 @@ def encoding_of(content: bytes, name: str) -> str:
         raise TsunagiError(
             f"{name} isn't text in UTF-8, UTF-16, CP932, EUC-JP or ISO-2022-JP.",
             f"{name} は UTF-8、UTF-16、CP932、EUC-JP、ISO-2022-JP のテキストではありません。",
+        )
+    if match.encoding in ("ascii", "utf_8") and _TO_KANJI in content and content.isascii():
+        raise TsunagiError(  # it would pass as a text with no Japanese in it
+            f"{name} is in ISO-2022-JP, but can't be read as that. Save it as UTF-8.",
+            f"{name} は ISO-2022-JP ですが、正しく読めません。UTF-8 で保存してください。",
         )
     return match.encoding
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from connective.errors import TsunagiError
 from connective.formats.files import TextFile
 
 TEXTS = [
@@ -28,6 +29,16 @@ def read(tmp_path, content):
 )
 def test_text_reads_as_it_was_written(tmp_path, text, encoding, opening):
     assert read(tmp_path, (opening + text).encode(encoding)) == opening + text
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(b"\x1b$B-!\x1b(B", b""), [b"\\usepackage{amsmath} % some comment here\n" * 400] * 2],
+    ids=["with the circled digit of Windows", "among much ASCII"],
+)
+def test_iso_2022_jp_never_passes_as_a_text_with_no_japanese(tmp_path, before, after):
+    with pytest.raises(TsunagiError, match="is in ISO-2022-JP"):
+        read(tmp_path, before + TEXTS[1].encode("iso2022_jp") + after)
 
 
 @pytest.mark.parametrize("text", ["", "a", '{"a": "\\n~"}\n', "\x1b[31mred\x1b(B\x1b[m\n"])
