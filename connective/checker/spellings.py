@@ -25,8 +25,11 @@ Certainty = Literal["certain", "likely"]
 _COMMAS = tuple("、,，､")
 _CLAUSE_EDGES = (*_COMMAS, "（", "(")
 _DEPENDENT = ("助詞", "助動詞")
-# What makes a noun of politeness into a verb: およびする, およびになる, およびいただく.
-_LIGHT_VERBS = re.compile("にな|いた[さしすせだ]|致し|頂[いきくけ]|くださ|下さ|申し上|でき")
+# What makes a noun of politeness into a verb: およびする, およびになる, およびたてする.
+_LIGHT_VERBS = re.compile(
+    "にな|いた[さしすせだ]|致し|頂[いきくけ]|くださ|下さ|申し上|でき"
+    "|(?:[ただ立]て|[だ出]し|[か掛]け|[と止]め)(?:し[てたま]|する|いたし|致し|申し)"
+)
 _CONTEXT = 12  # characters, which is enough to tell the neighbouring word
 
 
@@ -56,7 +59,7 @@ def certainty_of(
         return None
     opens_clause = not before or before.endswith(_CLAUSE_EDGES)
     if after.startswith(_COMMAS) and (not before or (opens_clause and stands != "opening")):
-        return "certain"
+        return "likely" if len(word) == 1 and _is_among_names(before, after) else "certain"
     if stands in ("opening", "comma") or start not in words or end not in word_ends:
         return None
     own, following = words[start], words.get(end)
@@ -83,9 +86,19 @@ def _before(following: Word) -> Certainty | None:
     return "certain" if is_apart else "likely"
 
 
+def _is_among_names(before: str, after: str) -> bool:
+    """Between two commas, one kanji may be a name in a list: 健、尚、翔の三人."""
+    neighbours = [*tag(before)[-2:-1], *tag(after)[1:2]] if before else []
+    return any(word.subtype == "固有名詞" for word in neighbours)
+
+
 # Each side is tagged by itself, since ipadic misreads its neighbours once it has misread the word.
 def _ends_a_noun(before: str) -> bool:
-    return not (words := tag(before + "と")[:-1]) or words[-1].pos not in (*_DEPENDENT, "連体詞")
+    if not (words := tag(before + "と")[:-1]):
+        return True
+    # What could only end a sentence is the end of a noun that ipadic lacks: ひらがな, からだ.
+    is_misread = words[-1].subtype == "終助詞" or words[-1].surface == "だ"
+    return is_misread or words[-1].pos not in (*_DEPENDENT, "連体詞")
 
 
 def _starts_a_noun(after: str) -> bool:

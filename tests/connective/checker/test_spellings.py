@@ -39,6 +39,10 @@ def test_every_word_of_the_preset_is_fixed_at_the_head_of_a_sentence(word, wante
         ("みかんおよびももを売る。", "みかん及びももを売る。"),
         ("かぎおよびつえを預かる。", "かぎ及びつえを預かる。"),
         ("読むことおよび書くことを学ぶ。", "読むこと及び書くことを学ぶ。"),
+        ("ひらがなおよび漢字で書く。", "ひらがな及び漢字で書く。"),
+        ("からだおよび心を鍛える。", "からだ及び心を鍛える。"),
+        ("よこおよびたての長さを測る。", "よこ及びたての長さを測る。"),
+        ("雨が降り、又、風も吹いた。", "雨が降り、また、風も吹いた。"),
         ("又この件は保留する。", "またこの件は保留する。"),
     ],
 )
@@ -52,6 +56,8 @@ def test_a_connective_is_fixed_wherever_it_stands(text, wanted):
         "先生をおよびしています。",
         "先生、およびしましょうか。",
         "タクシーおよびいたしますか。",
+        "皆様およびたてして申し訳ありません。",
+        "お客様および出しいたします。",
         "社長がおよびです。",
         "およびでないと言われた。",
         "被害は全国におよび、今も続く。",
@@ -73,9 +79,17 @@ def test_a_lookalike_is_no_finding(text):
     assert found_in(text) == []
 
 
-def test_what_may_begin_a_name_is_told_but_not_fixed():
-    [finding] = found_in("又本件は保留する。")
-    assert finding.fix is None and finding.suggestions[0].word == "また"
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("又本件は保留する。", "また"),
+        ("参加者は、尚、健、翔の三人だ。", "なお"),
+        ("田中、尚、そして私が行く。", "なお"),
+    ],
+)
+def test_what_may_be_a_name_is_told_but_not_fixed(text, word):
+    [finding] = found_in(text)
+    assert finding.fix is None and finding.suggestions[0].word == word
 
 
 @pytest.mark.parametrize("phrase", [row["example"] for row in read_data("ga-phrases.csv")])
