@@ -28,10 +28,18 @@ Trait = Literal[
     "ruby",
     "generated",  # Word fills it in: a field's result, a date, a choice from a list
     "placeholder",
+    "reference",  # a link within the document, which is worded as the heading that it leads to
 ]
 OF_PARAGRAPHS: tuple[Trait, ...] = ("heading", "item", "quotation")
 _LITERAL: set[Trait] = {"code", "formula"}
-_PROTECTED: set[Trait] = {"quotation", "monospaced", "ruby", "generated", "placeholder"}
+_PROTECTED: set[Trait] = {
+    "quotation",
+    "monospaced",
+    "ruby",
+    "generated",
+    "placeholder",
+    "reference",
+}
 
 
 class Span(NamedTuple):

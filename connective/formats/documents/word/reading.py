@@ -30,6 +30,7 @@ _OF_RUNS: tuple[Trait, ...] = (
     "ruby",
     "generated",
     "placeholder",
+    "reference",
 )
 _STYLE_NAMES = {
     "heading": re.compile("^(heading|title|subtitle|caption|toc|見出し|表題|副題|図表番号)"),
@@ -155,6 +156,8 @@ class Reading:
                 self._add(formula, [element], {"formula"})
             elif name == "txbxContent":
                 self._boxes.append(element)
+            elif name == "hyperlink" and value_of(element, "anchor"):
+                self.read_inline(element, traits | {"reference"})
             elif name == "r":
                 self.read_inline(element, traits | self._traits(element, "rPr", "rStyle"))
             elif name not in _UNSEEN:

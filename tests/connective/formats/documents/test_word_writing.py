@@ -223,6 +223,7 @@ NOT_PROSE = [
     *(p("雨だ。", ruby, "、暖かい。") for ruby in rubies("但し")),
     p("雨だ。", field("REF a", "但し、暖かい。")),
     p("雨だ。", f'<w:fldSimple w:instr="REF a">{run("但し、暖かい。")}</w:fldSimple>'),
+    p("雨だ。", f'<w:hyperlink w:anchor="a">{run("但し、暖かい。")}</w:hyperlink>'),
     p("雨だ。", run("但し", style("V")), "、暖かい。"),
     p("雨だ。", run("但し", '<w:rFonts w:ascii="Consolas"/>'), "、暖かい。"),
     *(paragraph("雨だ。但し、暖かい。", properties=style(key)) for key in "QBS"),
