@@ -21,11 +21,14 @@ from connective.pairs.pair import Pair
 _SPACE_AND_COMMAS = "、,，､ \u3000"
 _CLOSERS = dict(zip('「『“"`', '」』”"`', strict=True))
 _QUOTE = re.compile("[" + "".join([*_CLOSERS, *_CLOSERS.values()]) + "]")
-# An address, a path, a file's name, or the [[page]] of a wiki.
+# An address, a path, a file's name, an identifier, or the [[page]] of a wiki.
 _REST = r"[^\s、。，．（）「」<>]*+"
+_LETTER = r"[^\Wぁ-ゖ]"
 _ADDRESS = re.compile(
-    rf"(?<![A-Za-z])(?:[A-Za-z]++://|[A-Za-z]:\\|www\.){_REST}|(?<![^\s、（(ぁ-ゖ])[~.]*+/[A-Za-z.]{_REST}"
-    r"|(?<![^\Wぁ-ゖ])[^\Wぁ-ゖ]++[.@][a-z]{2}[\w.-]*?(?![A-Za-z0-9.-])|\[\[[^\[\]]++\]\]"
+    rf"(?<![A-Za-z])(?:[A-Za-z]++://|[A-Za-z]:\\|www\.){_REST}"
+    rf"|(?<![^\s、。（(ぁ-ゖ])(?:[~.]++/|/[A-Za-z.]){_REST}"
+    rf"|(?<!{_LETTER})(?:{_LETTER}++[/-]){{0,8}}+{_LETTER}++[.@][a-z]{{2}}[\w.-]*?(?![A-Za-z0-9.-])"
+    rf"|(?<![^\W_ぁ-ゖ])[^\W_ぁ-ゖ]++_{_LETTER}++|\[\[[^\[\]]++\]\]"
 )
 
 

@@ -131,6 +131,7 @@ class Protected(NamedTuple):
 
     start: int
     end: int
+    is_code: bool = False  # so a site generator's tag in it is only quoted, and opens nothing
 
 
 BREAK = Block((), is_heading=True)  # code, a rule, or the edge of a list item, a cell or a note

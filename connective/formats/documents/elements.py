@@ -15,14 +15,16 @@ _PROSE = {
     *("strong", "sub", "sup", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "u", "ul", ""),
     *PROSE_BOXES,
 }
-# Left open, one of these runs to the end. Any other name may be no tag at all, as in List<String>.
-_NEVER_PROSE = {
-    *("blockquote", "q", "cite", "ruby", "code", "kbd", "samp", "tt", "var", "math", "pre"),
-    *("xmp", "listing", "plaintext", "script", "style", "textarea"),
+_CODE = {
+    *("code", "kbd", "samp", "tt", "var", "math", "pre", "xmp", "listing", "plaintext"),
+    *("script", "style", "textarea"),
 }
+# Left open, one of these runs to the end. Any other name may be no tag at all, as in List<String>.
+_NEVER_PROSE = {"blockquote", "q", "cite", "ruby", *_CODE}
 _CODE_OR_QUOTATION = re.compile(
     r"code|highlight|hljs|language-|brush|prettyprint|literal|verbatim|terminal|console|mermaid"
-    r"|plantuml|math|katex|notranslate|quot|epigraph|ruby|white-space: *pre|monospace",
+    r"|plantuml|math|katex|notranslate|quot|epigraph|ruby|white-space: *pre|monospace"
+    r"|consolas|courier|menlo|monaco",
     re.IGNORECASE,
 )
 
@@ -41,7 +43,7 @@ class Elements:
         if self._open[tag]:
             start, is_prose = self._open[tag].pop()
             if not is_prose:
-                self._closed.append(Protected(start, end))
+                self._closed.append(Protected(start, end, is_code=tag in _CODE))
 
     def protected(self, end: int) -> Iterator[Protected]:
         """For a document that ends at `end`."""
@@ -54,7 +56,7 @@ class Elements:
 def _holds_prose(tag: str, attributes: Mapping[str, str | None]) -> bool:
     if tag in _WHOLE_PAGE:
         return True
-    looks = f"{attributes.get('class')} {attributes.get('style')} {attributes.get('role')}"
+    looks = " ".join(attributes.get(name) or "" for name in ("class", "style", "role", "face"))
     is_as_written = attributes.get("translate") == "no" or "v-pre" in attributes
     names_a_heading = (attributes.get("href") or "").startswith("#")
     return tag in _PROSE and not (

@@ -20,6 +20,7 @@ _PROSE_ENVIRONMENTS = {
 _TYPEFACES = {
     *("bf", "it", "em", "rm", "sf", "sl", "gt", "mc", "bfseries", "itshape", "rmfamily"),
     *("sffamily", "gtfamily", "mcfamily", "footnotesize", "small", "normalsize", "large", "Large"),
+    *("tiny", "scriptsize", "LARGE", "huge", "Huge", "normalfont", "raggedright", "raggedleft"),
 }
 _DECLARED = re.compile(
     r"\\(?:\w*?(?:[Ee]nvironment|[Cc]ommand|tcblisting|tcbtheorem|TCBListing|excludecomment)"
@@ -27,6 +28,7 @@ _DECLARED = re.compile(
     r"\*?\s*+(?:\[[^\[\]]*+\]\s*+)?\{?\\?([A-Za-z]++)",
     re.ASCII,
 )
+_THEOREM = re.compile(r"\\newtheorem\*?\{([A-Za-z]++)\}")
 _SHORT_VERBATIM = re.compile(
     r"\\(?:MakeShortVerb|DefineShortVerb|lstMakeShortInline)\*?(?:\[[^\[\]]*+\])?\{?\\?([^\w\s])"
 )
@@ -45,7 +47,8 @@ _DELIMITED = re.compile(r"\*?([|!+/=\"@;:]).{0,500}?\1")  # as \verb takes its a
 def protected_in(source: str, known_macros: Collection[str]) -> Iterator[Protected]:
     """`known_macros` are those whose arguments the reader can tell prose from the rest in."""
     declared = set(_DECLARED.findall(source))
-    macros, environments = {*known_macros, *_TYPEFACES} - declared, _PROSE_ENVIRONMENTS - declared
+    macros = {*known_macros, *_TYPEFACES} - declared
+    environments = {*_PROSE_ENVIRONMENTS, *_THEOREM.findall(source)} - declared
     closers: dict[int, int] = {}  # where each group ends, by where it starts
     opened: list[int] = []
     unknown: list[tuple[re.Match[str], int | None]] = []  # with the start of the group around it

@@ -19,7 +19,7 @@ nothing in it can be edited, since its code and references can't be told from it
 """
 
 import codecs
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -40,7 +40,7 @@ from connective.formats.documents.blocks import (
     shifted,
     width_of,
 )
-from connective.formats.documents.protection import foreign_markup
+from connective.formats.documents.protection import Spans, foreign_markup
 from connective.formats.documents.registry import FORMATS, SUFFIXES, guess_format, parse
 from connective.formats.documents.rewriting import rewritten
 from connective.formats.files import encoding_of, past_limit
@@ -171,22 +171,14 @@ class Manuscript:
         is_as_shown = "".join(self.text[i:j].split()) == "".join(old.split())
         if not is_as_shown or not self.verbatim.isdisjoint(starts[start:end]):
             return None
-        return None if self._is_protected(i, j) else Edit(i, j, text)
-
-    def _is_protected(self, start: int, end: int) -> bool:
-        """An empty span at the edge of protected source is outside it."""
-        starts, furthest_ends = self._protected
-        begun = bisect_left(starts, end)
-        return begun > 0 and furthest_ends[begun - 1] > start
+        return None if self._protected.overlap(i, j) else Edit(i, j, text)
 
     @cached_property
-    def _protected(self) -> tuple[list[int], list[int]]:
-        """Where each protected span starts, and the furthest end of those that have started."""
+    def _protected(self) -> Spans:
         spans = [part for part in self.parts if isinstance(part, Protected)]
         if self.format not in ("latex", "word"):
-            spans += foreign_markup(self.text)
-        spans.sort()
-        return [span.start for span in spans], list(accumulate((span.end for span in spans), max))
+            spans += foreign_markup(self.text, Spans(span for span in spans if span.is_code))
+        return Spans(spans)
 
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
         """The file in its own encoding or, for Word, with its formatting. Edits may not overlap."""

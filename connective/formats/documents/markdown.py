@@ -119,6 +119,8 @@ class _Reader:
                 body = lines[first + 1 : first + 1 + token.content.count("\n")]
                 inner = parse(body, self._parser, self._depth + 1)
                 yield from (BREAK, *(shifted(part, starts[first + 1]) for part in inner), BREAK)
+            elif token.type == "fence":
+                yield from (BREAK, Protected(start, end, is_code=True))
             elif token.type in _UNREAD and has_sentence(token.content):
                 yield Skipped(start, end, _UNREAD[token.type])
             elif not token.type.startswith("paragraph"):
@@ -146,7 +148,10 @@ class _Reader:
             elif kind == "math_inline" and has_sentence(token.content):  # $HOME を見る。また、$PATH
                 prose.add(start, source[i:j])
                 notes.append(Protected(start, end))
-            elif kind in ("code_inline", "math_inline", "value"):
+            elif kind == "code_inline":
+                prose.pieces.append(Piece.literal(token.content, start, end))
+                notes.append(Protected(start, end, is_code=True))
+            elif kind in ("math_inline", "value"):
                 prose.pieces.append(Piece.literal(token.content, start, end))
             elif kind == "math_inline_double":
                 if source[max(0, i - 100) : i].rpartition("\n")[2].strip():

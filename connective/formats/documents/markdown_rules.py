@@ -39,6 +39,7 @@ _TEMPLATE = re.compile(
     r"|(?P<role_open>\{[\w:+-]++\})(?=`)|\[\^[^\s\[\]]++\](?!\()",
     re.DOTALL,
 )
+_IDENTIFIER = re.compile(r"[^\Wぁ-ゖ]++")  # as on both sides of the _ in サーバ_id
 _FORMULA_END = re.compile(r"\$\$\s*+(?:\([^()$]++\)\s*+)?$")  # with any label
 _FORMULA_REACH = 2000  # characters
 _math_block = math_block_dollar(allow_blank_lines=True)
@@ -94,7 +95,8 @@ class _Inline(StateInline):
         scanned = super().scanDelims(start, canSplitWord)
         end = start + scanned.length
         before, after = self.src[start - 1 : start] or " ", self.src[end : end + 1] or " "
-        if (before + after).isascii():
+        is_in_identifier = not canSplitWord and _IDENTIFIER.fullmatch(before + after)
+        if is_in_identifier or (before + after).isascii():
             return scanned
         return Scanned(not after.isspace(), not before.isspace(), scanned.length)
 

@@ -184,7 +184,10 @@ class _Reader:
             self._read_paragraph(node)
         elif isinstance(node, nodes.TextElement):  # a title, a term, code or a formula
             if not isinstance(node, nodes.label):
-                self._offsets(node.rawsource, node.line if isinstance(node, nodes.term) else None)
+                line = node.line if isinstance(node, nodes.term) else None
+                offsets = self._offsets(node.rawsource, line)
+                if offsets and isinstance(node, nodes.literal_block) and self._table is None:
+                    self.protected.append(Protected(offsets[0] - 1, offsets[-1] + 1, is_code=True))
         elif isinstance(node, nodes.table) and self._table is None:
             self._table, self._found_up_to = set(), {}
             self.read(node)
@@ -230,6 +233,7 @@ class _Reader:
                 prose.pieces.pop()  # the space that reST asks for before a mark
         elif inline.kind == "code":
             prose.pieces.append(Piece.literal(raw[inline.text_start : inline.text_end], *span))
+            self.protected.append(Protected(*span, is_code=True))
         else:
             prose.open_markup(span[0])
             self._add_text(raw, offsets, inline.text_start, inline.text_end)

@@ -30,6 +30,8 @@ SITES = [
     'Ｐ値は{{ site["サーバ"] | f({"a": "サーバ"}) }}です。Ｐ',
     "Ｐ詳細は[[サーバの設定|サーバの節]]にあります。",
     "<% if サーバ # Ｋ %>",
+    "Ｐ値は\\(サーバ\\)です。Ｐ",
+    "値は サーバ_id と user_サーバ と ~/サーバ/log と サーバ/設定.md にあります。Ｐ",
 ]
 INLINE_HTML = [
     "Ｐまず<ruby>サーバ<rt>server</rt></ruby>を止めます。Ｐ",
@@ -45,6 +47,9 @@ MARKDOWN = [
     "Ｐ[^サーバ]\n\n[^サーバ]: Ｐ\n\n***",
     "Ｐ{ref}`サーバ`と$サーバ$と #サーバ を見ます。",
     "> Ｋ\nＫ",
+    "Ｐ^[Ｐ]",
+    "`{{` で始めます。Ｐ`}}` で閉じます。",
+    "```\n{% for a in b %} <?php\n```\n\nＰ\n\n```\n{% endfor %} ?>\n```",
     "> [!NOTE]\n> Ｐ",
     "まず｜サーバ《server》を止めます。まず[サーバ]{server}を止めます。Ｐ",
     *INLINE_HTML,
@@ -53,6 +58,7 @@ BLOCKS = {
     "markdown": [
         *MARKDOWN,
         *SITES,
+        "[Ｐ]({{ site.url }}/サーバ/)を見ます。Ｐ\n\n[a]: {{ site.url }}/サーバ/ 'Ｋ'",
         "まず{サーバ|server}を止めます。",
         "<details><summary>例</summary>\n```js\n// Ｋ\n```\nＰ\n</details>",
         "<div><pre>\n\nＫ\n\n</pre></div>",
@@ -64,6 +70,8 @@ BLOCKS = {
     "html": [
         *("<p>Ｐ</p>", "<ul><li>Ｐ<li>Ｐ</ul>", "<h2 id='サーバ'>Ｋ</h2>", "<pre>Ｋ</pre>"),
         *("<script>// Ｋ</script>", "<!-- Ｋ -->", "<xmp>Ｋ</xmp>", "<p><?php $a->b('Ｋ') ?></p>"),
+        "<script>a = '{{['</script><p>Ｐ</p><script>b = {c: {d: ']'}}</script>",
+        '<p><font face="Courier New">Ｋ</font><span style="font-family: Consolas">Ｋ</span></p>',
         *(f"<p>{block}</p>" for block in (*INLINE_HTML, *SITES)),
     ],
     "latex": [
@@ -78,6 +86,7 @@ BLOCKS = {
         "\\method は速いです。Ｐ値は\\myサーバ です。\\kenten{Ｋ}",
         "まず\\ruby{サーバ}{server}を止めます。Ｐ",
         "\\input サーバの章",
+        "\\begin{thm}\nＰ\n\\end{thm}\n{\\LARGE Ｐ}",
         "Ｐ\\includegraphics<2>{Ｋ}",
     ],
     "rst": [
@@ -88,6 +97,8 @@ BLOCKS = {
         "`Ｐ <a.html>`__ _`サーバの値` です。",
         *(":tags: Ｋ\n:param a: Ｐ", ".. function:: f(a,\n   b=Ｋ)\n\n   Ｐ"),
         "{% raw %}\n\nＫ\n\n{% endraw %}",
+        "``{{`` で始めます。Ｐ ``}}`` で閉じます。",
+        ".. code:: text\n\n   {% if a %}\n\nＰ\n\n::\n\n   {% endif %}",
     ],
     "plain": [
         *("Ｐ", "　Ｐ", "・Ｐ\n・Ｐ", "> Ｋ\n> Ｋ", "＞Ｋ", "　　Ｋ", "\tＫ", "```\nＫ\n```"),
@@ -126,7 +137,7 @@ FRAMES = {
     "mdx": "export const a = 'Ｋ'\n\n@\n",
     "html": "<html><title>Ｋ</title><body>\n@\n</body></html>\n",
     "latex": "\\lstnewenvironment{code}{}{}\\newminted{python}{}\\MakeShortVerb{\\|}\n"
-    "\\newenvironment{remark}{Ｋ}{}\\renewcommand{\\kenten}[1]{Ｋ}\n"
+    "\\newtheorem{thm}{定理}\\newenvironment{remark}{Ｋ}{}\\renewcommand{\\kenten}[1]{Ｋ}\n"
     "\\begin{document}\n@\n\\end{document}\n",
     "rst": "Ｋ\n========================\n\n@\n",
     "plain": "Ｐ\n\n@\n",
