@@ -54,7 +54,8 @@ def evaluate(
     trained_on = 0
     for position, pair in enumerate(pairs):
         offered = pair.candidates or for_all or usual.words
-        keys = (Pair(pair.first, second).key for second in (pair.second, bare(pair.second, known)))
+        seconds = pair.second, bare(pair.second, known)
+        keys = (key for second in seconds for key in Pair(pair.first, second).keys)
         if any(map(is_trained_on, keys)):
             trained_on += 1
         elif pair.connective in offered:

@@ -13,7 +13,7 @@ from connective.inventories.inventory import (
     Inventory,
     shipped_inventory,
 )
-from connective.japanese.text import check_storable, fold, is_japanese
+from connective.japanese.text import check_storable, is_japanese, plain
 
 Candidates = str | Sequence[str] | None
 
@@ -30,7 +30,7 @@ def parse_candidates(given: object) -> tuple[str, ...]:
         raise TsunagiError(
             "The candidates must be a list of words.", "候補は語のリストにしてください。"
         )
-    words = tuple(dict.fromkeys(filter(None, (fold(part).strip("、。「」") for part in parts))))
+    words = tuple(dict.fromkeys(filter(None, (plain(part).strip("、。「」") for part in parts))))
     if len(words) > MAX_CANDIDATES:
         raise TsunagiError(
             f"There are {len(words):,} candidates; the limit is {MAX_CANDIDATES}.",

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Literal
 
 from connective.data import read_data
-from connective.japanese.text import fold
+from connective.japanese.text import plain
 from connective.japanese.words import Word, tag
 
 Modality = Literal[
@@ -57,7 +57,7 @@ _INVOLUNTARY = {
 
 def body_of(sentence: str) -> str:
     """Without its closing marks, and any note in brackets before them."""
-    return _NOTES.sub("", fold(sentence)[-4 * _TAIL :])
+    return _NOTES.sub("", plain(sentence)[-4 * _TAIL :])
 
 
 @lru_cache(256)
@@ -67,7 +67,7 @@ def modalities_of(sentence: str) -> frozenset[Modality]:
     volitional, verb = _after_volitional(words), _main_verb(words)
     is_request = bool(_REQUEST.search(body)) or _is_command(words)
     is_invitation = volitional in ("", "か", "よ", "ね") or _INVITATION.search(body)
-    is_question = body.endswith("か") or "?" in fold(sentence)[-2:]
+    is_question = body.endswith("か") or "?" in plain(sentence)[-2:]
     is_exclaimed = body.endswith(
         ("ではないか", "じゃないか", "ことか", "ことでしょうか", "ではありませんか")
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from connective.japanese.text import fold
+from connective.japanese.text import plain
 from connective.japanese.words import tag
 
 _POLITE = re.compile(
@@ -100,7 +100,7 @@ def registers_against(first: str, second: str) -> frozenset[str]:
 
 def ending_of(sentence: str) -> Ending | None:
     """None for a sentence that ends on a noun, and so shows no register."""
-    tail = fold(sentence)[-80:].rstrip("。、!?…")
+    tail = plain(sentence)[-80:].rstrip("。、!?…")
     is_drawn_out = bool(_DRAWN_OUT.search(tail))
     ending = _TRAILING_NOTES.sub("", tail)[-20:]
     is_polite = bool(_POLITE.search(ending))

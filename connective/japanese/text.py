@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from connective.errors import Message, TsunagiError
+from connective.japanese.furigana import without_furigana
 
 MAX_CHARACTERS = 2000
 FIRST = Message("The first sentence", "前の文")
@@ -30,9 +31,15 @@ def fold(text: str) -> str:
     return _COMMA.sub("、", text) if "," in text else text
 
 
-def normalise(sentence: str) -> str:
-    """Fold a sentence, and end it with exactly one closing mark."""
-    body = fold(sentence).strip("、").rstrip("。、")
+@lru_cache(maxsize=64)
+def plain(text: str) -> str:
+    """Folded, and without furigana."""
+    return without_furigana(fold(text))
+
+
+def normalise(sentence: str, *, keep_furigana: bool = False) -> str:
+    """Make a sentence plain, and end it with exactly one closing mark."""
+    body = (fold if keep_furigana else plain)(sentence).strip("、").rstrip("。、")
     return body if body.endswith(("!", "?")) else body + "。"
 
 

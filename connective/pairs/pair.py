@@ -1,7 +1,7 @@
 """Pairs of sentences: their identity, their permanent split, and files of them."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ from connective.errors import Message, TsunagiError
 from connective.formats.tables.rows import Columns, Row, read_rows
 from connective.inventories.candidates import parse_candidates
 from connective.inventories.inventory import BETWEEN_ITEMS, Inventory, shipped_inventory
+from connective.japanese.furigana import without_furigana
 from connective.japanese.opening import find_opening
 from connective.japanese.text import check_sentences, check_storable, fold, normalise
 
@@ -22,6 +23,7 @@ PAIR_COLUMNS: Columns = {
     "source": (),
     "document": (),
 }
+_LONGEST_OPENING = 100  # characters, with its furigana and its comma
 _LABEL = Message("The label", "ラベル")
 _REFUSALS = {
     "answer": ("reject", "ignore"),
@@ -68,17 +70,23 @@ class Pair:
     @property
     def key(self) -> str:
         """The same for every way of typing the same two sentences."""
-        return hashlib.sha256(self._normalised.encode()).hexdigest()
+        return hashlib.sha256(self._normalised().encode()).hexdigest()
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Its key and, if it has furigana, the one that it was stored under before schema 0007."""
+        texts = dict.fromkeys([self._normalised(), self._normalised(keep_furigana=True)])
+        return tuple(hashlib.sha256(text.encode()).hexdigest() for text in texts)
 
     @property
     def split(self) -> Split:
         """Eight tenths train, a tenth dev and a tenth test. A document's pairs stay together."""
-        tenth = digest(str(self.extra.get("document") or self._normalised)) % 10
+        tenth = digest(str(self.extra.get("document") or self._normalised())) % 10
         return "dev" if tenth == 8 else "test" if tenth == 9 else "train"
 
-    @property
-    def _normalised(self) -> str:
-        return f"{normalise(self.first)}\n{normalise(self.second)}"
+    def _normalised(self, keep_furigana: bool = False) -> str:
+        sentences = self.first, self.second
+        return "\n".join(normalise(each, keep_furigana=keep_furigana) for each in sentences)
 
     def as_row(self) -> Row:
         label = {} if self.connective is None else {"connective": self.connective}
@@ -87,7 +95,7 @@ class Pair:
 
 def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None]:
     """The second sentence without the connective that it opens with, and that connective."""
-    opening = find_opening(second, inventory)
+    opening = find_opening(without_furigana(second), inventory)
     if opening is None:
         return second, None
     if not fold(opening.rest).strip("。、!?"):
@@ -95,7 +103,12 @@ def take_off_opening(second: str, inventory: Inventory) -> tuple[str, str | None
             f"The second sentence has nothing after {opening.connective}.",
             f"後の文が「{opening.connective}」だけです。続きを入力してください。",
         )
-    return opening.rest, opening.connective
+    if second.endswith(opening.rest):
+        return opening.rest, opening.connective
+    # The rest keeps its own furigana.
+    rests = (second[start:] for start in range(1, _LONGEST_OPENING))
+    kept = (rest for rest in rests if without_furigana(rest) == opening.rest)
+    return next(kept, opening.rest), opening.connective
 
 
 def listed_words(value: object, inventory: Inventory | None = None) -> list[str]:
@@ -146,7 +159,11 @@ def parse_pair(row: Row | TsunagiError) -> Pair:
 
 
 def read_pairs(
-    path: Path, *, labelled: bool = False, openings: Inventory | None = None
+    path: Path,
+    *,
+    labelled: bool = False,
+    openings: Inventory | None = None,
+    parse: Callable[[Row | TsunagiError], Pair] = parse_pair,
 ) -> Iterator[Pair]:
     """Stream a file's pairs, stopping at the first bad row with its line and cause.
 
@@ -159,7 +176,7 @@ def read_pairs(
         if labelled and isinstance(row, dict) and refusals_in(row):
             continue
         try:
-            pair = parse_pair(row)
+            pair = parse(row)
             if labelled and pair.connective is None:
                 raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
             if openings:

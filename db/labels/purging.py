@@ -63,7 +63,7 @@ def stored_id(store: LabelStore, pair: Pair) -> int:
     """The second sentence may still have its connective."""
     without = Pair(pair.first, bare(pair.second, store.inventory_file.current()))
     with store.database.reading() as session:
-        for key in pair.key, without.key:
+        for key in *reversed(pair.keys), *reversed(without.keys):  # the closest wording first
             if pair_id := session.scalar(select(PairRow.id).where(PairRow.key == key)):
                 return pair_id
     raise TsunagiError("No such pair is stored.", "その文の組は保存されていません。")

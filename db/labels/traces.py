@@ -14,7 +14,7 @@ from connective.runtime.settings import Settings
 
 
 def erase_vectors(settings: Settings, pair: Pair) -> None:
-    for file in settings.vectors.glob(f"*/{pair.key}*"):
+    for file in (file for key in pair.keys for file in settings.vectors.glob(f"*/{key}*")):
         file.unlink(missing_ok=True)
 
 
@@ -50,10 +50,11 @@ def forget_in_versions(
         except TsunagiError:
             holding.append(name)
             continue
-        row = memory.rows.get(pair.key) if memory else None
+        rows = memory.rows if memory else {}
+        row = next((rows[key] for key in pair.keys if key in rows), None)
         is_fitted = bool(memory and row is not None and memory.fitted[row])
         if memory and row is not None:
-            memory.without([pair.key]).save(folder)
+            memory.without(pair.keys).save(folder)
         # Training that left no record of its pairs: a fine-tuning, or a version of format 1.
         trained_at, run = registry.unrecorded_training(name)
         holds = is_fitted or run in runs or bool(trainable_since and trainable_since < trained_at)

@@ -92,6 +92,10 @@ class Memory:
         """By the pair's key."""
         return {key.tobytes().hex(): row for row, key in enumerate(self.keys)}
 
+    def _row_of(self, pair: Pair) -> int:
+        """-1 if it has none. An older version may hold the pair under its former key."""
+        return next((self.rows[key] for key in pair.keys if key in self.rows), -1)
+
     def fitted_words(self, words: Sequence[str]) -> Iterator[tuple[str, str]]:
         """The key and the best word of each label that the head learned from."""
         best = self.targets.argmax(1)
@@ -106,7 +110,7 @@ class Memory:
         """
         if not self.rows:
             return np.zeros((len(pairs), self.targets.shape[1]))
-        rows = np.array([self.rows.get(pair.key, -1) for pair in pairs])
+        rows = np.array([self._row_of(pair) for pair in pairs])
         strength, sketched = (rows >= 0).astype(float), np.flatnonzero(self.has_sketch)
         words = self.answers.shape[1]  # the project may have gained some since
         answers, relations = np.asarray(answers)[:, :words], np.asarray(relations)[:words]
@@ -129,7 +133,7 @@ class Memory:
         """As far as the wording tells, without the pair's vector."""
         near = self.predicates[:, 0] == _predicates(pair)[0]
         wording = self.ngrams[near] @ _ngrams([pair])[0]
-        return pair.key in self.rows or bool((wording > _WORDING[0]).any())
+        return self._row_of(pair) >= 0 or bool((wording > _WORDING[0]).any())
 
     def where(self, is_kept: NDArray[np.bool_]) -> "Memory":
         masks = dict.fromkeys(_SKETCH, is_kept[self.has_sketch])
