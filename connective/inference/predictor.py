@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -11,12 +11,13 @@ import torch
 from torch import Tensor
 
 from connective.errors import DownloadError, TsunagiError
-from connective.exercises.reading import asked_pair
+from connective.exercises.reading import Question, questions_in, typed_pair
 from connective.inference.encoders.base import Encoder, OnProgress, Precision
 from connective.inference.encoders.loading import load_encoder
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.encoders.templates import Template
 from connective.inference.head import Head
+from connective.inference.likelihood import PseudoLikelihood
 from connective.inference.pair_vectors import PairVectors
 from connective.inference.result import Prediction
 from connective.inference.schemes.registry import SCHEMES
@@ -131,9 +132,9 @@ class Predictor:
         prior: Prior = USUAL.prior,
         candidates: Candidates = None,
     ) -> Prediction:
-        """`first` may be a whole exercise, with its blank and its options."""
+        """`first` may be a whole exercise, with its blanks and its options."""
         words = candidates_under(self.scorer().inventory, candidates)
-        return next(self.ask([asked_pair(first, second, words)], Asking(inventory, prior)))
+        return next(self.ask([typed_pair(first, second, words)], Asking(inventory, prior)))
 
     def predict_many(
         self,
@@ -149,7 +150,48 @@ class Predictor:
     def ask(
         self, pairs: Iterable[Pair], asking: Asking = USUAL, on_progress: OnProgress | None = None
     ) -> Iterator[Prediction]:
-        """Stream predictions in the order of `pairs`. A pair's own candidates come first."""
+        """Stream predictions in the order of `pairs`. A pair's own candidates come first.
+
+        One with an empty `second` is an exercise.
+        """
+        for is_exercise, run in groupby(pairs, lambda pair: not pair.second):
+            if not is_exercise:
+                yield from self._ask_pairs(run, asking, on_progress)
+                continue
+            for exercise in run:
+                yield self._ask_exercise(exercise, asking)
+                if on_progress:
+                    on_progress(1)
+
+    def _ask_exercise(self, exercise: Pair, asking: Asking) -> Prediction:
+        """The answer for its first blank, which holds those for all if it has several."""
+        questions = questions_in(exercise, asking.candidates)
+        first, *others = answers = [self._ask_question(each, asking) for each in questions]
+        carried = {key: value for key, value in exercise.extra.items() if key != "candidates"}
+        pair = replace(first.pair, connective=exercise.connective, extra=carried | first.pair.extra)
+        return replace(first, pair=pair, blanks=tuple(answers) if others else ())
+
+    def _ask_question(self, question: Question, asking: Asking) -> Prediction:
+        pair, options, known = question.pair, question.options, self.scorer().inventory
+        if question.is_inside:
+            shares = self._likelihood.probabilities(question.context, pair.second, options)
+            ranked = sorted(zip(options, shares.tolist(), strict=True), key=lambda each: -each[1])
+            offered = inventory_of(options, shipped_inventory())
+            answer = Prediction(pair, dict(ranked), offered, self.name, is_inside=True)
+        else:
+            pair, written = _without_opening(pair, known)
+            vectors, [was_cut] = self.vectors.read([Pair(question.context, pair.second)], None)
+            [answer] = self.answer([pair], vectors, asking.about(options))
+            answer = replace(answer, written=written, was_cut=was_cut)
+        return replace(answer, blank=question.label, earlier=question.earlier)
+
+    @cached_property
+    def _likelihood(self) -> PseudoLikelihood:
+        return PseudoLikelihood(self.encoder)
+
+    def _ask_pairs(
+        self, pairs: Iterable[Pair], asking: Asking, on_progress: OnProgress | None
+    ) -> Iterator[Prediction]:
         known = self.scorer().inventory
         stream = (_without_opening(pair, known) for pair in pairs)
         while chunk := list(islice(stream, _SORTED_TOGETHER)):

@@ -30,6 +30,11 @@ class Prediction:
     written: str | None = None  # the connective that the writer had put
     was_cut: bool = False
     recalled: bool = False  # the answer is mostly a label for this pair, or for one much like it
+    # Of an exercise:
+    blank: str | None = None  # the label of the blank that this answers, which may be ""
+    is_inside: bool = False  # the blank is inside a sentence, and `pair` is the text around it
+    earlier: str = ""  # the sentences before the pair, which the model read too
+    blanks: tuple["Prediction", ...] = ()  # where there are several: the answer for each
 
     @property
     def top(self) -> str:
@@ -93,6 +98,8 @@ class Prediction:
 
     @property
     def joined(self) -> str:
+        if self.is_inside:
+            return f"{self.pair.first}{self.lead}{self.pair.second}"
         return self.inventory.joined(self.pair.first, self.lead, self.pair.second)
 
     @classmethod
@@ -103,7 +110,8 @@ class Prediction:
         known = [(word, p) for word, p in row["probabilities"].items() if word in inventory]
         ranked = dict(sorted(known, key=lambda item: -item[1]))
         details = row["no_connective"], row.get("written"), "was_cut" in row, "recalled" in row
-        return cls(pair, ranked, inventory, row["model"], *details)
+        asked = row.get("blank"), "is_inside" in row, row.get("earlier", "")
+        return cls(pair, ranked, inventory, row["model"], *details, *asked)
 
     def as_row(self) -> Row:
         row = with_label_key(self.pair.as_row(), self.inventory)
@@ -111,4 +119,9 @@ class Prediction:
         row |= {"certainty": self.certainty, "no_connective": self.no_connective}
         if self.written:
             row |= {"written": self.written, "written_rank": self.written_rank}
-        return row | {flag: True for flag in ("was_cut", "recalled") if getattr(self, flag)}
+        if self.blank is not None:
+            row |= {"blank": self.blank}
+        if self.blanks:
+            row |= {"blanks": [each.as_row() for each in self.blanks]}
+        optional = "was_cut", "recalled", "is_inside", "earlier"
+        return row | {name: value for name in optional if (value := getattr(self, name))}

@@ -1,12 +1,13 @@
 """`predict` and `evaluate`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from connective.errors import TsunagiError
-from connective.exercises.reading import asked_pair, read_exercise
+from connective.exercises.reading import parse_pair_or_exercise, read_exercise, typed_pair
 from connective.formats.files import replacing
 from connective.formats.outputs import REPORT, check_output
 from connective.inventories.asking import USUAL, Asking
@@ -41,10 +42,15 @@ def predict(
     # Input is checked first, since loading a model takes seconds.
     bench = open_bench(device, project)
     asking = Asking.checked(bench.inventory, inventory, prior, candidates)
+    read = partial(read_pairs, openings=bench.inventory, parse=parse_pair_or_exercise)
     if file and first is None:
-        total = sum(1 for _ in read_pairs(file, openings=bench.inventory))
-    elif first is not None and not file and (second is not None or read_exercise(first)):
-        pair = asked_pair(first, second or "", asking.candidates)
+        total = sum(1 for _ in read(file))
+    elif (
+        first is not None
+        and not file
+        and (second is not None or read_exercise(first, "", asking.candidates))
+    ):
+        pair = typed_pair(first, second or "", asking.candidates)
     else:
         raise TsunagiError("Give two sentences, an exercise with a blank, or --file PAIRS.")
     from ui.commands.common.reports import show_prediction
@@ -52,8 +58,7 @@ def predict(
     predictor = load_predictor_or_stand_in(bench, model, precision=precision, template=template)
     if file:
         with progress("Predicting", total) as advance:
-            pairs = read_pairs(file, openings=bench.inventory)
-            for prediction in predictor.ask(pairs, asking, advance):
+            for prediction in predictor.ask(read(file), asking, advance):
                 show_json(prediction.as_row())
         return
     [prediction] = predictor.ask([pair], asking)

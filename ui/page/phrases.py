@@ -3,7 +3,7 @@
 from connective.errors import Message
 from connective.inference.result import Prediction
 from connective.inventories.asking import Prior
-from connective.inventories.inventory import GROUPS_IN_ENGLISH, Inventory
+from connective.inventories.inventory import GROUPS_IN_ENGLISH, SOMETHING_ELSE, Inventory
 from connective.pairs.pair import digest
 
 CUT = Message(
@@ -39,6 +39,14 @@ _WHAT_A_BAR_MEANS = {
 RECALLED = Message(
     "This answer comes from a label for this pair, or for one much like it.",
     "この文の組か、よく似た組のラベルから学んだ答えです。",
+)
+NO_OPTIONS = Message(
+    "No options were found, so it chooses among all connectives.",
+    "選択肢が見つからないため、すべての接続詞から選びます。",
+)
+INSIDE = Message(
+    "Inside a sentence, a bar is how naturally the sentence reads with that option.",
+    "文の途中の空欄では、その選択肢を入れた文の自然さをバーで示します。",
 )
 
 ORIGINS = {
@@ -89,6 +97,11 @@ def headline(prediction: Prediction) -> Message:
         return Message(
             f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。"
         )
+    if prediction.is_inside or (group == SOMETHING_ELSE and prediction.inventory.is_in_text):
+        return Message(
+            f"The model is unsure. {word} leads, with {of_word:.0%}.",
+            f"モデルは迷っています。最も有力なのは「{word}」です（{of_word:.0%}）。",
+        )
     if prediction.certainty == "group" and not prediction.inventory.is_in_text:
         return Message(
             f"Probably one of {group} ({of_group:.0%}).",
@@ -106,7 +119,20 @@ def headline(prediction: Prediction) -> Message:
     )
 
 
+def unfamiliar_options(prediction: Prediction) -> Message | None:
+    offered = prediction.inventory
+    words = [c.word for c in offered if c.relation == SOMETHING_ELSE and offered.is_in_text]
+    if prediction.is_inside or not (words and prediction.pair.candidates):
+        return None
+    return Message(
+        f"The model wasn't trained on {', '.join(words)}, so trust this answer less.",
+        f"「{'」「'.join(words)}」は学習していない語なので、この答えは外れやすくなります。",
+    )
+
+
 def what_a_bar_means(prediction: Prediction, prior: Prior) -> Message:
+    if prediction.is_inside:
+        return INSIDE
     if not prediction.inventory.is_in_text:
         return Message(
             "A bar is the chance of that label. Before a Retrain, its connectives decide it.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from connective.errors import TsunagiError
-from connective.exercises.reading import asked_pair
+from connective.exercises.reading import questions_in, typed_pair
 from connective.inference.encoders.templates import Template
 from connective.inference.encoders.turns import going_first
 from connective.inference.explanation import Explanation, explain
@@ -34,7 +34,7 @@ def predict(
     bench: Workbench, first: str, second: str, asking: Asking, candidates: Candidates = None
 ) -> Prediction:
     """`first` may be a whole exercise. `candidates` are the pair's own, as they were typed."""
-    pair = asked_pair(first, second, candidates_under(bench.inventory, candidates))
+    pair = typed_pair(first, second, candidates_under(bench.inventory, candidates))
     with going_first():
         return next(bench.project.model.predictor().ask([pair], asking))
 
@@ -44,7 +44,10 @@ def predict_batch(bench: Workbench, pairs: Sequence[Pair], asking: Asking) -> li
     """Checked as a file's pairs are, and all of them before any is encoded."""
     for number, pair in enumerate(pairs, 1):
         try:
-            check_sentences(pair.first, pair.second, each_japanese=False)
+            if pair.second:
+                check_sentences(pair.first, pair.second, each_japanese=False)
+            else:
+                questions_in(pair)
             take_off_opening(pair.second, bench.inventory)
             candidates_under(bench.inventory, pair.extra.get("candidates"))
         except TsunagiError as error:

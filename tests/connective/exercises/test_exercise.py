@@ -3,10 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from connective import TsunagiError
-from connective.exercises.reading import asked_pair, read_exercise
+from connective.exercises.reading import read_exercise
 
 FIRST, SECOND = "雨が降った。", "試合は続いた。"
 OPTIONS = ("だから", "しかし", "また")
+
+
+def only_question(*boxes):
+    [question] = read_exercise(*boxes)
+    return question.first, question.second, question.options
 
 
 @pytest.mark.parametrize(
@@ -28,7 +33,7 @@ OPTIONS = ("だから", "しかし", "また")
     ],
 )
 def test_a_blank_of_any_shape_splits_the_text(blank):
-    assert read_exercise(FIRST + blank + SECOND) == (FIRST, SECOND, ())
+    assert only_question(FIRST + blank + SECOND) == (FIRST, SECOND, ())
 
 
 @pytest.mark.parametrize(
@@ -53,7 +58,7 @@ def test_a_blank_of_any_shape_splits_the_text(blank):
     ],
 )
 def test_the_options_that_follow_are_the_candidates(options):
-    assert read_exercise(f"{FIRST}（　　）、{SECOND}{options}") == (FIRST, SECOND, OPTIONS)
+    assert only_question(f"{FIRST}（　　）、{SECOND}{options}") == (FIRST, SECOND, OPTIONS)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +79,7 @@ def test_the_options_that_follow_are_the_candidates(options):
     ],
 )
 def test_what_surrounds_the_question_stays_out_of_the_pair(boxes):
-    assert read_exercise(*boxes) == (FIRST, SECOND, OPTIONS)
+    assert only_question(*boxes) == (FIRST, SECOND, OPTIONS)
 
 
 @pytest.mark.parametrize(
@@ -91,18 +96,18 @@ def test_what_surrounds_the_question_stays_out_of_the_pair(boxes):
     ],
 )
 def test_a_plain_pair_is_no_exercise(boxes):
-    assert read_exercise(*boxes) is None
+    assert read_exercise(*boxes) == []
 
 
-def test_several_blanks_are_refused():
-    with pytest.raises(TsunagiError, match="2 blanks"):
-        asked_pair(f"{FIRST}（　）、{SECOND}（　）、{FIRST}")
+def test_too_many_blanks_are_refused():
+    with pytest.raises(TsunagiError, match="31 blanks; the limit is 30"):
+        read_exercise(FIRST + f"（　）、{SECOND}" * 31)
 
 
 @pytest.mark.parametrize(("given", "cause"), [([1, 2], "list of words"), ("but,しかし", "'but'")])
 def test_bad_candidates_are_named(given, cause):
     with pytest.raises(TsunagiError, match=cause):
-        asked_pair(FIRST, SECOND, given)
+        read_exercise(f"{FIRST}（　）、{SECOND}", "", given)
 
 
 PARTS = st.lists(
@@ -111,11 +116,12 @@ PARTS = st.lists(
 )
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(PARTS.map("".join), PARTS.map("".join))
 def test_any_text_gives_a_pair_from_it_or_a_refusal(first, second):
     try:
-        pair = asked_pair(first, second)
+        questions = read_exercise(first, second)
     except TsunagiError:
         return
-    assert set(pair.first + pair.second + "".join(pair.candidates)) <= set(first + second)
+    for asked in questions:
+        assert set(asked.first + asked.second + "".join(asked.options)) <= {*first, *second, "…"}

@@ -13,17 +13,33 @@ _BAR_CELLS = 30
 
 
 def show_prediction(prediction: Prediction, prior: Prior) -> None:
+    for number, answer in enumerate(prediction.blanks or [prediction]):
+        if answer.blank is not None:
+            _show_what_was_read(answer, is_first=not number)
+        _show_bars(answer, prior)
+
+
+def _show_what_was_read(answer: Prediction, is_first: bool) -> None:
+    pair, gap = answer.pair, "" if is_first else "\n"
+    show(f"{gap}Read as: {answer.earlier}{pair.first}（{answer.blank or '　'}）{pair.second}")
+    show(f"Options: {'・'.join(pair.candidates)}" if pair.candidates else phrases.NO_OPTIONS.en)
+    if caveat := phrases.unfamiliar_options(answer):
+        show(caveat.en)
+    show("")
+
+
+def _show_bars(prediction: Prediction, prior: Prior) -> None:
     show(prediction.joined)
     show(phrases.headline(prediction).en + "\n")
     bars = table("", "", "", "")
     for word, probability in prediction.shown_bars.items():
         group = prediction.inventory.group_of(word)
         bar = Text("█" * round(probability * _BAR_CELLS), style=phrases.colour_of(group))
-        bars.add_row(word, group if group != word else "", f"{probability:6.1%}", bar)
+        named = "" if group == word or prediction.is_inside else group
+        bars.add_row(word, named, f"{probability:6.1%}", bar)
     show(bars)
-    show(
-        "\n" + "  ".join(f"{group} {p:.0%}" for group, p in prediction.groups.items() if p >= 0.005)
-    )
+    groups = (f"{group} {p:.0%}" for group, p in prediction.groups.items() if p >= 0.005)
+    show("" if prediction.is_inside else "\n" + "  ".join(groups))
     show(phrases.what_a_bar_means(prediction, prior).en)
     if prediction.recalled:
         show(phrases.RECALLED.en)

@@ -28,12 +28,14 @@ class Options(InProject):
 class AskedPair(OpenRow):
     """Any other key comes back in the prediction."""
 
-    first: str = Field(description="The first sentence, or a whole exercise with its blank.")
+    first: str = Field(description="The first sentence, or a whole exercise with its blanks.")
     second: str = ""
     candidates: list[str] | str | None = Field(None, description="The words to choose among.")
 
 
 class Prediction(BaseModel):
+    """That of an exercise with several blanks is the first one's, and has all under `blanks`."""
+
     model_config = ConfigDict(extra="allow")
 
     first: str

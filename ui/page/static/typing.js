@@ -4,6 +4,8 @@ window.tsunagiTyping ??= (() => {
   const PAUSE_MS = 100;
   const SENTENCES = ":is(#first, #second) :is(textarea, input)";
   const BOXES = ":is(#first, #second, #candidates) :is(textarea, input)";
+  // A guess, for Enter alone: an empty blank, options in brackets, or a numbered list.
+  const EXERCISE = /[。．？！」]\s*[（(［[【＿_□].+[。\n]|[（(［[【]\s*[）)］\]】]|＿＿|[（(｛][ぁ-ん]+[・／]|[1１①].+[2２②]\W?[ぁ-ん]+\s*[3３③]/s;
   let timer;
   let model;
   let wanted = { pair: ["", ""], candidates: "", insists: false, turn: 0 };
@@ -46,7 +48,7 @@ window.tsunagiTyping ??= (() => {
     if (event.key !== "Enter" || event.shiftKey || confirmsConversion || !event.target.matches?.(BOXES)) return;
     event.preventDefault();
     const [first, second] = document.querySelectorAll(SENTENCES);
-    const holdsAnExercise = /[。．？！」]\s*[（(［[【＿_□].+[。\n]/s.test(first.value);
+    const holdsAnExercise = EXERCISE.test(first.value);
     if (event.target === first && !holdsAnExercise) {
       second.focus();
       second.select();

@@ -9,12 +9,14 @@ import gradio as gr
 
 from connective.errors import Message, TsunagiError
 from connective.exercises.reading import read_exercise
+from connective.formats.tables.rows import Row
 from connective.inference.explanation import Explanation, Span, example_of
 from connective.inference.result import Prediction
 from connective.inventories.asking import Asking, Prior
 from connective.inventories.candidates import inventory_of
 from connective.inventories.inventory import Connective, InventoryName
 from connective.japanese.text import FIRST, SECOND
+from ui.page import exercise
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.choices import inventory_choice, prior_choice
@@ -76,7 +78,7 @@ class PredictTab:
         folded = make(gr.Accordion, label=_OPTIONS, open=False, elem_id="predict-controls")
         with folded, gr.Row(elem_classes="controls"):
             settings = [inventory_choice(frame.language), prior_choice(frame.language)]
-        actions = [self.choose, self.add_fit, self.drop_fit, self.undo]
+        actions = [self.choose, self.add_fit, self.drop_fit, self.undo, exercise.open_blank]
         panel = Panel("predict", frame, self._view, actions, side_by_side=True)
 
         # Whatever wants bars goes through static/typing.js, which presses this one hidden button.
@@ -107,14 +109,14 @@ class PredictTab:
         answer = {"turn": wanted["turn"], "pair": pair, "saves": state.get("saves", [])}
         is_unfinished = not wanted["insists"] and not (first.strip() and second.strip())
         try:
-            if is_unfinished and not read_exercise(first, second):
+            if is_unfinished and not read_exercise(first, second, wanted["candidates"]):
                 return answer
             prediction = predicting.predict(
                 bench_of(state), first, second, Asking(inventory, prior), wanted["candidates"]
             )
         except TsunagiError as error:
             return answer | {"error": error.message}
-        answer |= {"prediction": prediction.as_row(), "inventory": inventory, "prior": prior}
+        answer |= exercise.answered(prediction) | {"inventory": inventory, "prior": prior}
         return answer | {"stands_in": predicting.model_status(bench_of(state)).stands_in}
 
     def choose(self, state: State, fields: Fields) -> State:
@@ -160,17 +162,19 @@ class PredictTab:
         words = [{name: getattr(entry, name) for name in names} for entry in entries]
         yield {"turn": state["turn"], "found": found, "words": words, "recalled": shown.recalled}
 
-    def _shown(self, state: State) -> Prediction:
-        known, row = bench_of(state).inventory, state["prediction"]
-        words = row.get("candidates") if known.is_in_text else None
+    def _shown(self, state: State, row: Row | None = None) -> Prediction:
+        known, row = bench_of(state).inventory, row or state["prediction"]
+        words = row.get("candidates") if known.is_in_text or "is_inside" in row else None
         inventory = inventory_of(words, known) if words else known.select(state["inventory"])
         return Prediction.from_row(row, inventory)
 
     def _view(self, state: State) -> dict[str, Any]:
+        answers = [self._shown(state, row) for row in state.get("exercise", [])]
         if "prediction" not in state:
-            return {"prediction": None}
+            return {"prediction": None, "exercise": answers}
         prediction = self._shown(state)
         return {
+            "exercise": answers,
             "prediction": prediction,
             "bars": prediction.shown_bars,
             "label": saving.own_label(bench_of(state), prediction.pair),
