@@ -17,8 +17,8 @@ from db.labels.history import History, LabelEvent, says_the_same, seat_of
 from db.labels.label import MINED, Label
 from db.labels.ledger import Ledger, changing
 from db.labels.store import LabelStore
-from db.schema import CounterRow, ImportRow, RepeatRow, timestamp
-from db.transfer.label_rows import CarriedLabel
+from db.schema import CounterRow, ImportRow, QuestionRow, RepeatRow, timestamp
+from db.transfer.label_rows import CarriedLabel, MaybeCarriedLabel
 from db.transfer.sources import Source
 
 Item = tuple[str, Pair, Label | None]  # with the pair's key
@@ -40,6 +40,8 @@ class ImportReport:
     rejected: int = 0
     rejections: list[Message] = field(default_factory=list)  # the first few, with line and cause
     by_spelling: int = 0  # rows whose best label is only the first of a sorted list
+    maybe_carried: int = 0  # answers that may be only the label that went to the tool
+    rulings_left_out: int = 0  # each would have replaced a check question's answer
     passed_over: list[str] = field(default_factory=list)  # see `Source`
     number: int | None = None  # to undo it by; None if it changed nothing
 
@@ -74,6 +76,24 @@ class ImportReport:
             rows = f"{self.by_spelling:,}"
             en = f"doccano rows whose best label was picked from several by spelling: {rows}."
             ja = f"doccano でラベルが複数あり、文字の順で最良を決めた行：{rows} 件。"
+            cautions.append(Message(en, ja))
+        if self.maybe_carried:
+            rows = f"{self.maybe_carried:,}"
+            en = (
+                f"Answers that may be only the label that went to the tool with the pair: {rows}. "
+                "doccano gives that label to the member who uploaded it, so leave their file out. "
+                "From Label Studio, use JSON."
+            )
+            ja = (
+                f"ツールに渡したラベルがそのまま戻っただけかもしれない回答：{rows} 件。"
+                "doccano はそれをアップロードした人の回答とするため、"
+                "その人のファイルは除いてください。Label Studio では JSON を使ってください。"
+            )
+            cautions.append(Message(en, ja))
+        if self.rulings_left_out:
+            rows = f"{self.rulings_left_out:,}"
+            en = f"Rulings left out, since their pair is a check question with an answer: {rows}."
+            ja = f"確認問題の正解を変えないよう、判定 {rows} 件は取り込みの対象外です。"
             cautions.append(Message(en, ja))
         if names := ", ".join(name[:40] for name in self.passed_over):
             en = f"Labels under {names} were not read as answers; --columns label=NAME reads them."
@@ -111,10 +131,10 @@ def import_labels(
         with database.writing() as session:
             if database.is_sqlite:
                 session.connection().exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
-            number = _next_number(session)
+            number, questions = _next_number(session), _questions(session)
             for _ in range(chunks):
                 with changing(session, actor, number) as ledger:
-                    repeats = _store(ledger, pickle.load(spool), number, report)
+                    repeats = _store(ledger, pickle.load(spool), number, questions, report)
                 _note_repeats(session, number, repeats)
             if report.added or report.changed or report.outdated:
                 _record(session, number, path, actor, report)
@@ -130,13 +150,17 @@ def rehearse(store: LabelStore, source: Source, read: Sequence[Label | Pair]) ->
     report = ImportReport()
     report.note_doubts(source)
     with store.database.reading() as session:
-        number = _next_number(session)
-        _store(Ledger(session, "", number), list(map(_item, read)), number, report)
+        number, questions = _next_number(session), _questions(session)
+        _store(Ledger(session, "", number), list(map(_item, read)), number, questions, report)
     return report
 
 
 def _next_number(session: Session) -> int:
     return session.get_one(CounterRow, ImportRow.__tablename__).last + 1
+
+
+def _questions(session: Session) -> set[int]:
+    return set(session.scalars(select(QuestionRow.pair_id)))
 
 
 def _item(read: Label | Pair) -> Item:
@@ -157,7 +181,7 @@ def _good_rows(
 
 
 def _store(
-    ledger: Ledger, items: list[Item], number: int, report: ImportReport
+    ledger: Ledger, items: list[Item], number: int, questions: set[int], report: ImportReport
 ) -> set[tuple[int, int]]:
     """Returns the pairs, each with an event or 0, that were stored before this import."""
     repeats = set()
@@ -166,7 +190,10 @@ def _store(
         same = _same_as(label, history) if label and not is_new else None
         if history.import_id != number or (same and same.import_id != number):
             repeats.add((history.id, same.id if same else 0))
-        if label and not same:
+        has_answer = history.id in questions and history.ruling()
+        if label and not same and label.adjudicated and has_answer:
+            report.rulings_left_out += 1
+        elif label and not same:
             if not is_new and history.import_id == number and not history.standing():
                 report.added -= 1  # an earlier row gave the pair with no label
                 report.unlabelled -= 1
@@ -197,6 +224,7 @@ def _add(ledger: Ledger, history: History, label: Label, number: int, report: Im
         report.outdated += 1
     else:
         earlier = history.in_seat(seat_of(label)) if seated else None
+        report.maybe_carried += _may_be_carried(label, history, number)
         history.add(ledger.new_event(history, "import", label))
         if earlier and earlier.import_id == number:
             report.replaced += 1
@@ -204,6 +232,15 @@ def _add(ledger: Ledger, history: History, label: Label, number: int, report: Im
             report.changed += 1
         else:
             report.added += 1
+
+
+def _may_be_carried(label: Label, history: History, number: int) -> bool:
+    """What went along may have been changed or deleted here since, so any earlier label counts."""
+    return isinstance(label, MaybeCarriedLabel) and any(
+        event.label.connective in label.words
+        for event in history.events
+        if event.label and event.import_id != number
+    )
 
 
 def _may_be_theirs(label: Label, old: Label) -> bool:

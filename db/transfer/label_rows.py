@@ -19,14 +19,18 @@ from db.labels.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.transfer.disputes import split_dispute
 from db.transfer.label_details import LabelDetails
 from db.transfer.tools.carried import is_exported
-from db.transfer.tools.common import BY_SPELLING, CARRIED, OUR_PAIR, REJECTED
+from db.transfer.tools.common import BY_SPELLING, CARRIED, MAY_BE_CARRIED, OUR_PAIR, REJECTED
 
 LABEL_COLUMNS: Columns = dict.fromkeys([*LABEL_KEYS, "split", "extra", "text"], ()) | PAIR_COLUMNS
-_OUR_KEYS = {*LABEL_KEYS, "split", OUR_PAIR, CARRIED, BY_SPELLING}
+_OUR_KEYS = {*LABEL_KEYS, "split", OUR_PAIR, CARRIED, MAY_BE_CARRIED, BY_SPELLING}
 
 
 class CarriedLabel(Label):
     """It went to another tool with its pair. Its return says nothing new, so it revives nothing."""
+
+
+class MaybeCarriedLabel(Label):
+    """A tool's answer. If it says what the pair's label here says, it may be only that label."""
 
 
 def parse_columns(written: str | Mapping[str, str]) -> dict[str, str]:
@@ -111,7 +115,8 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
         extra |= {"note": details.note} if details.note else {}
         check_extra(pair)
         return pair
-    return (CarriedLabel if CARRIED in row else Label)(
+    kind = CarriedLabel if CARRIED in row else MaybeCarriedLabel if MAY_BE_CARRIED in row else Label
+    return kind(
         pair,
         connective,
         also_fits=listed_words(own.get("also_fits") or [], inventory),

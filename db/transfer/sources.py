@@ -135,6 +135,10 @@ class Source:
         self.by_spelling += BY_SPELLING in row
         if isinstance(parsed, Pair) and not self.is_text:
             self.passed_over.update(keys_with_labels(parsed.extra, file))
+            # A label set takes that column for the word in the text, and not for the answer.
+            written = parsed.extra.get("imported_connective")
+            if inventory.label_key != "connective" and file.is_label(written):
+                self.passed_over["connective"] += 1
         return parsed
 
     def _is_from_a_tool(self, path: Path) -> bool:

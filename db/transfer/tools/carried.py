@@ -8,7 +8,7 @@ from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Row
 from connective.pairs.pair import refusals_in
 from db.labels.label import LABEL_KEYS, ORIGINS
-from db.transfer.tools.common import CARRIED, OUR_PAIR, ToolFile, without
+from db.transfer.tools.common import CARRIED, MAY_BE_CARRIED, OUR_PAIR, ToolFile, without
 
 _OF_A_LABEL = [key for key in (*LABEL_KEYS, "disputed", "tied_with") if key != "definitions"]
 
@@ -26,6 +26,12 @@ def answer_key(row: Row, file: ToolFile) -> str:
     """A tool's `label` has been renamed `connective`, unless the row had that key as well."""
     beside = (key for key in row if key.lower() in ("label", "labels"))
     return "connective" if "connective" in file.named else next(beside, "connective")
+
+
+def mark_if_shared(row: Row, key: str, file: ToolFile) -> Row:
+    """For the answer under `key`. A label set's exports use `label`, as the tools' answers do."""
+    is_shared = file.inventory.label_key == "label" and key == "connective" and has_our_label(row)
+    return {MAY_BE_CARRIED: True} if is_shared else {}
 
 
 def split_task(task: Row, file: ToolFile) -> tuple[Row, list[Row]]:

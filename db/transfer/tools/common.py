@@ -18,6 +18,8 @@ REJECTED = "rejected_connective"
 OUR_PAIR = "tsunagi_pair"
 # Marks the row of a label that went to a tool with its pair, and has only come back.
 CARRIED = "tsunagi_carried"
+# Marks an answer under the key that our label went along in, where the tool may have left ours.
+MAY_BE_CARRIED = "tsunagi_may_be_carried"
 # Marks a row whose tool sorted its several labels, so that the first need not be the best.
 BY_SPELLING = "tsunagi_by_spelling"
 

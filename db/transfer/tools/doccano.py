@@ -1,7 +1,7 @@
 """doccano's JSONL, JSON and CSV. It names no annotator in a row, but writes a file for each."""
 
 from connective.formats.tables.rows import Row
-from db.transfer.tools.carried import answer_key, has_our_label, split_task
+from db.transfer.tools.carried import answer_key, has_our_label, mark_if_shared, split_task
 from db.transfer.tools.common import BY_SPELLING, Judgements, ToolFile, objects_in, without
 
 HEADERS = ("id", "data", "user", "Comments")
@@ -38,6 +38,7 @@ def plain_rows(row: Row, file: ToolFile) -> Judgements:
         comments = "\n".join(map(str, texts))
     vote |= {"note": comments} if comments else {}
     vote |= {BY_SPELLING: True} if isinstance(labels, list) and len(labels) > 1 else {}
+    vote |= mark_if_shared(row, key, file)
     return [*carried, vote | pair | {"connective": labels}]
 
 

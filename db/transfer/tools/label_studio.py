@@ -8,7 +8,7 @@ from connective.errors import TsunagiError
 from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Row
 from connective.pairs.pair import label_words, refusals_in
-from db.transfer.tools.carried import answer_key, has_our_label, split_task
+from db.transfer.tools.carried import answer_key, has_our_label, mark_if_shared, split_task
 from db.transfer.tools.common import (
     CARRIED,
     Judgements,
@@ -109,7 +109,8 @@ def _of_flat_row(row: Row, file: ToolFile) -> Judgements:
     if ours := _sent_from_here(row, answer):
         return [without(pair, "also_fits", "note") | label for label in ours]
     when = as_time(row.get("updated_at") or row.get("created_at"))
-    return [pair | {"connective": answer, "annotator": row.get("annotator"), "labelled_at": when}]
+    vote = {"connective": answer, "annotator": row.get("annotator"), "labelled_at": when}
+    return [pair | vote | mark_if_shared(row, key, file)]
 
 
 def _flat_answer_key(task: Row, file: ToolFile) -> str:

@@ -246,3 +246,37 @@ def test_the_preview_and_the_summary_count_what_is_replaced_and_guessed(bench, w
     assert report.summary.en.endswith("by spelling: 1.")
     transfer.undo_import(bench, report.number)
     assert votes(bench) == [("ken", words[0])]
+
+
+def test_an_answer_that_may_be_only_our_own_label_is_counted(bench, words, tmp_path):
+    bench.project.store.save(Label(SENT, words[0], annotator="hana"))
+    row = exported(bench, tmp_path)
+    for tool in doccano, doccano_csv, older_doccano, label_studio_csv, label_studio, prodigy_choice:
+        is_in_doubt = "label" in row and tool not in (label_studio, prodigy_choice)
+        for word in words[:2]:
+            report = brought_back(bench, tmp_path, *tool(row, word))
+            is_told = "may be only the label that went to the tool" in report.summary.en
+            assert is_told == (is_in_doubt and word == words[0]), tool
+            assert votes(bench) == [("hana", words[0]), ("ken", word)], tool
+            assert not any(key.startswith("tsunagi") for key in labels(bench)[1].pair.extra)
+            transfer.undo_import(bench, report.number)
+
+
+def test_no_imported_ruling_changes_a_check_questions_answer(bench, words, tmp_path):
+    bench.project.store.set_answer(Label(Pair(**PAIR), words[0], annotator="boss"))
+    vote = PAIR | {"label": words[1], "annotator": "ken"}
+    other = {"first": "雪だ。", "second": "白い。", "label": words[2]}
+    rows = [vote, vote | {"adjudicated": True}, other | {"adjudicated": True}]
+    preview = transfer.preview_import(bench, file := write(tmp_path / "a.jsonl", rows))
+    report = transfer.import_file(bench, file)
+    assert preview.cautions == report.cautions
+    assert report.summary.en.endswith("is a check question with an answer: 1.")
+    assert votes(bench) == [("boss", words[0]), ("ken", words[1]), ("", words[2])]
+
+
+@pytest.mark.parametrize("bench", ["label set"], indirect=True)
+def test_a_label_sets_labels_under_connective_are_mentioned_and_can_be_read(bench, words, tmp_path):
+    file = write(tmp_path / "a.csv", [PAIR | {"connective": words[0]}])
+    assert "Labels under connective were not read" in transfer.import_file(bench, file).summary.en
+    transfer.import_file(bench, file, "label=connective")
+    assert votes(bench) == [("", words[0])]
