@@ -5,7 +5,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -195,14 +195,29 @@ def _put_in_place(settings: Settings, new: _Unpacked) -> Path | None:
         closing(Database(settings, new.folder / _COPY)) as backup,
         closing(Database(settings)) if exists else creating_project(settings) as database,
         backup.reading() as source,
+        ExitStack() as until_committed,
         database.writing() as target,
     ):
         # On a server, a project's tables can outlast its folder.
         if not kept and (exists or target.scalar(select(PairRow.id).limit(1))):
             back_up(database, kept := settings.new_backup("before-restore"))
         _replace_rows(source, target)
+        if kept:
+            until_committed.enter_context(_telling_what_is_left(settings, kept))
         _replace_files(settings, new, kept or settings.new_backup("restore"))
     return kept
+
+
+@contextmanager
+def _telling_what_is_left(settings: Settings, kept: Path) -> Iterator[None]:
+    """A failure takes the rows back, but not the files."""
+    try:
+        yield
+    except (TsunagiError, OSError) as error:
+        raise TsunagiError(
+            f"{str(error).rstrip('.')}. The labels of {settings.project} were not restored, but "
+            f"its versions and other files may have been. What was there before is in {kept}"
+        ) from error
 
 
 def _replace_rows(source: Session, target: Session) -> None:

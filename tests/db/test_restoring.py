@@ -1,5 +1,6 @@
 """A restore checks everything before it changes anything."""
 
+import errno
 import random
 import shutil
 import sqlite3
@@ -10,6 +11,7 @@ import pytest
 
 from connective.errors import TsunagiError
 from connective.pairs.pair import Pair
+from db import backups
 from db.accounts import Accounts
 from db.backups import back_up, restore
 from db.labels.label import Label
@@ -134,3 +136,29 @@ def test_a_backup_that_was_copied_into_place_is_backed_up_whole(settings, tsunag
     tsunagi("backup", tmp_path / "b.db")
     assert tsunagi("restore", tmp_path / "b.db").returncode == 0
     assert (settings.models / "live.json").read_bytes() == pointer
+
+
+@pytest.mark.parametrize("failing", ["pilot", "default"])
+def test_a_failure_half_way_loses_nothing_and_the_restore_can_be_run_again(
+    store, settings, tsunagi, monkeypatch, tmp_path, failing
+):
+    create_project(settings.of_project("pilot"))
+    back_up(store.database, file := tmp_path / "a.db", ["pilot"])
+    store.save(Label(Pair("犬だ。", "猫だ。"), "また"))
+    Accounts(store.database).add("boss", "long enough", is_admin=True)
+    replace_files = backups._replace_files
+
+    def fill_the_disk(project, *others):
+        replace_files(project, *others)
+        if project.project == failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(backups, "_replace_files", fill_the_disk)
+        [line] = tsunagi("restore", file).stderr.splitlines()
+    assert f"The labels of {failing} were not restored" in line and "No space left" in line
+    assert ("Only pilot could be restored" in line) == (failing == "default")
+    assert str(settings.backups) in line
+    assert store.counts() == {"また": 1} and Accounts(store.database).all()
+    assert tsunagi("restore", file).returncode == 0
+    assert store.counts() == {}
