@@ -103,7 +103,7 @@ def _retrain(jobs: JobStore, job_id: int, options: RetrainOptions, reporter: _Re
         reporter.report(Stage.ENCODING, read / max(len(events), 1))
 
     version, verdict, corrections = retrain(
-        predictor, events, on_progress, reporter.on_step, withdrawn
+        predictor, events, on_progress, reporter.on_step, withdrawn, _replaced(registry, options)
     )
     # Moving to the default is asked for by name. Any other start may be weaker than the live one.
     is_default = version.notes.root == DEFAULT
@@ -112,6 +112,16 @@ def _retrain(jobs: JobStore, job_id: int, options: RetrainOptions, reporter: _Re
     news = joined(on_corrections(corrections), others)
     options.not_leading = corrections.not_leading[:_NAMED_PAIRS]
     _conclude(jobs, job_id, options, version, objections, news)
+
+
+def _replaced(registry: Registry, options: RetrainOptions) -> "Version | None":
+    """The live version, unless the job starts from that. A damaged one doesn't stop the move."""
+    from connective.inference.versions.version import Version
+
+    with suppress(TsunagiError):
+        if options.live != options.start and (folder := registry.folder_of(options.live)):
+            return Version.load(folder)
+    return None
 
 
 def _pretrain(jobs: JobStore, job_id: int, options: PretrainOptions, reporter: _Reporter) -> None:

@@ -106,7 +106,7 @@ def fine_tune(
         version,
         notes=notes,
         memory=memory_of(
-            lessons, candidate.scorer(), is_train & lessons.is_encoded, earlier, withdrawn
+            lessons, candidate.scorer(), is_train & lessons.is_encoded, [earlier], withdrawn
         ),
         training=version.training.with_pairs(read).with_labels(taught),
     )

@@ -34,10 +34,12 @@ def retrain(
     on_progress: OnProgress | None = None,
     on_step: OnStep | None = None,
     withdrawn: Collection[str] = (),
+    replaced: Version | None = None,
 ) -> tuple[Version, GateVerdict, Corrections]:
     """The version recalls every label. Its head and the gate never see the `test` split.
 
     `withdrawn` are the keys of pairs whose label was taken back. No imported one stands in for it.
+    `replaced` is the user's version, where the labels are moved from it to another model.
     """
     used = {word for e in events if e.label for vote in votes_of(e.label) for word in vote.words}
     known = live.scorer().inventory
@@ -81,6 +83,7 @@ def retrain(
         unrecorded_training=registry.unrecorded_training(live.name) if carries_over else ("", ""),
     )
     plain = _before_any_label(live, root)
+    earlier = [replaced, live.version] if replaced else [live.version]
     version = replace(
         plain,
         inventory=general.inventory,
@@ -88,7 +91,7 @@ def retrain(
         root=root.head,
         notes=notes,
         fit=live.version.fit,
-        memory=memory_of(lessons, general, fitted, live.version, withdrawn),
+        memory=memory_of(lessons, general, fitted, earlier, withdrawn),
     )
     corrections = count_corrections(live, plain, version, lessons)
     return version, replace(verdict, scores=scores), corrections

@@ -78,12 +78,12 @@ def memory_of(
     lessons: Lessons,
     scorer: Scorer,
     fitted: Tensor,
-    earlier: Version,
+    earlier: Sequence[Version],
     withdrawn: Collection[str] = (),
 ) -> Memory | None:
     """`fitted` marks the labels that the head learned from.
 
-    Those that were imported with the `earlier` version stay, as this project can't give them again.
+    Those that were imported with an `earlier` version stay, as this project can't give them again.
     """
     memory = Memory.of(
         [label.pair for label in lessons.labels],
@@ -93,10 +93,13 @@ def memory_of(
         scorer.answers(lessons.vectors),
         lessons.is_test,
     )
-    if earlier.memory and earlier.head:
-        overruled = {*memory.rows, *withdrawn, *(label.pair.key for label in lessons.questions)}
-        imported = earlier.memory.where(earlier.memory.is_imported).without(overruled)
-        memory += _over_words(imported, earlier.head.words, scorer.head.words)
+    for version in earlier:
+        if version.memory and version.head:
+            overruled = {*memory.rows, *withdrawn, *(q.pair.key for q in lessons.questions)}
+            imported = version.memory.where(version.memory.is_imported).without(overruled)
+            if not torch.equal(version.head.centre, scorer.head.centre):  # another encoder's
+                imported = imported.without_sketches()
+            memory += _over_words(imported, version.head.words, scorer.head.words)
     return memory if memory.rows else None
 
 
