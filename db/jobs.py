@@ -47,12 +47,12 @@ class VersionOptions(JobOptions):
 
     live: str = ""  # the model that the version would replace
     stamp: tuple[int, int] | None = None  # the registry's, when the job was asked for
+    last_event: int = 0  # in the history of labels, at that same time
 
 
 class RetrainOptions(VersionOptions):
     kind = RETRAIN
     start: str = Field("", validation_alias=AliasChoices("start", "model"))
-    last_event: int = 0  # in the history of labels, when the job was asked for
     # Set as it ends: the pairs whose corrections didn't reach the top. They are kept by number,
     # so that a purged pair's text is not left in a job.
     not_leading: list[int] = []

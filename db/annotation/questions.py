@@ -28,6 +28,13 @@ def question_ids(database: Database) -> set[int]:
         return set(session.scalars(select(QuestionRow.pair_id)))
 
 
+def answer_counts(database: Database) -> Counter[str]:
+    """How many questions have each answer."""
+    answers = select(PairRow.connective).where(PairRow.id.in_(select(QuestionRow.pair_id)))
+    with database.reading() as session:
+        return Counter(filter(None, session.scalars(answers)))
+
+
 def questions(database: Database) -> list[History]:
     """Those whose ruling has been deleted have no known answer, and are left out."""
     with database.reading() as session:

@@ -88,7 +88,8 @@ def start_fine_tuning(database: Database, run: str, live: str | None = None) -> 
         raise TsunagiError(f"{run} hasn't finished.", f"{run} はまだ終わっていません。")
     registry = Registry(database.settings)
     stamp, live = registry.stamp(), registry.full_name(live or registry.live())
-    return _start(database, FineTuneOptions(run=run, live=live, stamp=stamp))
+    last_event = LabelStore(database).last_event()
+    return _start(database, FineTuneOptions(run=run, live=live, stamp=stamp, last_event=last_event))
 
 
 def stop_job(database: Database, job_id: int) -> None:

@@ -1,11 +1,13 @@
 """Starting a Retrain, and watching or cancelling any job."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from connective.errors import Message, NotFoundError
 from connective.inference.encoders.download import needs_download
 from connective.inference.versions.registry import BUILT_IN
+from db.annotation.questions import answer_counts
 from db.jobs import (
     FINE_TUNE,
     RETRAIN,
@@ -125,7 +127,7 @@ def is_still_true(bench: Workbench, job: Job) -> bool:
     if job.version:
         if job.state == "passed":
             return job.version == project.live
-        has_gone_live = job.version in (project.live, *registry.history())
+        has_gone_live = job.version == project.live or registry.has_been_live(job.version)
         return job.version in registry.stored() and not has_gone_live
     # It failed or was stopped, which matters no more once another model has been chosen.
     if options.stamp != registry.stamp():
@@ -133,6 +135,8 @@ def is_still_true(bench: Workbench, job: Job) -> bool:
     if job.state == "failed" and job.stage == Stage.DOWNLOADING:
         needed = options.start if isinstance(options, RetrainOptions) else options.live
         return registry.exists(needed) and needs_download(registry.base_of(needed))
+    if job.state == "failed" and job.stage == Stage.MINING:  # it found too few pairs to train on
+        return options.last_event == project.store.last_event()
     return True
 
 
@@ -158,5 +162,5 @@ def missed_corrections(bench: Workbench, job: Job) -> list[Label]:
 
 @action(Role.ADMIN)
 def count_trainable(bench: Workbench) -> int:
-    counts = bench.project.store.counts()
+    counts = Counter(bench.project.store.counts()) - answer_counts(bench.project.database)
     return sum(n for word, n in counts.items() if not bench.inventory.means_something_else(word))

@@ -4,6 +4,7 @@ import logging
 import re
 import shutil
 import uuid
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -39,6 +40,7 @@ class _Pointer(BaseModel):
     """live.json: the versions that have been live, in order."""
 
     history: list[str] = Field(min_length=1)
+    rolled_back: list[str] = []  # those that Roll back has taken out of the history
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:
@@ -103,6 +105,15 @@ class Registry:
         """The version that was live before this one."""
         *earlier, _ = self.history()
         return earlier[-1] if earlier else None
+
+    def has_been_live(self, name: str) -> bool:
+        return name in (*self.history(), *self._rolled_back())
+
+    def _rolled_back(self) -> list[str]:
+        try:
+            return _Pointer.model_validate_json(self._pointer.read_bytes()).rolled_back
+        except (OSError, ValueError):
+            return []
 
     def stamp(self) -> tuple[int, int] | None:
         """Changes with a restore, and with any activation, even of the version that was live."""
@@ -223,7 +234,8 @@ class Registry:
             self._choose(history)
 
     def _choose(self, history: list[str]) -> None:
-        self._point_at(history)
+        earlier = {*self._rolled_back(), *self.history()}
+        self._point_at(history, rolled_back=earlier - set(history))
         with replacing(self._activation) as draft:
             draft.write_text(uuid.uuid4().hex)
 
@@ -231,10 +243,11 @@ class Registry:
         self._folder.mkdir(parents=True, exist_ok=True)
         return FileLock(self._folder / "live.lock")
 
-    def _point_at(self, steps: list[str]) -> None:
+    def _point_at(self, steps: list[str], rolled_back: Iterable[str] = ()) -> None:
         history = [step for step, _ in groupby(steps)]
+        pointer = _Pointer(history=history, rolled_back=sorted(rolled_back))
         with replacing(self._pointer) as draft:
-            draft.write_text(_Pointer(history=history).model_dump_json(), encoding="utf-8")
+            draft.write_text(pointer.model_dump_json(exclude_defaults=True), encoding="utf-8")
 
     def _no_such_version(self, name: str) -> TsunagiError:
         known = ", ".join((*BUILT_IN, *self.stored()))

@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from connective.errors import Message
 from connective.inference.versions.notes import Pretrained
 from connective.inference.versions.registry import Registry
-from db.jobs import FineTuneOptions, JobStore, PretrainOptions, RetrainOptions, options_of
+from connective.pairs.pair import Pair
+from db.jobs import FineTuneOptions, JobStore, PretrainOptions, RetrainOptions, finish, options_of
+from db.labels.label import Label
 from db.schema import JobRow
 from db.transfer.importing import import_labels
 from pretrain.electra.recipe import Recipe
@@ -15,6 +18,7 @@ from pretrain.jobs.launching import live_after
 from pretrain.jobs.runs import Runs
 from pretrain.retrain import fine_tune
 from pretrain.retrain.verdict import GateVerdict
+from pretrain.training.stages import Stage
 from tests.toys import TOY_SIZES, toy_pairs, write_pairs
 from workbench.bench import Workbench
 from workbench.models import pretraining
@@ -76,10 +80,23 @@ def test_the_verdict_outlasts_later_jobs_but_not_its_truth(teach, registry, stor
     assert jobs.running() is None
     registry.activate("v2")
     assert shown()[0].startswith("v2 is live. Of 4 pairs") and shown()[1] is None
+    registry.roll_back("v1")
+    assert shown()[0].startswith("v2 is no longer live. Of 4 pairs")
     registry.activate("v1")
     assert shown()[0].startswith("v2 is no longer live. Of 4 pairs")
     registry.delete("v2")
     assert shown() == ("Its version, v2, has been deleted.", None)
+
+
+def test_a_lack_of_pairs_is_told_until_the_labels_change(teach, registry, store, settings):
+    bench, jobs = Workbench.for_operator(settings), JobStore(store.database)
+    options = FineTuneOptions(run="p1", stamp=registry.stamp(), last_event=store.last_event())
+    with jobs.changing(jobs.create(options)) as job:
+        job.stage = Stage.MINING
+        finish(job, "failed", Message("Add labels.", "ラベルを増やしてください。"))
+    assert pretraining.list_runs(bench)[0].verdict.en == "Add labels."
+    store.save(Label(Pair("犬だ。", "猫だ。"), "また"))
+    assert pretraining.list_runs(bench)[0].verdict is None
 
 
 def test_an_activation_during_a_pretraining_ends_its_override(store, registry):

@@ -119,6 +119,13 @@ def test_an_error_goes_when_its_cause_does(store, press, shown):
     assert "no label to learn from" not in shown(state)
 
 
+def test_a_check_question_is_no_label_to_learn_from(store, shown):
+    taught, asked = toy_pairs(2)
+    store.save(Label(taught, "また"))
+    store.set_answer(Label(asked, "また", annotator="boss"))
+    assert "Labels to learn from: 1." in shown({})
+
+
 def test_one_run_is_started_resumed_and_deleted_once(bench, jobs, settings, press):
     recipe = Recipe(**TOY_SIZES, steps=10**6)
     assert [pretraining.start_run(bench, recipe, None) for _ in range(2)] == ["p1", "p1"]
