@@ -1,9 +1,10 @@
 """How soon does Check answer about a text that it has mostly seen?
 
-python -m benchmarks.check_speed CORPUS [--characters 100000] [--model default]
+python -m benchmarks.check_speed CORPUS [--characters 10000] [--model default]
+    [--baseline CHECKOUT] [--page]
 
 CORPUS has a document to a line, as {"text": ...}. It times the command's first and second runs,
-and then, on the page, the wait from an edit's keystroke to its marks.
+and with --page the wait from an edit's keystroke to its marks.
 """
 
 import json
@@ -18,7 +19,7 @@ from playwright.sync_api import FilePayload, expect
 from benchmarks.installation import APP, URL, Installation, browsing, new_installation
 from connective.formats.files import TextFile
 
-_EDITS = 9
+_RUNS, _EDITS = 3, 9
 _TIME_AN_EDIT = """async (share) => {
   const [box, tally] = ["#manuscript textarea", "#tally"].map((s) => document.querySelector(s));
   const at = box.value.indexOf("。", box.value.length * share) + 1;
@@ -40,19 +41,30 @@ def manual(corpus: Path, characters: int) -> str:
     return text[:characters]
 
 
-def command(tsunagi: Installation, text: str, model: str) -> None:
-    tsunagi.home.mkdir(exist_ok=True)
-    (file := tsunagi.home / "manual.md").write_text(text, encoding="utf-8")
-    for run, options in {"first": [], "second": [], "no model": ["--no-model"]}.items():
-        started, arguments = time.monotonic(), [*APP, "check", str(file), "--model", model]
-        done = subprocess.run(
-            [*arguments, *options], env=tsunagi.environment, capture_output=True, encoding="utf-8"
-        )
-        assert done.returncode in (0, 1), done.stderr
-        print(f"{run}: {time.monotonic() - started:.1f} s. {done.stderr.splitlines()[-1]}")
+def command(app: list[str], text: str, model: str) -> float:
+    """Prints the median of each kind of run, and returns that of the first."""
+    with new_installation() as tsunagi:
+        (file := tsunagi.home / "manual.md").write_text(text, encoding="utf-8")
+
+        def seconds(*options: str) -> float:
+            started, arguments = time.monotonic(), [*app, "check", str(file), "--model", model]
+            done = subprocess.run(
+                [*arguments, *options], env=tsunagi.environment, capture_output=True
+            )
+            assert done.returncode in (0, 1), done.stderr.decode()
+            return time.monotonic() - started
+
+        seconds()  # writes the int8 graph, and the verdicts for a second run
+        runs = {"first": ["--no-cache"], "second": [], "no model": ["--no-model"]}
+        medians = {
+            run: statistics.median(seconds(*options) for _ in range(_RUNS))
+            for run, options in runs.items()
+        }
+    print(f"{app[-1]}:", ", ".join(f"{run} {median:.1f} s" for run, median in medians.items()))
+    return medians["first"]
 
 
-def page(tsunagi: Installation, text: str, model: str) -> None:
+def on_the_page(tsunagi: Installation, text: str, model: str) -> None:
     with tsunagi.serving("--model", model), browsing() as tab:
         tab.goto(URL)
         tab.locator("#check-tab-button").click()
@@ -72,11 +84,21 @@ def page(tsunagi: Installation, text: str, model: str) -> None:
             tab.locator("#clear").click()
 
 
-def main(corpus: Path, characters: int = 100_000, model: str = "default") -> None:
+def main(
+    corpus: Path,
+    characters: int = 10_000,
+    model: str = "default",
+    baseline: Path | None = None,
+    page: bool = False,
+) -> None:
     text = manual(corpus, characters)
-    for scenario in command, page:
+    first = command(APP, text, model)
+    if baseline:
+        before = command([APP[0], str(baseline / "app.py")], text, model)
+        print(f"A first run takes {first / before:.2f} of the baseline's time.")
+    if page:
         with new_installation() as tsunagi:
-            scenario(tsunagi, text, model)
+            on_the_page(tsunagi, text, model)
 
 
 if __name__ == "__main__":

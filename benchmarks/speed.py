@@ -1,10 +1,11 @@
 """Our int8 path against ONNX Runtime and OpenVINO, each engine in a process of its own.
 
 pip install '.[benchmarks]'
-python -m benchmarks.speed PAIRS [MODEL...]
+python -m benchmarks.speed PAIRS [--model default] [--pairs 60] [--exports FOLDER]
+
+The other engines' files take a while to write. --exports keeps them for the next run.
 """
 
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -14,13 +15,15 @@ from statistics import mean, median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import typer
+
 from benchmarks.peers import ENGINES, Peer, export
 from connective import Predictor
 from connective.inference.versions.registry import SHIPPED
 from connective.inference.versions.version import Version
 from connective.pairs.pair import Pair, read_pairs
 
-_FILE_PAIRS, _TIMED_ALONE = 150, 30
+_EVERY_NTH_ALONE = 5
 _OURS = "Tsunagi"
 
 
@@ -37,7 +40,7 @@ def measure(model: str, engine: str, folder: Path, pairs: list[Pair]) -> Timing:
         peer = Peer(engine, folder, predictor.encoder)
         predictor = Predictor(model, predictor.version, peer, predictor.settings)
     predictor.predict("雨が降った。", "傘を差した。")
-    alone, waits = pairs[:: _FILE_PAIRS // _TIMED_ALONE], []
+    alone, waits = pairs[::_EVERY_NTH_ALONE], []
     for pair in alone:
         started = time.perf_counter()
         list(predictor.predict_many([pair]))
@@ -62,27 +65,28 @@ def in_a_process(function: Callable[..., Any], *arguments: object) -> Any:
         return pool.submit(function, *arguments).result()
 
 
-def main(file: Path, models: list[str]) -> None:
+def main(file: Path, model: str = "default", pairs: int = 60, exports: Path | None = None) -> None:
     every = list(read_pairs(file))
-    pairs = every[:: max(1, len(every) // _FILE_PAIRS)][:_FILE_PAIRS]
-    for model in models:
-        with TemporaryDirectory() as folder:
-            in_a_process(_export, model, Path(folder))
-            timings = {
-                engine: in_a_process(measure, model, engine, Path(folder), pairs)
-                for engine in (*ENGINES, _OURS)
-            }
-        ours, exact = timings[_OURS], timings["ONNX Runtime, fp32"].tops
-        for engine, timing in timings.items():
-            same = mean(a == b for a, b in zip(timing.tops, exact, strict=True))
-            print(
-                f"{model}, {engine}: {timing.one_pair * 1000:.0f} ms "
-                f"({timing.one_pair / ours.one_pair:.2f}× ours), "
-                f"{timing.pairs_a_second:.1f} pairs/s "
-                f"({ours.pairs_a_second / timing.pairs_a_second:.2f}×), keeps {same:.2f}",
-                flush=True,
-            )
+    sample = every[:: max(1, len(every) // pairs)][:pairs]
+    with TemporaryDirectory() as temporary:
+        (folder := (exports or Path(temporary)) / model).mkdir(parents=True, exist_ok=True)
+        if not all((folder / name).exists() for _, name in ENGINES.values()):
+            in_a_process(_export, model, folder)
+        timings = {
+            engine: in_a_process(measure, model, engine, folder, sample)
+            for engine in (*ENGINES, _OURS)
+        }
+    ours, exact = timings[_OURS], timings["ONNX Runtime, fp32"].tops
+    for engine, timing in timings.items():
+        same = mean(a == b for a, b in zip(timing.tops, exact, strict=True))
+        print(
+            f"{model}, {engine}: {timing.one_pair * 1000:.0f} ms "
+            f"({timing.one_pair / ours.one_pair:.2f}× ours), "
+            f"{timing.pairs_a_second:.1f} pairs/s "
+            f"({ours.pairs_a_second / timing.pairs_a_second:.2f}×), keeps {same:.2f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["default", "fast"])
+    typer.run(main)
