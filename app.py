@@ -1,5 +1,6 @@
 """The entry point. `python app.py ARGS` is the same as `tsunagi ARGS`."""
 
+import atexit
 import gc
 import os
 
@@ -34,6 +35,7 @@ def main() -> None:
     # Or the hub's client calls home even for a model that is already here.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     gc.set_threshold(50_000)  # at 700, collecting while libraries load adds seconds to a start
+    atexit.register(gc.freeze)  # or the exit searches every one of their objects for cycles
     limit_threads()
     run(commands)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from connective.errors import Message, TsunagiError, joined
 from connective.inference.versions.notes import Damaged, Imported, Notes, Pretrained, Retrained
 from connective.inference.versions.registry import BUILT_IN
-from pretrain.retrain.verdict import on_gain, on_held_out
 from workbench.bench import Workbench
 from workbench.models.predicting import load_predictor
 from workbench.rights import Role, action
@@ -105,6 +104,8 @@ def _previous(bench: Workbench) -> str | None:
 
 
 def _summary(name: str, notes: Notes) -> Message:
+    from pretrain.retrain.verdict import on_gain  # it imports SQLAlchemy, which a check needn't
+
     match notes:
         case Damaged(cause=cause):
             return Message(f"Damaged. {cause}", f"壊れています。{cause}")
@@ -122,6 +123,8 @@ def _summary(name: str, notes: Notes) -> Message:
 
 
 def _on_retraining(notes: Retrained, labels: int) -> Message:
+    from pretrain.retrain.verdict import on_held_out
+
     en, ja = (
         f"From {notes.parent}, with {labels:,} label{'s' * (labels != 1)}.",
         f"{notes.parent} から、ラベル{labels:,}件。",
