@@ -24,6 +24,7 @@ Floats = NDArray[np.float64]
 
 # The second look multiplies or divides a lift by at most this, so most joints can do without it.
 REACH = 3.0
+TURNS = ("逆接", "対比", "補足")  # the relations that lead away from what was just said
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,12 @@ class Evidence:
         of_any = np.array([0.0 if none is None else 1 - none for none in no_connective])
         wants: Floats = of_any * (probabilities @ self._same_relation).max(1)
         return wants
+
+    def turn(self, prediction: Prediction) -> float:
+        """The chance that a writer puts a word here such as しかし, 一方 or ただし."""
+        words = (c.word for c in self.scorer.inventory if c.relation in TURNS)
+        of_any = 0.0 if prediction.no_connective is None else 1 - prediction.no_connective
+        return of_any * sum(prediction.probabilities[word] for word in words)
 
     @cached_property
     def _tempered(self) -> Floats:

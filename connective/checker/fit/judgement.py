@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 BEFORE = "before"  # the key under which a pair may carry the sentence before its first
 NARROW_MARGIN = 4.0  # a word whose lift is under this many times the threshold isn't yet safe
 _MOST_LIFT = 10.0
+_TURN_SHARE = 2 / 3  # of the threshold for a missing word; set on held-out paragraph openings
 
 
 class Judgement(NamedTuple):
@@ -25,6 +26,7 @@ class Judgement(NamedTuple):
     is_unlikely: bool  # of the written connective
     is_missing: bool  # of a joint that has none
     margin: float = math.inf  # how many times its threshold a written word's lift is
+    is_turn: bool = False  # of a bare joint: its second sentence leads away from the first
 
 
 def judge_joints(
@@ -39,9 +41,7 @@ def judge_joints(
         elif pair.connective:
             yield _of_written(predictor, evidence, answer, limits.unlikely_below)
         else:
-            yield Judgement(
-                answer, False, _is_missing(predictor, evidence, answer, limits.missing_above)
-            )
+            yield _of_bare(predictor, evidence, answer, limits.missing_above)
 
 
 def could_take_one(sentence: str, inventory: Inventory) -> bool:
@@ -75,14 +75,18 @@ def _of_written(
     )
 
 
-def _is_missing(
+def _of_bare(
     predictor: "Predictor", evidence: Evidence, answer: Prediction, threshold: float
-) -> bool:
+) -> Judgement:
     if answer.no_connective is None or not could_take_one(answer.pair.second, answer.inventory):
-        return False
+        return Judgement(answer, False, False)
     if labelled := _labels_for(predictor, answer.pair):
-        return NO_CONNECTIVE not in labelled
-    return bool(evidence.wants(evidence.row_of(answer), [answer.no_connective])[0] > threshold)
+        return Judgement(answer, False, NO_CONNECTIVE not in labelled)
+    want = float(evidence.wants(evidence.row_of(answer), [answer.no_connective])[0])
+    is_turn = evidence.turn(answer) > _TURN_SHARE * max(
+        threshold, 0.5
+    )  # a weak model has a lower one
+    return Judgement(answer, False, want > threshold, is_turn=is_turn)
 
 
 def _labels_for(predictor: "Predictor", pair: Pair) -> list[str]:

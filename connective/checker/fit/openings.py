@@ -37,10 +37,10 @@ def opens_with_a_link(sentence: str, inventory: Inventory) -> bool:
 
 
 def _is_aside(text: str) -> bool:
-    """A short phrase before a comma that is not the subject: 裏を返せば、 ひるがえって、 翌日、"""
+    """A short phrase before a comma that is no subject or topic: 裏を返せば、 翌日、"""
     lead, comma, _ = text.partition("、")
-    is_subject = lead.endswith(("は", "が", "を")) and not lead.endswith(("には", "では", "ては"))
-    return bool(comma) and len(lead) <= _ASIDE_CHARACTERS and not is_subject
+    is_topic = lead.endswith(("は", "が", "を")) and not lead.endswith(("には", "ては"))
+    return bool(comma) and len(lead) <= _ASIDE_CHARACTERS and not is_topic
 
 
 def _after_topic(words: list[Word], inventory: Inventory) -> bool:

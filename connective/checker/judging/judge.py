@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from connective.checker.fit import judgement
+from connective.checker.fit.screen import worth_asking
 from connective.checker.judging.verdicts import Verdict, VerdictCache, identity_of, key_of
 from connective.inference.versions.registry import Registry
 from connective.inventories.inventory import Inventory
@@ -66,8 +67,10 @@ class Judge:
     def _verdicts(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Verdict]]:
         assert self._predictor
         words, askable = self._predictor.scorer().inventory, []
-        for pair in pairs:
-            if pair.connective and pair.connective not in words:
+        for pair, is_worth in zip(pairs, worth_asking(self._predictor, pairs), strict=True):
+            if not is_worth:
+                yield pair, Verdict()
+            elif pair.connective and pair.connective not in words:
                 yield pair, Verdict(is_known=False)
             else:
                 askable.append(pair)
@@ -76,10 +79,10 @@ class Judge:
         ):
             is_flagged = said.is_unlikely or said.is_missing
             margin = round(said.margin, 3) if said.margin < judgement.NARROW_MARGIN else None
-            if is_flagged or margin is not None:
+            if is_flagged or said.is_turn or margin is not None:
                 top = islice(said.prediction.bars.items(), _BARS_KEPT)
                 bars = {word: round(share, 4) for word, share in top}
-                yield pair, Verdict(is_flagged, bars, margin=margin)
+                yield pair, Verdict(is_flagged, bars, margin=margin, is_turn=said.is_turn)
             else:
                 yield pair, Verdict()
 

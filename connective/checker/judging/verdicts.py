@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from connective.checker.fit.judgement import BEFORE
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
-from connective.inference.versions.registry import Registry
+from connective.inference.versions.registry import COMPACT, SHIPPED, Registry
 from connective.inventories.inventory import Inventory
 from connective.pairs.pair import Pair
 
@@ -23,9 +23,10 @@ _MAX_VERDICTS = 200_000  # about ten million characters of text
 
 class Verdict(NamedTuple):
     is_flagged: bool = False  # as unlikely if a word is written, or else as missing
-    bars: dict[str, float] | None = None  # only where it is flagged or has a margin
+    bars: dict[str, float] | None = None  # only where it is flagged, narrow or a turn
     is_known: bool = True  # False if the model's inventory lacks the written word
     margin: float | None = None  # the judgement's, where it is narrow
+    is_turn: bool = False  # a word is missing if the sentence opens a paragraph
 
 
 _LINE = TypeAdapter(tuple[str, Verdict])
@@ -70,6 +71,7 @@ def _digest(file: Path, size: int, changed_at: int) -> str:
 def _code() -> str:
     package = Path(__file__).parents[2]
     files = sorted([*package.rglob("*.py"), *package.glob("data/**/*.csv")])
+    files.append(SHIPPED[COMPACT] / "weights.safetensors")  # which screens for other models
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

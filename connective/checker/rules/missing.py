@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from connective.checker.findings import Finding
+from connective.checker.fit.evidence import TURNS
 from connective.checker.joints import Joint
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
@@ -16,11 +17,20 @@ def _is_bare(joint: Joint) -> bool:
     return not joint.connective and joint.has_stop
 
 
+def _wanted_at(joint: Joint, prose: Prose) -> list[tuple[str, list[str]]]:
+    """Relations and their words. At a paragraph's start, a turn needs less to be marked."""
+    if joint.verdict.is_flagged:
+        return list(prose.by_relation(joint).items())
+    if joint.verdict.is_turn and joint.sentence.opens_paragraph:
+        return [each for each in prose.by_relation(joint).items() if each[0] in TURNS]
+    return []
+
+
 def find(prose: Prose) -> Iterator[Finding]:
     for joint in prose.joints:
-        if joint.connective or not joint.verdict.is_flagged:
+        if joint.connective or not (wanted := _wanted_at(joint, prose)):
             continue
-        relation, words = next(iter(prose.by_relation(joint).items()), ("", []))
+        relation, words = wanted[0]
         if any(use.joint is joint for word in words for use in prose.uses(word)):
             continue  # it has one further in, as 結果は、しかし、違った has
         why = Message(

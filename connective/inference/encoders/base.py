@@ -27,6 +27,11 @@ class Encoder(ABC):
     arithmetic: str  # what it computes in, and where: "int8 on cpu"
     identity: str  # see `identity_of`
 
+    @property
+    def width(self) -> int:
+        """Of the state that the decoder reads."""
+        return self.decoder_rows([0])[0].shape[1]
+
     def vectors(
         self, inputs: Sequence[ModelInput], on_progress: OnProgress | None = None
     ) -> Tensor:
