@@ -115,7 +115,7 @@ def test_a_label_for_the_very_pair_settles_it(compact):
         head, pairs = compact.version.head, [Pair(*RESULT)]
         target = np.isin(head.words, words)[None] / len(words)
         memory = Memory.of(pairs, head.standardise(compact.vectors.of(pairs)), target, [False])
-        return with_thresholds(compact, np.inf, 0.0, memory=memory)
+        return with_thresholds(compact, 1e9, 0.0, memory=memory)
 
     words = "さて", "ところで", "例えば", "そのため"
     assert flagged(taught("さて", "例えば"), RESULT, *words) == [False, False, False, True]
