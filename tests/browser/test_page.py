@@ -156,6 +156,7 @@ def test_an_exercise_and_candidates_on_a_phone(serve, visit):
     expect(page.locator(".choose")).to_have_count(2)
     for part in ".joined", "#choose-2":
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.locator("#first").get_by_role("textbox").fill("皿は安い。（　）、鍵は高い。")
     page.locator("#candidates").get_by_role("textbox").fill("でも、だから、そればかりか")
     expect(page.locator(".choose")).to_have_count(3)
     expect(page.locator("#choose-1")).to_have_attribute("data-word", "でも")
