@@ -83,9 +83,8 @@ def _of_bare(
     if labelled := _labels_for(predictor, answer.pair):
         return Judgement(answer, False, NO_CONNECTIVE not in labelled)
     want = float(evidence.wants(evidence.row_of(answer), [answer.no_connective])[0])
-    is_turn = evidence.turn(answer) > _TURN_SHARE * max(
-        threshold, 0.5
-    )  # a weak model has a lower one
+    # A weak model has a low threshold, and would see too many turns.
+    is_turn = evidence.turn(answer) > _TURN_SHARE * max(threshold, 0.5)
     return Judgement(answer, False, want > threshold, is_turn=is_turn)
 
 
