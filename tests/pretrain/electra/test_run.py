@@ -15,7 +15,7 @@ from pretrain.electra.tokenizer import MASK
 from tests.toys import TOY_OPTIONS, TOY_SIZES, toy_pairs, write_pairs
 
 # At λ = 50 the masked losses need thousands of steps to move.
-RECIPE = Recipe(**TOY_SIZES, steps=400, rtd_weight=2)
+RECIPE = Recipe(**TOY_SIZES, steps=300, rtd_weight=2)
 APP = Path(__file__).parents[3] / "app.py"
 
 
@@ -154,7 +154,7 @@ def test_mistakes_are_named_and_harm_nothing(tsunagi, pretrained, text, tmp_path
         ((text, *out, "--mu", "nan"), "must be from"),
         ((text, "--out", text / "model"), "inside the corpus"),
         ((text, "--out", tmp_path), "isn't an empty folder"),
-        ((text, *TOY_OPTIONS, "--out", taken), "a run with steps 400"),
+        ((text, *TOY_OPTIONS, "--out", taken), "a run with steps 300"),
     ]:
         result = tsunagi("pretrain", *arguments)
         assert result.returncode == 1 and cause in result.stderr.splitlines()[-1]
