@@ -10,6 +10,7 @@ from itertools import accumulate, islice
 from connective.checker.findings import Finding, Suggestion
 from connective.checker.genre import Genre, Kind, kind_of, suits
 from connective.checker.joints import Joint, Use
+from connective.checker.links import WrittenLink, links_in
 from connective.checker.spellings import SPELLINGS, certainty_of
 from connective.checker.style import Style
 from connective.checker.wording import stack_badly
@@ -39,6 +40,7 @@ class Prose:
         self.manuscript, self.joints, self.inventory = manuscript, joints, inventory
         self.style, self.rules, self.genre = style, rules, genre
         self._uses: dict[str, list[Use]] = {}
+        self._links: dict[Joint, list[WrittenLink]] = {}
 
     @cached_property
     def tone(self) -> Tone:
@@ -63,6 +65,15 @@ class Prose:
                 runs.append([joint])
         return runs
 
+    @property
+    def links(self) -> Iterator[WrittenLink]:
+        return (written for joint in self.joints for written in self.links_in(joint))
+
+    def links_in(self, joint: Joint) -> list[WrittenLink]:
+        if joint not in self._links:
+            self._links[joint] = links_in(joint)
+        return self._links[joint]
+
     def uses(self, word: str) -> list[Use]:
         """Where it stands as a whole word and, if it can be a connective, where it is one."""
         if word not in self._uses:
@@ -82,6 +93,10 @@ class Prose:
             return -len(self.uses(spelling)), first.joint.sentence.starts[first.start]
 
         return min(used, key=rank, default=word)
+
+    def spelt(self, word: str) -> str:
+        """As the house style has it, or else as the text does."""
+        return self.style.replacements.get(usual := self.usual_spelling(word), usual)
 
     def by_relation(self, joint: Joint) -> dict[str, list[str]]:
         """The model's choices at a joint that it flagged, the likeliest relation first.
@@ -117,10 +132,10 @@ class Prose:
         opener = joint.opener
         start, end = (opener.start, opener.end) if opener else (0, 0)
         # **しかし、**雨 is not emphasis in Markdown, so no comma is put in front of markup.
-        comma = "" if opener and (opener.has_comma or joint.has_gap_at(end)) else self._comma
+        comma = "" if opener and (opener.has_comma or joint.has_gap_at(end)) else self.comma
         suggestions = []
         for word in islice(self.suitable(joint, words), _SUGGESTIONS):
-            spelt = self.style.replacements.get(usual := self.usual_spelling(word), usual)
+            spelt = self.spelt(word)
             edit = joint.replace(start, end, spelt + comma)
             suggestions.append(self.suggestion(word, edit)._replace(word=spelt))
         if opener and joint.pair and (cut := joint.cut(0, opener.rest)):
@@ -145,7 +160,7 @@ class Prose:
                 yield connective.word
 
     @cached_property
-    def _comma(self) -> str:
+    def comma(self) -> str:
         return max("、，", key=self._whole.count)
 
     @cached_property

@@ -2,14 +2,22 @@
 
 from connective.inventories.inventory import Connective
 from connective.inventories.usage import synonyms_of
+from connective.japanese.links import Link, links
 
 # These join two sentences and do nothing else, so none can follow another as an adverb might.
 _CONJUNCTIONS = """
 しかし だが ですが でも ところが けれども けれど だけど しかしながら ただし なお ちなみに
 そして しかも また
-だから ですから なので したがって よって ゆえに そこで つまり すなわち さて ところで
+だから ですから なので したがって よって ゆえに つまり すなわち さて ところで
 """
-_SET_PHRASES = {("そして", "また"), ("なお", "また"), ("さて", "では"), ("しかし", "なお")}
+_SET_PHRASES = {
+    ("そして", "また"),
+    ("なお", "また"),
+    ("さて", "では"),
+    ("しかし", "なお"),
+    ("そして", "だから"),
+    ("つまり", "だから"),
+}
 
 
 def stack_badly(first: Connective, second: Connective, second_has_comma: bool = True) -> bool:
@@ -21,9 +29,12 @@ def stack_badly(first: Connective, second: Connective, second_has_comma: bool = 
     return is_synonym or set(words) <= set(_CONJUNCTIONS.split())
 
 
-# For a link that closes a clause, the connectives that would only say the same again.
-_ECHOES = {
-    "が けど けれど けれども のに": "しかし でも だが ですが ところが",
-    "から ので": "だから ですから そのため なので",
-}
-ECHOES = {link: words.split() for links, words in _ECHOES.items() for link in links.split()}
+def echoes(link: Link, connective: Connective) -> bool:
+    """Whether the connective only says again what the link has said, as in 難しいが、しかし.
+
+    ても、それでも and し、それに are idiomatic, so only a stated contrast or reason counts.
+    """
+    if link.relation not in ("逆接", "理由") or not link.shows_tense:
+        return False
+    plainest = next(each for each in links().values() if each.relation == link.relation)
+    return any(connective.headword in synonyms_of(each.connective) for each in (link, plainest))

@@ -18,6 +18,7 @@ _MODULES = (
     "register",
     "spelling",
     "double_ga",
+    "run_on",
     "house_style",
 )
 RULES: dict[str, Rule] = {

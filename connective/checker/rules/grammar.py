@@ -1,10 +1,11 @@
-"""A connective that the sentence's ending rules out, or that wants an ending which isn't there."""
+"""A connective or a link that the sentence's ending rules out, or a link after the wrong form."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from connective.checker.findings import Finding, Suggestion
 from connective.checker.joints import Joint
+from connective.checker.link_grammar import in_place_of, refused_ending, wrong_forms
 from connective.checker.prose import Prose
 from connective.checker.repairs import as_reason
 from connective.checker.rules.rule import Rule
@@ -32,7 +33,7 @@ _WHY = {
     "intention": (
         "{0} leads to a fact, not to what the speaker intends.",
         "「{0}」の後には事実を述べます。話し手の意志は続けられません。",
-        "「{0}」のあとに、「〜つもりです」や「〜ようと思います」は使えません。",
+        "「{0}」のあとに、「〜つもりです」など、これからしようと思うことは書けません。",
     ),
     "wish": (
         "{0} leads to a fact, not to what the speaker wishes.",
@@ -64,6 +65,16 @@ _ENDING = Message("end it as a reason", "理由の文末にする")
 
 
 def find(prose: Prose) -> Iterator[Finding]:
+    yield from _at_openings(prose)
+    for joint in prose.joints:
+        yield from wrong_forms(joint)
+    for written in prose.links:
+        if modality := refused_ending(written):
+            en, ja, easy = (text.format(written.spelling) for text in _WHY[modality])
+            yield replace(in_place_of(prose, written, Message(en, ja)), easy=easy)
+
+
+def _at_openings(prose: Prose) -> Iterator[Finding]:
     for joint in prose.joints:
         if not (joint.connective and (breach := joint.breach_by(joint.connective.word))):
             continue
@@ -96,8 +107,8 @@ def _as_reason(prose: Prose, joint: Joint) -> Iterator[Suggestion]:
 RULE = Rule(
     "grammar",
     Message("Grammar", "文法"),
-    "A connective demands a kind of sentence, such as one that ends as a reason, and this isn't "
-    "one. Change the ending or the word.",
+    "A connective or a link demands a kind of ending, or a form before it, and this isn't one. "
+    "Change the ending, the form or the word.",
     find,
     valid=[
         "この店によく来ます。なぜなら、料理がおいしいからです。",
@@ -108,8 +119,14 @@ RULE = Rule(
         "鍵がなかった。そこで、管理人に電話した。",
         "ボタンを押した。すると、扉が開いた。",
         "バスで行きますか。それとも、歩きますか。",
+        "明日は試験があるのに、弟は遊んでいます。",
+        "このボタンを押すと、扉が開きます。",
+        "彼はきれい好きだから、毎日掃除をする。",
     ],
     invalid={
+        "今日は日曜日⟦だので⟧、銀行は休みです。": "今日は日曜日なので、銀行は休みです。",
+        "駅に着く⟦と⟧、電話してください。": "駅に着いたら、電話してください。",
+        "明日雨が降る⟦のに⟧、試合をします。": "明日雨が降っても、試合をします。",
         "この店によく来ます。⟦なぜなら⟧、魚が好きです。": (
             "この店によく来ます。なぜなら、魚が好きだからです。"
         ),

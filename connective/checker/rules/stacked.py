@@ -1,13 +1,13 @@
-"""Two connectives at the head of one sentence, where one would do."""
+"""Two connectives, or a link and a connective, where one would do."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from connective.checker.findings import Finding, Suggestion
-from connective.checker.joints import Joint
+from connective.checker.links import WrittenLink
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
-from connective.checker.wording import ECHOES, stack_badly
+from connective.checker.wording import echoes, stack_badly
 from connective.errors import Message
 
 _EASY = "つなぐことばが二つあります。一つだけでいいです。"
@@ -24,21 +24,21 @@ def find(prose: Prose) -> Iterator[Finding]:
             yield replace(
                 joint.finding(first.start, second.end, _why(one, other), kept), easy=_EASY
             )
-        yield from _after_a_link(joint)
+    for written in prose.links:
+        yield from _after_a_link(written)
 
 
-def _after_a_link(joint: Joint) -> Iterator[Finding]:
-    """難しいですが、しかし, where the link at a clause's end has said it already."""
-    for at, link in joint.words.items():
-        if link.subtype != "接続助詞" or at < (joint.opener.end if joint.opener else 0):
-            continue
-        end = at + len(link.surface)
-        opener = joint.opener_at(end) if link.surface in ECHOES else None
-        if opener and opener.connective.headword in ECHOES[link.surface] and joint.is_own(at):
-            cut = joint.cut(opener.start, opener.rest)
-            why = _why(link.surface, opener.connective.word)
-            finding = joint.finding(opener.start, opener.end, why, [Suggestion.leaving_out(cut)])
-            yield replace(finding, easy=_EASY)
+def _after_a_link(written: WrittenLink) -> Iterator[Finding]:
+    joint = written.joint
+    opener = joint.opener_at(written.split.end)
+    if not (opener and echoes(written.link, opener.connective)):
+        return
+    # With no comma, それで may be "with that", and ところが "a place".
+    if opener.has_comma or opener.connective.word not in ("それで", "で", "ところが"):
+        cut = joint.cut(opener.start, opener.rest)
+        why = _why(written.spelling, opener.connective.word)
+        finding = joint.finding(opener.start, opener.end, why, [Suggestion.leaving_out(cut)])
+        yield replace(finding, easy=_EASY)
 
 
 def _why(one: str, other: str) -> Message:
@@ -57,10 +57,13 @@ RULE = Rule(
         "雨だったが、それでも試合は行われた。",
         "雨だった。しかし、それでも試合は行われた。",
         "便利だ。しかし、一方で危険もある。",
+        "はさみがあるので、それで切ります。",
         "軽い。また、例えば雨の日にも使える。",
         "晴れた。そしてまた雨が降った。",
     ],
     invalid={
+        "値段は高いものの、⟦しかし⟧、よく売れる。": "値段は高いものの、よく売れる。",
+        "雪が降ったため、⟦したがって⟧、電車は遅れた。": "雪が降ったため、電車は遅れた。",
         "この靴は高いですが、⟦でも⟧、丈夫です。": "この靴は高いですが、丈夫です。",
         "安い。⟦しかし、だが⟧、重い。": "安い。しかし、重い。",
         "軽い。⟦また、さらに⟧、値段も安い。": "軽い。また、値段も安い。",
