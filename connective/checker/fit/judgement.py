@@ -8,11 +8,10 @@ from connective.checker.fit.evidence import Evidence, is_in_doubt, second_look
 from connective.checker.fit.openings import opens_with_a_link
 from connective.checker.fit.thresholds import thresholds_of
 from connective.inference.result import Prediction
-from connective.inventories.inventory import NO_CONNECTIVE, Inventory
+from connective.inventories.inventory import NO_CONNECTIVE, WHOLE, Inventory
 from connective.pairs.pair import Pair
 
 if TYPE_CHECKING:
-    from connective.inference.encoders.base import OnProgress
     from connective.inference.predictor import Predictor
 
 BEFORE = "before"  # the key under which a pair may carry the sentence before its first
@@ -29,12 +28,10 @@ class Judgement(NamedTuple):
     is_turn: bool = False  # of a bare joint: its second sentence leads away from the first
 
 
-def judge_joints(
-    predictor: "Predictor", pairs: Sequence[Pair], on_progress: "OnProgress | None" = None
-) -> Iterator[Judgement]:
+def judge_joints(predictor: "Predictor", pairs: Sequence[Pair]) -> Iterator[Judgement]:
     """In order. A pair's connective is the written one, or None."""
     evidence, limits = Evidence(predictor.scorer()), thresholds_of(predictor)
-    answers = predictor.predict_many(pairs, "extended", "natural", on_progress)
+    answers = predictor.predict_many(pairs, WHOLE, "natural")
     for pair, answer in zip(pairs, answers, strict=True):
         if answer.written:  # in しかし、それでも… the second word is hidden from the model
             yield Judgement(answer, False, False)
@@ -66,7 +63,7 @@ def _of_written(
     if lift < threshold * NARROW_MARGIN and (before := pair.extra.get(BEFORE)):
         # A connective may reach back past one sentence. Infinity here means only "it fits".
         wider = [Pair(before + pair.first, pair.second)]
-        with_context = lift_in(next(predictor.predict_many(wider, "extended", "natural")))
+        with_context = lift_in(next(predictor.predict_many(wider, WHOLE, "natural")))
         lift = math.sqrt(lift * min(with_context, _MOST_LIFT))
     looks_again = predictor.version.fit and is_in_doubt(lift, threshold)
     factor = second_look(predictor, answer.pair) if looks_again else 1
