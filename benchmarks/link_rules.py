@@ -50,9 +50,7 @@ def count_findings(file: Path, characters: int, show: bool) -> None:
 
 
 def count_endings(files: list[Path], show: bool) -> None:
-    marks = {
-        word: "と、" if word == "と" else word for word, link in links().items() if link.refuses
-    }
+    marks = {word: word for word, link in links().items() if link.refuses} | {"と": "と、"}
     uses, refused = Counter[str](), defaultdict[str, list[str]](list)
     for text in (text for file in files for text in texts_of(file, _FOR_ENDINGS)):
         wanted = {word: mark for word, mark in marks.items() if uses[links()[word].word] < _USES}
