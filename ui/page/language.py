@@ -10,9 +10,7 @@ from connective.errors import Message
 Block = TypeVar("Block")
 
 _KEY = '"tsunagi-language"'
-# A switch that is set before it is drawn reports no change, and the page would stay in Japanese.
-_PREFERRED = f"""async () => {{
-  while (!document.querySelector("#language input")) await new Promise((go) => setTimeout(go, 20));
+_PREFERRED = f"""() => {{
   const usual = /^ja/.test(navigator.language) ? "ja" : "en";
   return (document.documentElement.lang = localStorage.getItem({_KEY}) ?? usual);
 }}"""
