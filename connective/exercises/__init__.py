@@ -1,4 +1,4 @@
-"""A printed exercise, read into a pair with its options.
+"""A printed exercise, read into a question for each of its blanks.
 
 It may import `pairs` and anything below it.
 """

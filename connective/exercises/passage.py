@@ -8,6 +8,8 @@ from connective.exercises.sheet import BLANK, LIST
 from connective.japanese.sentences import ending_of, sentence_spans
 from connective.japanese.words import tag
 
+STOPS = tuple("。．.！!？?")
+
 _NUMBER = re.compile(
     rf"(?:{QUESTION}[.．:：)）]?|{ENCLOSED}|{OPEN}{SPACE}*(?:{LABEL}|例|れい){SPACE}*{CLOSE}"
     rf"|\d{{1,2}}(?:[.．)）](?!\d)|\s|$)|(?:例|れい)\d?[:：)）]|[a-hａ-ｈ][.．)）])\s*"

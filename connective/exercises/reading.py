@@ -10,14 +10,15 @@ be read is refused.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 
 from connective.errors import TsunagiError
-from connective.exercises.marks import SERIES, label_of
-from connective.exercises.options import Options, is_connective, is_like_a_connective
-from connective.exercises.passage import passages_in
+from connective.exercises.matching import options_for_each_blank
+from connective.exercises.options import is_connective, is_like_a_connective
+from connective.exercises.passage import STOPS, passages_in
 from connective.exercises.ruby import without_loose_furigana
-from connective.exercises.sheet import BLANK, LIST, Sheet
+from connective.exercises.sheet import BLANK, Sheet
+from connective.exercises.unread import not_read, unread_options
 from connective.formats.tables.rows import Row
 from connective.inventories.candidates import Candidates, parse_candidates
 from connective.japanese.furigana import without_furigana
@@ -28,14 +29,13 @@ from connective.pairs.pair import Pair, parse_pair
 
 MAX_BLANKS = 30
 MAX_EXERCISE_CHARACTERS = 2 * MAX_CHARACTERS
-OTHER_BLANK = "…"
+
+_OTHER_BLANK = "…"  # stands for it in the text around the one that is asked
 _EARLIER_SENTENCES = 3
 
 _COMMAS = "、，,､ 　"
-_STOPS = tuple("。．.！!？?")
 _INVISIBLE = re.compile("[\\u200b-\\u200f\\u2060\\ufeff]")
 _FRAME = re.compile("[┌└├┏┗╭╰][─━]*|[─━]*[┐┘┤┓┛╮╯]|[│┃]")  # of the box around a word bank
-_QUOTED_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
@@ -145,11 +145,11 @@ def _offers_connectives(sheet: Sheet) -> bool:
 
 
 def _questions(sheet: Sheet, candidates: tuple[str, ...], printed: str) -> Iterator[Question]:
-    options, blanks = _options_for_each_blank(sheet), sheet.blanks
+    options, blanks = options_for_each_blank(sheet), sheet.blanks
     # Candidates stand in for unread options only if they are those options, and no old text.
     are_printed = candidates and all(word in printed for word in candidates)
-    if (unread := _unread_options(sheet, options)) and not are_printed:
-        raise _not_read(unread)
+    if (unread := unread_options(sheet, options)) and not are_printed:
+        raise not_read(unread)
     numbers = {mark: str(n) if len(blanks) > 1 else "" for n, mark in enumerate(blanks, 1)}
     for passage in passages_in(sheet.text):
         for at, sentence in enumerate(passage):
@@ -164,7 +164,7 @@ def _questions(sheet: Sheet, candidates: tuple[str, ...], printed: str) -> Itera
 def _question(
     earlier: list[str], before: str, after: str, options: tuple[str, ...], label: str
 ) -> Question:
-    after = re.sub(BLANK, OTHER_BLANK, after).strip()
+    after = re.sub(BLANK, _OTHER_BLANK, after).strip()
     opens_a_sentence = not before.strip("「『…‥―→⇒・ 　") and earlier
     if opens_a_sentence and (not options or any(map(is_like_a_connective, options))):
         *earlier, before = earlier
@@ -187,11 +187,11 @@ def _question(
 def _context(earlier: list[str]) -> str:
     """The nearest whole sentences. A title or a name above them would only mislead."""
     nearest = reversed(earlier[-_EARLIER_SENTENCES:])
-    return "".join(reversed(list(takewhile(lambda each: each.endswith(_STOPS), nearest))))
+    return "".join(reversed(list(takewhile(lambda each: each.endswith(STOPS), nearest))))
 
 
 def _without_blanks(text: str) -> str:
-    return re.sub(BLANK, OTHER_BLANK, re.sub(rf"^{BLANK}[{_COMMAS}]*(?=.)", "", text)).strip()
+    return re.sub(BLANK, _OTHER_BLANK, re.sub(rf"^{BLANK}[{_COMMAS}]*(?=.)", "", text)).strip()
 
 
 def _is_a_sentence_without_its_stop(text: str, options: tuple[str, ...]) -> bool:
@@ -202,89 +202,3 @@ def _is_a_sentence_without_its_stop(text: str, options: tuple[str, ...]) -> bool
 
 def _can_close_a_clause(word: str) -> bool:
     return tag(f"行った{word}、")[2].subtype == "接続助詞"
-
-
-def _options_for_each_blank(sheet: Sheet) -> dict[str, tuple[str, ...]]:
-    """Its own, those printed under its label, or else those that stand nearest to it."""
-    options = {mark: blank.options for mark, blank in sheet.blanks.items()}
-    labels = [blank.label for blank in sheet.blanks.values()]
-    if len(sheet.lists) > 1 and all(list(each.marks) == labels for each in sheet.lists.values()):
-        # Each list is one option, with a word for every blank: ア　A しかし　B だから
-        columns = zip_longest(*(each.words for each in sheet.lists.values()))
-        words = (tuple(dict.fromkeys(filter(None, column))) for column in columns)
-        if {each.label for each in sheet.lists.values()}.isdisjoint(labels):
-            return options | dict(zip(options, words, strict=False))
-    lists: dict[str, Options] = {}
-    for mark, each in sheet.lists.items():
-        if each.label and labels.count(each.label) == 1:
-            options[list(options)[labels.index(each.label)]] = each.words
-        else:
-            lists[mark] = each
-    waiting = [mark for mark in options if not options[mark]]
-    order = "".join(c for c in sheet.text if c in lists or c in waiting)
-    comes_first = order[:1] in lists
-    group = f"{LIST}+{BLANK}*" if comes_first else f"{BLANK}+{LIST}*"
-    for run in re.findall(group, order):
-        its_blanks, its_lists = re.findall(BLANK, run), re.findall(LIST, run)
-        if len(its_lists) == 1:  # a word bank
-            its_lists *= len(its_blanks)
-        if its_lists and len(its_lists) != len(its_blanks):
-            raise TsunagiError(
-                f"Can't tell which of the {len(lists)} lists of options is for which blank. "
-                "Paste one question at a time.",
-                f"{len(lists)}組の選択肢がどの空欄のものか分かりません。一問ずつ貼り付けてください。",
-            )
-        options |= {b: lists[each].words for b, each in zip(its_blanks, its_lists, strict=False)}
-    return options
-
-
-def _unread_options(sheet: Sheet, options: dict[str, tuple[str, ...]]) -> str:
-    """A line that is left over and looks like options, or like the rest of a list."""
-    lacks_options = not all(options.values())
-    lines = [line.strip() for line in sheet.text.split("\n") if line.strip()]
-    for at, line in enumerate(lines):
-        if re.search(BLANK, line):  # only what follows the blank's own sentence
-            line = re.split(rf"{BLANK}[^。．！？]*[。．！？]?", line)[-1].strip()
-        above = sheet.lists.get(lines[at - 1]) if at else None
-        opens_a_question = re.match(rf"{BLANK}|\S{{1,6}}[:：「]", "".join(lines[at + 1 : at + 2]))
-        if above and line == lines[at] and _goes_on_from(above, line) and not opens_a_question:
-            return line
-        connectives = sum(map(is_connective, re.findall(r"[ぁ-ゖ一-鿿]+", line)))
-        is_prose = line.endswith((*_STOPS, "」")) and "、" in line
-        if (lacks_options or above) and not is_prose and connectives > (not above):
-            return line
-        if lacks_options and line:
-            rest = [line, *(each for each in lines[at + 1 : at + 3] if not re.search(BLANK, each))]
-            is_below = any(re.search(BLANK, each) for each in lines[: at + 1])
-            if is_below and _starts_a_list(" ".join(rest)):
-                return " ".join(rest)
-    return ""
-
-
-def _marks_in(line: str) -> Iterator[tuple[str, list[tuple[int, str]]]]:
-    """For each series: its marks in order, and where in the line each that it has stands."""
-    for series in SERIES:
-        found = re.finditer(rf"(?<![^\s。])(?:{series.pattern})", line)
-        yield series.marks, [(each.start(), label_of(each[0])) for each in found]
-
-
-def _goes_on_from(above: Options, line: str) -> bool:
-    following = len(above.words)
-    return any(found[:1] == [(0, marks[following:][:1])] for marks, found in _marks_in(line))
-
-
-def _starts_a_list(line: str) -> bool:
-    return any(
-        len(found) > 1 and found[0][1] == marks[0] != found[1][1]
-        for marks, found in _marks_in(line)
-    )
-
-
-def _not_read(text: str) -> TsunagiError:
-    shown = text if len(text) <= _QUOTED_CHARACTERS else text[:_QUOTED_CHARACTERS] + "…"
-    return TsunagiError(
-        f'"{shown}" looks like options, but can\'t be read as a list of words. '
-        "Write them as in 1 だから 2 しかし, or give them as candidates.",
-        f"「{shown}」は選択肢のようですが、語のリストとして読めません。"
-        "「1 だから 2 しかし」のように書き直すか、候補に入力してください。",
-    )
