@@ -19,6 +19,8 @@ from connective.japanese.text import normalise, plain
 # On the `dev` half of benchmarks/exercises.csv, scoring the tokens before the option, or dividing
 # by its length, did worse.
 _TOKENS_AFTER = 12
+# A bundled encoder is small, and tuned whole on connectives. It is often sure and wrong.
+_TEMPERATURE_IF_BUNDLED = 12.0
 
 _CONTEXT_CHARACTERS = 40  # on either side of the blank
 _JAPANESE = re.compile("[ぁ-ヿ一-鿿、。「」]")
@@ -49,7 +51,8 @@ class PseudoLikelihood:
             return torch.full((len(options),), 1 / len(options), dtype=torch.double)
         scores = self._log_probabilities(inputs, targets)
         totals = torch.zeros(len(options)).index_add(0, torch.tensor(owners), scores)
-        return totals.double().softmax(0)
+        temperature = _TEMPERATURE_IF_BUNDLED if self._encoder.spec.bundled else 1.0
+        return (totals.double() / temperature).softmax(0)
 
     def _log_probabilities(self, inputs: Sequence[ModelInput], targets: list[int]) -> Tensor:
         rivals, rival_biases = self._japanese_rows
