@@ -73,7 +73,7 @@ def _check_pairs(session: Session) -> None:
     )
     for pair, connective, searched in session.execute(pairs):
         if (
-            pair.key not in Pair(pair.first, pair.second).keys
+            pair.key not in Pair(pair.first, pair.second, extra=pair.extra).keys
             or pair.connective != connective
             or (searched or "") not in pair.searched_labels
         ):

@@ -12,7 +12,8 @@ from connective.errors import TsunagiError
 from connective.evaluation.figures import Evaluation
 from connective.inventories.asking import USUAL, Asking
 from connective.inventories.candidates import inventory_of
-from connective.inventories.inventory import Inventory, InventoryName
+from connective.inventories.inventory import LINKS, Inventory, InventoryName
+from connective.inventories.links import Links, link_inventory
 from connective.japanese.opening import bare
 from connective.pairs.pair import Pair, listed_words
 
@@ -34,6 +35,14 @@ def evaluate(
     Pairs of the test split stay in, and their labels aren't recalled. Also left out are the pairs
     with `trained_on_keys`, and those of the models `beside` it in a comparison.
     """
+    pairs = list(pairs)
+    is_marked = [pair.is_one_sentence for pair in pairs]
+    if predictor.version.inventory.is_in_text and (asking.inventory == LINKS or all(is_marked)):
+        predictor, beside = predictor.for_links, [model.for_links for model in beside]
+        # Where some pairs are marked as one sentence, the rest are for two.
+        pairs = [_with_link(p) if p.is_one_sentence or not any(is_marked) else p for p in pairs]
+        links = predictor.scorer().inventory
+        asking = replace(asking, candidates=tuple(map(links.label_for, asking.candidates)))
     versions = [model.version.for_measuring() for model in (predictor, *beside)]
     if predictor.version.memory:
         predictor = predictor.with_version(predictor.name, versions[0])
@@ -55,8 +64,10 @@ def evaluate(
     for position, pair in enumerate(pairs):
         offered = pair.candidates or for_all or usual.words
         seconds = pair.second, bare(pair.second, known)
-        keys = (key for second in seconds for key in Pair(pair.first, second).keys)
-        if any(map(is_trained_on, keys)):
+        keys = (key for second in seconds for key in pair.with_text(pair.first, second).keys)
+        if known.is_in_text and pair.is_one_sentence != isinstance(known, Links):
+            skipped[str(pair.connective)] += 1
+        elif any(map(is_trained_on, keys)):
             trained_on += 1
         elif pair.connective in offered:
             kept.append(_with_also_fits_listed(pair, known))
@@ -97,6 +108,15 @@ def _with_also_fits_listed(pair: Pair, known: Inventory) -> Pair:
         with suppress(TsunagiError):  # a word that no model offers is never the answer
             words[at] = known.label_for(word)
     return replace(pair, extra=pair.extra | {"also_fits": words})
+
+
+def _with_link(pair: Pair) -> Pair:
+    """Marked as one sentence, with its link and its candidates spelt as the inventory has them."""
+    links = link_inventory()
+    with suppress(TsunagiError):
+        pair = replace(pair, connective=links.label_for(pair.connective))
+    own = {"candidates": links.among(pair.candidates).words} if pair.candidates else {}
+    return replace(pair, extra=pair.extra | own).as_one_sentence()
 
 
 def _with_known_label(pair: Pair, labels: Inventory) -> Pair:

@@ -43,6 +43,7 @@ class Explanation(NamedTuple):
 def explain(predictor: "Predictor", shown: Prediction, asking: Asking) -> Explanation:
     """For the word that `shown` puts forward, by the head alone."""
     pair, word = shown.pair, shown.lead
+    predictor = predictor.for_pair(pair)
     first = [pair.first[:-_READ_CHARACTERS], *_spans(pair.first[-_READ_CHARACTERS:])]
     second = [*_spans(pair.second[:_READ_CHARACTERS]), pair.second[_READ_CHARACTERS:]]
     first, second = list(filter(None, first)), list(filter(None, second))

@@ -153,7 +153,7 @@ class LiveModel:
     def keep_vector(self, pair: Pair) -> None:
         """For Retrain, which then needn't encode a pair that was shown, or the gate's probes."""
         if predictor := self._predictor:
-            predictor.vectors.keep_if_recent(pair)
+            predictor.for_pair(pair).vectors.keep_if_recent(pair)
             if self._probes_kept_by != predictor.encoder.identity:
                 self._probes_kept_by = predictor.encoder.identity
                 threading.Thread(target=lambda: predictor.probe_vectors).start()

@@ -22,11 +22,12 @@ from connective.inference.pair_vectors import PairVectors
 from connective.inference.result import Prediction
 from connective.inference.schemes.registry import SCHEMES
 from connective.inference.scorer import Scorer
-from connective.inference.versions.registry import COMPACT, Registry
+from connective.inference.versions.registry import COMPACT, SHIPPED, Registry
 from connective.inference.versions.version import Version
 from connective.inventories.asking import USUAL, Asking, Prior
 from connective.inventories.candidates import Candidates, candidates_under, inventory_of
 from connective.inventories.inventory import (
+    LINKS,
     NO_CONNECTIVE,
     Connective,
     Inventory,
@@ -34,6 +35,8 @@ from connective.inventories.inventory import (
     shipped_inventory,
 )
 from connective.inventories.inventory_file import InventoryFile
+from connective.inventories.links import Links, link_inventory
+from connective.pairs.one_sentence import take_off_link
 from connective.pairs.pair import Pair, take_off_opening
 from connective.runtime.settings import Settings
 
@@ -110,6 +113,29 @@ class Predictor:
         return Predictor(
             name, version, self.encoder, self.settings, self._inventory_file, self._plain_vectors
         )
+
+    @cached_property
+    def for_links(self) -> "Predictor":
+        """What answers for one sentence, on this very encoder.
+
+        A version with no head for links borrows that of a shipped model on the same encoder. If
+        there is none, the language model answers as it comes.
+        """
+        version = self.version
+        if isinstance(version.inventory, Links):
+            return self
+        if not version.links:
+            shipped = (Version.load(folder) for folder in dict.fromkeys(SHIPPED.values()))
+            alike = (v.links for v in shipped if self._has_encoder_of(v, self.encoder.precision))
+            untuned = Version(version.spec, link_inventory())
+            version = version.with_links(next(filter(None, alike), untuned))
+        assert version.links
+        return self.with_version(self.name, version.links)
+
+    def for_pair(self, pair: Pair, asking: Asking = USUAL) -> "Predictor":
+        """Itself or `for_links`. A project with labels of its own has no links."""
+        wants_a_link = pair.is_one_sentence or asking.inventory == LINKS
+        return self.for_links if wants_a_link and self.version.inventory.is_in_text else self
 
     def can_lend_encoder_to(self, name: str, settings: Settings) -> bool:
         version = _version_named(name, Registry(settings), None)
@@ -192,8 +218,21 @@ class Predictor:
     def _ask_pairs(
         self, pairs: Iterable[Pair], asking: Asking, on_progress: OnProgress | None
     ) -> Iterator[Prediction]:
-        known = self.scorer().inventory
-        stream = (_without_opening(pair, known) for pair in pairs)
+        """A pair that is marked as one sentence gets a link, whatever the inventory."""
+        for predictor, run in groupby(pairs, lambda pair: self.for_pair(pair, asking)):
+            known = self.scorer().inventory
+            stream = (_without_opening(pair, known) for pair in run)
+            if isinstance(predictor.version.inventory, Links):
+                stream = (take_off_link(pair.as_one_sentence()) for pair, _ in stream)
+            yield from predictor._answers(stream, asking, on_progress)
+
+    def _answers(
+        self,
+        stream: Iterator[tuple[Pair, str | None]],
+        asking: Asking,
+        on_progress: OnProgress | None,
+    ) -> Iterator[Prediction]:
+        """For pairs that each come with the word that was taken off them."""
         while chunk := list(islice(stream, _SORTED_TOGETHER)):
             bare = [pair for pair, _ in chunk]
             vectors, were_cut = self.vectors.read(bare, on_progress)

@@ -7,7 +7,9 @@ from itertools import islice
 from typing import Literal
 
 from connective.formats.tables.rows import Row
-from connective.inventories.inventory import WHOLE, Inventory
+from connective.inventories.inventory import LINKS, WHOLE, Inventory
+from connective.inventories.links import Links
+from connective.japanese.links import join
 from connective.pairs.pair import Pair, with_label_key
 
 Certainty = Literal["word", "group", "unsure"]
@@ -60,7 +62,7 @@ class Prediction:
     @property
     def shown_bars(self) -> dict[str, float]:
         """The likeliest of a whole inventory; all of the paper's words, or of a few candidates."""
-        most = _EXTENDED_BARS if self.inventory.name == WHOLE else None
+        most = _EXTENDED_BARS if self.inventory.name in (WHOLE, LINKS) else None
         return dict(islice(self.bars.items(), most))
 
     def bar_of(self, word: str | None) -> str | None:
@@ -102,10 +104,16 @@ class Prediction:
             return f"{self.pair.first}{self.lead}{self.pair.second}"
         return self.inventory.joined(self.pair.first, self.lead, self.pair.second)
 
+    @property
+    def sentences(self) -> dict[str, str]:
+        """For one sentence: the whole of it, with each link that can follow its first clause."""
+        joined = ((word, join(self.pair.first, word, self.pair.second)) for word in self.bars)
+        return {word: sentence for word, sentence in joined if sentence}
+
     @classmethod
     def from_row(cls, row: Row, inventory: Inventory) -> "Prediction":
         """What `as_row` gave, as far as its words are still in `inventory`."""
-        extra: Row = {key: row[key] for key in ("typed", "candidates") if key in row}
+        extra: Row = {key: row[key] for key in ("typed", "candidates", "inventory") if key in row}
         pair = Pair(row["first"], row["second"], extra=extra)
         known = [(word, p) for word, p in row["probabilities"].items() if word in inventory]
         ranked = dict(sorted(known, key=lambda item: -item[1]))
@@ -117,6 +125,8 @@ class Prediction:
         row = with_label_key(self.pair.as_row(), self.inventory)
         row |= {"probabilities": self.probabilities, "groups": self.groups, "model": self.model}
         row |= {"certainty": self.certainty, "no_connective": self.no_connective}
+        if isinstance(self.inventory, Links):
+            row |= {"joined": self.joined, "sentences": self.sentences}
         if self.written:
             row |= {"written": self.written, "written_rank": self.written_rank}
         if self.blank is not None:

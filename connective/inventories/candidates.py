@@ -13,6 +13,7 @@ from connective.inventories.inventory import (
     Inventory,
     shipped_inventory,
 )
+from connective.inventories.links import Links
 from connective.japanese.text import check_storable, is_japanese, plain
 
 Candidates = str | Sequence[str] | None
@@ -57,6 +58,9 @@ def candidates_under(inventory: Inventory, given: object) -> tuple[str, ...]:
 
 def inventory_of(words: Sequence[str], known: Inventory) -> Inventory:
     """Exactly `words`, each with a bar of its own. An unknown word's relation is その他."""
+
+    if isinstance(known, Links):
+        return known.among(words)
 
     def entry(word: str) -> Connective:
         for inventory in known, shipped_inventory():

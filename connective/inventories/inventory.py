@@ -11,8 +11,9 @@ from connective.errors import Message, TsunagiError
 from connective.formats.tables.rows import Columns, Row
 from connective.japanese.text import check_storable, fold, is_japanese
 
-InventoryName = Literal["paper", "extended"]
+InventoryName = Literal["paper", "extended", "links"]
 WHOLE: InventoryName = "extended"
+LINKS: InventoryName = "links"  # inside one sentence: see links.py
 
 NO_CONNECTIVE = "なし"
 SOMETHING_ELSE = "その他"
@@ -40,6 +41,9 @@ GROUPS_IN_ENGLISH = {
     "順序": "sequence",
     "条件": "condition",
     "転換": "change of topic",
+    "付帯": "manner",
+    "時間": "time",
+    "目的": "purpose",
 }
 
 
@@ -127,7 +131,7 @@ class Inventory:
         if name == WHOLE:
             return self
         if name != "paper":
-            raise TsunagiError(f"The inventory is 'paper' or 'extended', not {name!r}.")
+            raise TsunagiError(f"The inventory is 'paper', 'extended' or 'links', not {name!r}.")
         # The paper counts 例えば and たとえば as two connectives.
         return Inventory((replace(c, spelling_of="") for c in self if c.group), "paper")
 
@@ -140,8 +144,17 @@ class Inventory:
         first = first.strip()
         return first if fold(first).endswith(tuple("。!?」』")) else first.rstrip("、，,") + "。"
 
+    def as_written(self, first: str, label: str) -> str:
+        """`label` as it is spelt after `first`."""
+        return label
+
+    def after(self, label: str, second: str) -> str:
+        """The second sentence as it stands after `label`."""
+        return second.strip()
+
     def joined(self, first: str, label: str, second: str) -> str:
-        return f"{self.before_label(first, label)}{label}、{second.strip()}"
+        opening = self.before_label(first, label) + self.as_written(first, label)
+        return f"{opening}、{self.after(label, second)}"
 
     def labels_in(self, cell: str) -> list[str]:
         """Those that a cell lists: だが、でも, or ['だが', 'でも'] as pandas writes a list."""

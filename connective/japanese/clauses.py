@@ -106,9 +106,11 @@ def _first_clause(text: str, word: Word, following: Word, link: Link, written: s
             return text + "だ"
         is_te = link.word in ("て", "ても") and word.subtype == "形容動詞語幹"
         return text + "だ" if is_te else None
+    if word.conjugation.startswith(("文語", "下二")):  # ipadic's reading of 2つが
+        return None
     if link.form in ("te", "past", "stem", "conditional"):
         needed = "仮定形" if link.form == "conditional" else "連用"
-        is_sound = word.surface not in ("で", "なら") and not word.conjugation.startswith("文語")
+        is_sound = word.surface not in ("で", "なら")
         is_marked = link.form != "te" or following.subtype == "接続助詞"
         is_own = word.form.startswith(needed) and word.lemma not in ("た", "ぬ")
         return dictionary_form(text, word) if is_own and is_sound and is_marked else None

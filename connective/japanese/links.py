@@ -78,10 +78,8 @@ def attach(first: str, spelling: str, *, keep_polite: bool = False) -> str | Non
     None where the link can't follow that clause, as ながら can't follow 静かだ. With
     `keep_polite`, です and ます stay wherever grammar allows, as in 着きましたら.
     """
-    link, predicate = links()[spelling], predicate_of(first)
-    if not link.can_follow(predicate) and _PROGRESSIVE.search(predicate.lemma):
-        predicate = predicate_of(_simple_past(predicate))  # 聞いている gives 聞きながら
-    if not link.can_follow(predicate):
+    link = links()[spelling]
+    if (predicate := _predicate_before(link, first)) is None:
         return None
     stays_polite = link.polite == "always" or (
         link.polite == "deferential" and (keep_polite or predicate.is_deferential)
@@ -90,12 +88,20 @@ def attach(first: str, spelling: str, *, keep_polite: bool = False) -> str | Non
     return (polite or _form(predicate, link)) + link.tail(spelling)
 
 
+def can_join(first: str, spelling: str) -> bool:
+    return _predicate_before(links()[spelling], first) is not None
+
+
 def join(first: str, spelling: str, second: str) -> str | None:
     """Two sentences as one. None where the link can't follow the first."""
-    clause, second = attach(first, spelling), second.strip().lstrip("、，, \u3000")
-    if clause is None:
-        return None
-    return f"{clause}、{_with_tari(second) if spelling == 'たり' else second}"
+    clause = attach(first, spelling)
+    return clause and f"{clause}、{second_clause(spelling, second)}"
+
+
+def second_clause(spelling: str, second: str) -> str:
+    """The second sentence as it stands after the link."""
+    second = second.strip().lstrip("、，, \u3000")
+    return _with_tari(second) if spelling == "たり" else second
 
 
 def refused_modality(spelling: str, second: str) -> str | None:
@@ -110,6 +116,13 @@ def refused_modality(spelling: str, second: str) -> str | None:
         word.surface in _TURNS and word.subtype in ("接続助詞", "*") for word in tag(body)[:-1]
     )
     return refused if len(body) <= _LONGEST and not any(turns) else None
+
+
+def _predicate_before(link: Link, first: str) -> Predicate | None:
+    predicate = predicate_of(first)
+    if not link.can_follow(predicate) and _PROGRESSIVE.search(predicate.lemma):
+        predicate = predicate_of(_simple_past(predicate))  # 聞いている gives 聞きながら
+    return predicate if link.can_follow(predicate) else None
 
 
 def _simple_past(progressive: Predicate) -> str:

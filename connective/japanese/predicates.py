@@ -16,14 +16,14 @@ _CLOSING_MARKS = "。．.、，,！!？?…‥〜~♪ \u3000\t\r\n"
 _VERBS = ("五段", "一段", "サ変", "カ変")
 _ADJECTIVES = ("形容詞", "特殊・ナイ", "特殊・タイ")
 _GUESS = re.compile("(?:だろう|でしょう|であろう)$")
-_EXPLANATION = re.compile(
-    "(?:(?<=[うくぐすつぬぶむるいただ])|(?<!こ|そ|あ|ど|み)な)[のん](?:だ|です)$"
-)
+_EXPLANATION = re.compile("(?:(?<=[うくぐすつぬぶむるいただ])|な)[のん](?:だ|です)$")
 _ASKING = re.compile("(?:[てで](?:ください|下さい)|なさい|ましょう)$")
 _MASU = re.compile("ま(?:す|した|せん(?:でした)?)$")
 _DEFERENTIAL = re.compile(
     "(?:ござい|[てで]おり|いたし|致し|申し|申し上げ|存じ|まいり|参り)ま[^ま]+$"
 )
+# ipadic takes 割る and a few more for 一段, but these are the only such verbs with a stem in kanji.
+_GODAN_IN_KANJI = re.compile("(?![見観診視看着寝出居似煮得経射鋳干来])[一-鿿]る$")
 _NA_SUFFIXES = ("的", "そう", "よう", "みたい", "がち", "可能")
 
 
@@ -44,6 +44,11 @@ class Predicate:
         return past(self) if self.is_past else self.lemma
 
     @property
+    def neutral(self) -> str:
+        """What a model reads before a link: plain, and without the だ that a link may change."""
+        return self.plain.removesuffix("だ") if self.kind == "noun" else self.plain
+
+    @property
     def is_deferential(self) -> bool:
         """Humble speech has no plain form in use: ございましたら, not ござったら."""
         return self.is_polite and bool(_DEFERENTIAL.search(self.final))
@@ -54,7 +59,7 @@ def predicate_of(clause: str) -> Predicate:
     """A clause that ends in no predicate is read as a noun: 明日は雨 as 明日は雨だ."""
     text = clause.strip().rstrip(_CLOSING_MARKS)
     words = _last_words(text)
-    while len(words) > 1 and words[-1].pos == "助詞" and "終助詞" in words[-1].subtype:
+    while len(words) > 1 and _is_trailing_particle(words[-1]):
         text = text.removesuffix(words.pop().surface).rstrip()
     if guess := _GUESS.search(text):
         return Predicate(text, text, "", "guess", is_polite=guess[0] == "でしょう")
@@ -83,6 +88,12 @@ def _is_carried_out(before: str, word: Word) -> bool:
 
 def _last_words(text: str) -> list[Word]:
     return tag(text[-_TAIL:] + "。")[:-1]
+
+
+def _is_trailing_particle(word: Word) -> bool:
+    """よ, ね, or the が of すみませんが."""
+    trails_off = word.subtype == "接続助詞" and word.surface in ("が", "けど", "から", "ので", "し")
+    return trails_off or (word.pos == "助詞" and "終助詞" in word.subtype)
 
 
 def _ends_in_nominaliser(words: Sequence[Word]) -> bool:
@@ -134,7 +145,7 @@ def _plain(text: str, words: Sequence[Word]) -> Predicate:
     if not words:
         return _noun(text + "だ", text)
     last = words[-1]
-    is_after_a_verb = len(words) > 1 and words[-2].form.startswith("連用")
+    is_after_a_verb = len(words) > 1 and words[-2].form == "連用タ接続"
     if last.conjugation == "特殊・タ" or (last.surface == "だ" and is_after_a_verb):
         if len(words) > 1 and _inflects(words[-2]):
             stem = text.removesuffix(last.surface)
@@ -172,6 +183,8 @@ def _inflected(final: str, text: str, word: Word) -> Predicate:
     conjugation = word.conjugation
     if word.surface in ("行っ", "あっ"):
         conjugation = "五段・カ行促音便" if lemma.endswith("行く") else "五段"
+    elif conjugation == "一段" and _GODAN_IN_KANJI.search(lemma):
+        conjugation = "五段"
     elif conjugation.startswith("サ変") and not lemma.endswith(("する", "ずる")):
         conjugation = "五段" if lemma.endswith("す") else "一段"
     is_state = word.lemma in ("いる", "居る", "おる", "てる", "でる", "ある", "有る")

@@ -41,7 +41,7 @@ def mine(
             label, rest = _read_label(second, known, rules)
             if label not in wanted and not (label == NO_CONNECTIVE and rules.no_connective):
                 continue
-            if not (_is_usable(first, rules) and _is_usable(rest, rules)):
+            if not (is_usable(first, rules) and is_usable(rest, rules)):
                 continue
             around = {"before": before, "after": after} if rules.context else {}
             shown = {key: text for key, text in around.items() if _is_storable(text)}
@@ -90,7 +90,7 @@ def _read_label(sentence: str, known: Inventory, rules: MiningRules) -> tuple[st
     return opening.connective, opening.rest
 
 
-def _is_usable(sentence: str, rules: MiningRules) -> bool:
+def is_usable(sentence: str, rules: MiningRules) -> bool:
     fits = rules.min_characters <= len(sentence) <= rules.max_characters
     return fits and is_japanese(sentence) and is_whole(sentence)
 

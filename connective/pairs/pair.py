@@ -2,15 +2,17 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from connective.errors import Message, TsunagiError
-from connective.formats.tables.rows import Columns, Row, read_rows
+from connective.formats.tables.rows import Columns, MissingColumnError, Row, read_rows
 from connective.inventories.candidates import parse_candidates
-from connective.inventories.inventory import BETWEEN_ITEMS, Inventory, shipped_inventory
+from connective.inventories.inventory import BETWEEN_ITEMS, LINKS, Inventory, shipped_inventory
+from connective.inventories.links import link_inventory
 from connective.japanese.furigana import without_furigana
+from connective.japanese.links import links
 from connective.japanese.opening import find_opening
 from connective.japanese.text import check_sentences, check_storable, fold, normalise
 
@@ -24,6 +26,7 @@ PAIR_COLUMNS: Columns = {
     "document": (),
 }
 _LONGEST_OPENING = 100  # characters, with its furigana and its comma
+ONE_SENTENCE: Row = {"inventory": LINKS}  # the mark of a pair whose label is a link
 _LABEL = Message("The label", "ラベル")
 _REFUSALS = {
     "answer": ("reject", "ignore"),
@@ -68,15 +71,35 @@ class Pair:
         return parse_candidates(self.extra.get("candidates"))
 
     @property
+    def is_one_sentence(self) -> bool:
+        return self.extra.get("inventory") == LINKS
+
+    def as_one_sentence(self) -> "Pair":
+        return replace(self, extra=self.extra | ONE_SENTENCE)
+
+    def with_text(self, first: str, second: str) -> "Pair":
+        """Other text, to be joined in the same way."""
+        return (
+            Pair(first, second).as_one_sentence() if self.is_one_sentence else Pair(first, second)
+        )
+
+    def labels_among(self, project: Inventory) -> Inventory:
+        """What can be its label, in a project with these labels."""
+        return link_inventory() if self.is_one_sentence and project.is_in_text else project
+
+    @property
     def key(self) -> str:
-        """The same for every way of typing the same two sentences."""
-        return hashlib.sha256(self._normalised().encode()).hexdigest()
+        """The same for every way of typing two sentences. As one, they are another pair."""
+        return self._key_of(self._normalised())
 
     @property
     def keys(self) -> tuple[str, ...]:
         """Its key and, if it has furigana, the one that it was stored under before schema 0007."""
         texts = dict.fromkeys([self._normalised(), self._normalised(keep_furigana=True)])
-        return tuple(hashlib.sha256(text.encode()).hexdigest() for text in texts)
+        return tuple(map(self._key_of, texts))
+
+    def _key_of(self, text: str) -> str:
+        return hashlib.sha256((text + f"\n{LINKS}" * self.is_one_sentence).encode()).hexdigest()
 
     @property
     def split(self) -> Split:
@@ -142,6 +165,14 @@ def refusals_in(row: Row) -> list[str]:
     return [key for key in marked if str(row[key]).strip().lower() in _REFUSALS[key]]
 
 
+def with_link_as_label(row: Row) -> Row:
+    """A row may name its label `link`. Any other value there, such as an address, is carried."""
+    if row.get("connective") or fold(str(row.get("link"))) not in links():
+        return row
+    others = {key: value for key, value in row.items() if key != "link"}
+    return others | {"connective": row["link"]} | ONE_SENTENCE
+
+
 def parse_pair(row: Row | TsunagiError) -> Pair:
     if isinstance(row, TsunagiError):
         raise row
@@ -158,6 +189,19 @@ def parse_pair(row: Row | TsunagiError) -> Pair:
     return Pair(row["first"], row["second"], label or None, extra)
 
 
+def _rows_of(
+    path: Path, columns: Columns, labelled: bool
+) -> Iterator[tuple[int, Row | TsunagiError]]:
+    """A labelled table has a column for its connectives or, failing that, for its links."""
+    try:
+        yield from read_rows(path, columns, ["first", "second", *["connective"] * labelled])
+    except MissingColumnError as error:
+        try:
+            yield from read_rows(path, columns | {"link": ()}, ["first", "second", "link"])
+        except MissingColumnError:
+            raise error from None
+
+
 def read_pairs(
     path: Path,
     *,
@@ -170,13 +214,14 @@ def read_pairs(
     `openings` is for pairs that a model will answer: a second sentence that is one of them and
     nothing more is bad too, and so are candidates that aren't words.
     """
-    required = ["first", "second", "connective"] if labelled else ["first", "second"]
     key = openings.label_key if openings else "connective"
-    for line, row in read_rows(path, pair_columns(openings), required):
+    takes_links = not openings or openings.is_in_text
+    for line, row in _rows_of(path, pair_columns(openings), labelled):
         if labelled and isinstance(row, dict) and refusals_in(row):
             continue
         try:
-            pair = parse(row)
+            is_plain = isinstance(row, TsunagiError) or not takes_links
+            pair = parse(row if is_plain else with_link_as_label(row))
             if labelled and pair.connective is None:
                 raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
             if openings:

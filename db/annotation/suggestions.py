@@ -111,5 +111,6 @@ def _of(visitor: str, pair_key: str) -> ColumnElement[bool]:
 
 def _as_event(row: SuggestionRow) -> LabelEvent:
     pair = Pair(row.first, row.second, row.connective)
+    pair = pair if pair.key == row.pair_key else pair.as_one_sentence()  # which only its key tells
     label = Label(pair, row.connective, row.also_fits, row.note, VISITOR, row.made_at)
     return LabelEvent(row.id, 0, pair.split, "label", row.visitor, row.made_at, label)

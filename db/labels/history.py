@@ -114,6 +114,11 @@ class History:
         return [label for label in votes if label.connective in leading]
 
     def summary(self) -> Summary:
+        """The queue asks for connectives, so it never offers a pair that is one sentence."""
+        summary = self._summary()
+        return summary._replace(queue_level=None) if self.pair.is_one_sentence else summary
+
+    def _summary(self) -> Summary:
         event = self.current()
         if event is None or event.label is None:
             # A typed pair whose label was deleted isn't wanted any more; an imported one still is.

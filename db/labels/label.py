@@ -72,6 +72,7 @@ class Label:
 
     def checked(self, inventory: Inventory) -> "Label":
         """The label in its stored form. Whatever passes here can be exported."""
+        inventory = self.pair.labels_among(inventory)
         best, *others = dict.fromkeys(map(inventory.label_for, self.words))
         if any(map(inventory.means_something_else, others)):
             raise TsunagiError(
@@ -83,9 +84,8 @@ class Label:
         check_storable(self.annotator, _NAME, MAX_NAME_CHARACTERS)
         check_storable(self.model + self.model_said, _MODEL)
         check_extra(self.pair)
-        own = [
-            word for word in (best, *others) if inventory.is_in_text and _is_own(word, inventory)
-        ]
+        can_be_own = inventory.is_in_text and not self.pair.is_one_sentence
+        own = [word for word in (best, *others) if can_be_own and _is_own(word, inventory)]
         definitions = [definition_of(inventory[word]) for word in own]
         if (best, others, definitions) == (self.connective, self.also_fits, self.definitions):
             return self

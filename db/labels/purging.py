@@ -63,7 +63,8 @@ def stored_id(store: LabelStore, pair: Pair) -> int:
     """The second sentence may still have its connective."""
     without = Pair(pair.first, bare(pair.second, store.inventory_file.current()))
     with store.database.reading() as session:
-        for key in *reversed(pair.keys), *reversed(without.keys):  # the closest wording first
+        keys = *reversed(pair.keys), *reversed(without.keys)  # the closest wording first
+        for key in *keys, without.as_one_sentence().key:
             if pair_id := session.scalar(select(PairRow.id).where(PairRow.key == key)):
                 return pair_id
     raise TsunagiError("No such pair is stored.", "その文の組は保存されていません。")

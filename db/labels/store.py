@@ -148,6 +148,11 @@ class LabelStore:
 
         Given the event that the admin was `shown`, an earlier answer gives way only if it was that.
         """
+        if answer.pair.is_one_sentence:
+            raise TsunagiError(
+                "A check question asks for a connective, and this label is a link.",
+                "確認問題にできるのは接続詞のラベルだけです。これは文中のつなぎのラベルです。",
+            )
         ruling = self._checked(
             Label(answer.pair, answer.connective, answer.also_fits, answer.note, answer.annotator)
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from connective.errors import TsunagiError
 from connective.formats.documents.reading import read_documents
+from connective.inference.versions.manifest import LINKS_FOLDER
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.notes import Damaged
 from connective.inference.versions.registry import Registry
@@ -45,6 +46,7 @@ def forget_in_versions(
     registry, holding = Registry(settings), []
     for name in registry.stored():
         folder, notes = settings.models / name, registry.notes(name)
+        folder = folder / LINKS_FOLDER if pair.is_one_sentence else folder
         try:
             memory = Memory.load(folder)
         except TsunagiError:

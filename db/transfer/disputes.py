@@ -31,6 +31,7 @@ def split_dispute(row: Row, parse: Callable[[Row], object]) -> tuple[Row, tuple[
     if not isinstance(votes, list) or not all(isinstance(vote, dict) for vote in votes):
         raise _not_votes()
     pair, rivals = {name: row.get(name) for name in ("first", "second", "split")}, []
+    pair |= {"inventory": row["inventory"]} if "inventory" in row else {}
     for vote in votes:
         rival = parse(pair | {name: vote[name] for name in _VOTE_KEYS if name in vote})
         if not isinstance(rival, Label) or seat_of(rival)[0] != "vote":

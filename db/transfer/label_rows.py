@@ -14,6 +14,7 @@ from connective.pairs.pair import (
     pair_columns,
     parse_pair,
     take_off_opening,
+    with_link_as_label,
 )
 from db.labels.label import LABEL_KEYS, MINED, ORIGINS, Label, check_extra
 from db.transfer.disputes import split_dispute
@@ -91,8 +92,15 @@ def definitions_in(row: Row) -> list[Connective]:
 
 def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     """A row with no label is a pair for the queue, unless its writer's connective is still on."""
+    row = with_link_as_label(row) if inventory.is_in_text else row
     row, rivals = split_dispute(row, lambda vote: parse_row(vote, inventory))
     pair = parse_pair(row)
+    inventory = pair.labels_among(inventory)
+    if pair.is_one_sentence and pair.connective is None:
+        raise TsunagiError(
+            "A pair for one sentence needs its link: the Annotate tab asks only for connectives.",
+            "一文にする組にはラベルが必要です。「ラベル付け」タブで扱えるのは接続詞だけです。",
+        )
     own = {name: value for name, value in pair.extra.items() if name in _OUR_KEYS}
     extra = {name: value for name, value in pair.extra.items() if name not in _OUR_KEYS}
     details = LabelDetails.parse(own)

@@ -13,13 +13,14 @@ from connective.formats.documents.reading import read_documents
 from connective.inference.versions.notes import RUN_NAME
 from connective.inference.versions.registry import Registry
 from connective.inventories.inventory import NO_CONNECTIVE, SOMETHING_ELSE, shipped_inventory
+from connective.japanese.links import join
 from connective.japanese.text import normalise
 from connective.runtime.settings import Settings
 from db.labels.store import LabelStore
 from pretrain.electra.own_text import check_length, excerpts, pairs_in
 from pretrain.electra.recipe import ADAPTATION, Recipe
 from pretrain.electra.record import Record, check_disk
-from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_TRAIN, training_events
+from pretrain.retrain.training_labels import MIN_HELD_OUT, MIN_TRAIN, by_joining, training_events
 
 _PAIRS_LOOKED_AT = 2000
 _EXCERPTS = "excerpts.jsonl"
@@ -131,7 +132,8 @@ def _write_excerpts(text: Iterable[tuple[str, bool]], read: Path, unread: Path) 
 
 def _check_pairs(read: Path, unread: Path, store: LabelStore) -> None:
     inventory = shipped_inventory()
-    labelled = [e for e in training_events(store) if e.label and e.label.connective in inventory]
+    of_two, _ = by_joining(training_events(store))
+    labelled = [e for e in of_two if e.label and e.label.connective in inventory]
     known = {e.label.pair.key for e in labelled if e.label}
     mined = {pair.key for pair in islice(pairs_in([read], inventory), _PAIRS_LOOKED_AT)} - known
     fresh = (
@@ -157,6 +159,8 @@ def _stored_text(store: LabelStore) -> Iterator[str]:
             first, second = normalise(label.pair.first), normalise(label.pair.second)
             if label.connective == SOMETHING_ELSE:
                 yield from (first, second)
+            elif label.pair.is_one_sentence:
+                yield from filter(None, [join(first, label.connective, second)])
             else:
                 joint = "" if label.connective == NO_CONNECTIVE else f"{label.connective}、"
                 yield first + joint + second

@@ -24,10 +24,16 @@ from db.jobs import (
     finish,
     options_of,
 )
+from db.labels.history import LabelEvent
 from db.labels.store import LabelStore
 from pretrain.jobs.launching import live_after, resume_waiting, start_fine_tuning
 from pretrain.jobs.runs import Runs
-from pretrain.retrain.training_labels import training_events, withdrawn_keys
+from pretrain.retrain.training_labels import (
+    by_joining,
+    labels_digest,
+    training_events,
+    withdrawn_keys,
+)
 from pretrain.retrain.verdict import (
     on_corrections,
     on_gain,
@@ -102,15 +108,29 @@ def _retrain(jobs: JobStore, job_id: int, options: RetrainOptions, reporter: _Re
         read += more
         reporter.report(Stage.ENCODING, read / max(len(events), 1))
 
-    version, verdict, corrections = retrain(
-        predictor, events, on_progress, reporter.on_step, withdrawn, _replaced(registry, options)
-    )
+    start_named, replaced = None if start == options.live else start, _replaced(registry, options)
+
+    def learn(
+        model: "Predictor", its_events: list[LabelEvent], earlier: "Version | None"
+    ) -> tuple["Version", Message]:
+        version, verdict, corrections = retrain(
+            model, its_events, on_progress, reporter.on_step, withdrawn, earlier
+        )
+        options.not_leading = [*options.not_leading, *corrections.not_leading][:_NAMED_PAIRS]
+        return version, joined(on_corrections(corrections), on_other_answers(verdict, start_named))
+
+    options.not_leading = []
+    of_two, of_one = by_joining(events) if predictor.version.inventory.is_in_text else (events, [])
+    version, news = learn(predictor, of_two, replaced)
+    of_links = (each.links for each in (predictor.version, replaced) if each)
+    if of_one or any(links and (links.root or links.memory) for links in of_links):
+        links, links_news = learn(predictor.for_links, of_one, replaced and replaced.links)
+        had_labels = of_two or predictor.version.memory
+        news = joined(news if had_labels else ("", ""), _OF_LINKS, links_news)
+        version = version.with_links(links).noting(labels_digest=labels_digest(events))
     # Moving to the default is asked for by name. Any other start may be weaker than the live one.
     is_default = version.notes.root == DEFAULT
     objections = [] if is_default else _not_compared(registry, start, options.live)
-    others = on_other_answers(verdict, None if start == options.live else start)
-    news = joined(on_corrections(corrections), others)
-    options.not_leading = corrections.not_leading[:_NAMED_PAIRS]
     _conclude(jobs, job_id, options, version, objections, news)
 
 
@@ -154,7 +174,7 @@ def _fine_tune(jobs: JobStore, job_id: int, options: FineTuneOptions, reporter: 
         runs.text(name),
         runs.unread(name),
         live,
-        training_events(store),
+        by_joining(training_events(store))[0],
         reporter.on_stage,
         withdrawn_keys(store),
     )
@@ -212,6 +232,7 @@ def _conclude(
         _log.info(job.outcome_en)
 
 
+_OF_LINKS = Message("Links inside a sentence:", "文中のつなぎ：")
 _OVERTAKEN = Message(
     "Another model was activated while it trained.", "学習中に別のモデルへ切り替えられました。"
 )

@@ -31,8 +31,8 @@ from pretrain.training.loop import OnStep
 _PRIOR_STD = 0.15
 _BIAS_PRIOR_STD = 0.3
 _LABELS_TO_OVERRULE = 3  # a word's register
-_NEARLY_ALL = 0.75
-_INTRUSION_ALLOWED = 0.15
+NEARLY_ALL = 0.75
+INTRUSION_ALLOWED = 0.15
 _SHUFFLES = 1000
 _CHANCE = 0.005
 
@@ -60,7 +60,7 @@ class ConnectiveLearner(Learner):
     def judge(self, trial: Trial) -> GateVerdict:
         root, candidate, probes = trial.root, trial.candidate, trial.probes
         logits, kinds = [trial.before, trial.learned], kinds_of(root, trial.scope)
-        objections = _no_better_than_shuffled(logits, trial.judged.targets, kinds)
+        objections = no_better_than_shuffled(logits, trial.judged.targets, kinds)
         objections += _intruding(root, candidate, trial.labels.targets, trial.scope, probes)
         now, then = probe_accuracy(candidate, probes), probe_accuracy(root, probes)
         return GateVerdict({"probes": now, "root_probes": then}, objections)
@@ -101,7 +101,7 @@ def _keeping_the_groups(
     return divergence
 
 
-def _no_better_than_shuffled(logits: list[Tensor], targets: Tensor, kinds: Tensor) -> list[Message]:
+def no_better_than_shuffled(logits: list[Tensor], targets: Tensor, kinds: Tensor) -> list[Message]:
     if any(_follow_the_text(each.softmax(1) @ kinds, targets @ kinds) for each in logits):
         return []
     return [
@@ -121,7 +121,7 @@ def _intruding(
     share, column = targets.mean(0).max(0)
     word = root.head.words[column]
     before, after = (_intrusion(word, scorer, scope, probes) for scorer in (root, candidate))
-    if share <= _NEARLY_ALL or not after > before + _INTRUSION_ALLOWED:
+    if share <= NEARLY_ALL or not after > before + INTRUSION_ALLOWED:
         return []
     return [
         Message(

@@ -5,7 +5,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from connective.errors import Message, TsunagiError
-from connective.inference.versions.manifest import Manifest
+from connective.inference.versions.manifest import LINKS_FOLDER, Manifest
 from connective.inference.versions.notes import Imported
 from connective.inference.versions.registry import Registry
 from db.database import Database
@@ -25,7 +25,8 @@ def on_deleted_labels(store: LabelStore) -> dict[str, Message]:
     settings = store.database.settings
     registry, holding = Registry(settings), {}
     for name in registry.stored():
-        learned = _learned(settings.models / name, registry.stamp_of(name))
+        folder, stamp = settings.models / name, registry.stamp_of(name)
+        learned = _learned(folder, stamp) | _learned(folder / LINKS_FOLDER, stamp)
         if registry.notes(name).holds_purged or (learned and learned - _standing(store)):
             holding[name] = _HOLDS_ONE
     return holding
@@ -39,7 +40,7 @@ def _learned(folder: Path, _stamp: object) -> frozenset[int]:
     try:
         manifest, memory = Manifest.read(folder), Memory.load(folder)
         record = TrainingRecord.load(folder)
-    except TsunagiError:  # its damage is told elsewhere
+    except TsunagiError:  # it has no head for links, or its damage is told elsewhere
         return frozenset()
     if isinstance(manifest.notes, Imported):
         return frozenset()
@@ -52,6 +53,8 @@ def _standing(store: LabelStore) -> frozenset[int]:
     stamp = store.last_event(), store.counts()  # undoing an import adds no event
     if _last_read.get(store.database, (None,))[0] != stamp:
         labels = (event.label for event in store.current(votes=True) if event.label)
-        hashes = frozenset(short_hash(label.pair.key, label.connective) for label in labels)
+        hashes = frozenset(
+            short_hash(key, label.connective) for label in labels for key in label.pair.keys
+        )
         _last_read[store.database] = stamp, hashes
     return _last_read[store.database][1]

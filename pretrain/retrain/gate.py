@@ -11,10 +11,12 @@ from connective.inference.probes import probe_pairs
 from connective.inference.scorer import Scorer
 from connective.inventories.asking import USUAL
 from connective.inventories.inventory import Inventory
+from connective.inventories.links import Links
 from connective.pairs.pair import Pair
 from pretrain.retrain.connective_learner import ConnectiveLearner, probe_accuracy
 from pretrain.retrain.encoded_labels import EncodedLabels, logits_in, scope_of
 from pretrain.retrain.learner import FOLDS, Learner, Trial, folds_of
+from pretrain.retrain.link_learner import LinkLearner
 from pretrain.retrain.training_labels import MIN_LABELS
 from pretrain.retrain.verdict import GateVerdict
 from pretrain.training.head_fitting import cross_entropy, pair_losses
@@ -24,7 +26,7 @@ _MOST_JUDGED = 2000
 _LEAST_GAIN = 0.001  # in nats; below it, two models are the same one
 _PROBE_LOSS_ALLOWED = 0.10
 _NEWCOMERS_CHANCE = 0.05
-_LEARNERS: dict[type[Inventory], Learner] = {Inventory: ConnectiveLearner()}
+_LEARNERS: dict[type[Inventory], Learner] = {Inventory: ConnectiveLearner(), Links: LinkLearner()}
 
 
 def learner_for(scorer: Scorer) -> Learner:

@@ -91,6 +91,7 @@ def retrain(
         root=root.head,
         notes=notes,
         fit=live.version.fit,
+        links=live.version.links,
         memory=memory_of(lessons, general, fitted, earlier, withdrawn),
     )
     corrections = count_corrections(live, plain, version, lessons)

@@ -42,6 +42,14 @@ def training_events(store: LabelStore) -> list[LabelEvent]:
     return events
 
 
+def by_joining(events: Sequence[LabelEvent]) -> tuple[list[LabelEvent], list[LabelEvent]]:
+    """Those for two sentences, and those for one. Each kind has a head of its own."""
+    kinds: tuple[list[LabelEvent], list[LabelEvent]] = [], []
+    for event in events:
+        kinds[bool(event.label and event.label.pair.is_one_sentence)].append(event)
+    return kinds
+
+
 def newest_and_rest(events: Sequence[LabelEvent]) -> tuple[list[LabelEvent], list[LabelEvent]]:
     """Those that a job encodes, and any others. People's labels come before mined ones."""
     ranked = sorted(events, key=lambda e: (bool(e.label and e.label.origin == MINED), -e.id))

@@ -15,6 +15,8 @@ from connective.formats.documents.reading import read_documents
 from connective.formats.files import replacing
 from connective.formats.outputs import MINED_PAIRS, check_output
 from connective.inventories.asking import USUAL
+from connective.inventories.inventory import LINKS
+from connective.pairs.link_mining import mine_links
 from connective.pairs.mining import MiningRules, cap_by_connective, mine
 from connective.pairs.pair import Pair, Split
 from ui.commands.common import options
@@ -64,6 +66,10 @@ def mine_(
     """Turn text into pairs, labelled with the connectives that its authors wrote."""
     if (split and not out) or (out and out.suffix.lower() != ".jsonl"):
         raise TsunagiError("Name a .jsonl file to write: --out pairs.jsonl")
+    if inventory == LINKS and (no_connective or across_paragraphs or context):
+        raise TsunagiError(
+            "--no-connective, --across-paragraphs and --context are for two sentences, not links."
+        )
     files = _files(out, split) if out else {}
     for file in files.values():
         check_output(file, MINED_PAIRS, reading=text)
@@ -72,13 +78,18 @@ def mine_(
         min_characters, max_characters, across_paragraphs, comma_only, no_connective, context
     )
     documents = read_documents(text, skip={file.resolve() for file in files.values()})
-    pairs: Iterable[Pair] = mine(documents, known, known.select(inventory), rules)
+    pairs: Iterable[Pair] = (
+        mine_links(documents, rules)
+        if inventory == LINKS
+        else mine(documents, known, known.select(inventory), rules)
+    )
     if cap or balance:
         pairs = cap_by_connective(pairs, cap, balance)
     words, splits = _write(pairs, files)
     commonest = ", ".join(f"{word} {count:,}" for word, count in words.most_common(5))
-    note(f"{words.total():,} pairs of {len(words)} connectives. {commonest}".strip())
-    if not words and not across_paragraphs:
+    noun = "links" if inventory == LINKS else "connectives"
+    note(f"{words.total():,} pairs of {len(words)} {noun}. {commonest}".strip())
+    if not words and not across_paragraphs and inventory != LINKS:
         note("If each sentence is a paragraph of its own, add --across-paragraphs.")
     if split:
         sizes = ", ".join(f"{name} {splits[name]:,}" for name in get_args(Split))

@@ -8,7 +8,8 @@ import gradio as gr
 
 from connective.errors import TsunagiError
 from connective.inventories.asking import USUAL, Asking, Prior
-from connective.inventories.inventory import InventoryName
+from connective.inventories.inventory import LINKS, InventoryName
+from connective.pairs.pair import ONE_SENTENCE
 from ui.page.frame import Frame
 from ui.page.panel import AT_ONCE
 from workbench.labels.records import save_record
@@ -40,15 +41,16 @@ def add_client_routes(frame: Frame) -> None:
         note: str = "",
         annotator: str = "",
         project: str = "",
+        inventory: InventoryName = USUAL.inventory,
     ) -> dict[str, Any]:
         """Save a pair's label, and return it as it would be exported."""
         with _told_to_the_caller():
             if not isinstance(also_fits, list | None):
                 raise TsunagiError("also_fits must be a list of connectives.")
             details = also_fits or [], str(note or ""), str(annotator or "")
-            return save_record(
-                frame.bench_for(request, str(project or "")), first, second, connective, *details
-            )
+            carried = ONE_SENTENCE if inventory == LINKS else {}
+            bench = frame.bench_for(request, str(project or ""))
+            return save_record(bench, first, second, connective, *details, carried)
 
     gr.api(predict, api_name="predict", concurrency_limit=AT_ONCE)
     gr.api(label, api_name="label", concurrency_limit=AT_ONCE)

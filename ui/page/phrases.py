@@ -4,7 +4,11 @@ from connective.errors import Message
 from connective.inference.result import Prediction
 from connective.inventories.asking import Prior
 from connective.inventories.inventory import GROUPS_IN_ENGLISH, SOMETHING_ELSE, Inventory
+from connective.inventories.links import Links
+from connective.japanese.predicates import predicate_of
 from connective.pairs.pair import digest
+
+_SHOWN_OF_A_CLAUSE = 4  # characters, before a link
 
 CUT = Message(
     "The text is long, so the model read only the part nearest the joint.",
@@ -14,6 +18,7 @@ CUT = Message(
 INVENTORY_NAMES = {
     "extended": Message("All connectives", "すべての接続詞"),
     "paper": Message("The paper's 21", "論文の21語"),
+    "links": Message("Links in one sentence", "文中のつなぎ"),
     "labels": Message("The project's labels", "プロジェクトのラベル"),
     "candidates": Message("The candidates given", "指定した候補"),
 }
@@ -61,11 +66,11 @@ _COLOURS = {
     "#d9534f": ("逆接", "逆接系", "Comparison"),
     "#3b7dd8": ("順接", "換言・帰結", "順接系", "Contingency"),
     "#2e9e6b": ("添加", "並列・補足", "Expansion"),
-    "#e39a1f": ("例示",),
+    "#e39a1f": ("例示", "目的"),
     "#9467bd": ("換言", "累加"),
     "#d668a8": ("対比", "打ち明け"),
-    "#22a7b8": ("順序", "継起", "Temporal"),
-    "#8c7a5b": ("補足", "着手"),
+    "#22a7b8": ("順序", "時間", "継起", "Temporal"),
+    "#8c7a5b": ("補足", "付帯", "着手"),
     "#94a52b": ("選択",),
     "#5b5fc7": ("理由",),
     "#b5651d": ("条件",),
@@ -88,6 +93,16 @@ def colour_of(group: str, inventory: Inventory | None = None) -> str:
 def group_name(group: str) -> Message:
     english = GROUPS_IN_ENGLISH.get(group)
     return Message(f"{group} ({english})" if english else group, group)
+
+
+def forms_of(prediction: Prediction) -> dict[str, str]:
+    """For one sentence: how the first clause ends with each bar's link, as in …飲んでも."""
+    if not isinstance(links := prediction.inventory, Links):
+        return {}
+    first = prediction.pair.first
+    clauses = {word: links.clause(first, word) for word in prediction.shown_bars}
+    cut = max(0, len(predicate_of(first).lemma) - _SHOWN_OF_A_CLAUSE)
+    return {word: "…" * (cut > 0) + clause[cut:] for word, clause in clauses.items()}
 
 
 def headline(prediction: Prediction) -> Message:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from connective.errors import NotFoundError
 from connective.formats.tables.rows import Row
+from connective.inventories.asking import USUAL
+from connective.inventories.inventory import LINKS
+from connective.inventories.links import link_inventory
 from db.labels.history import LabelEvent
 from db.labels.label import LABEL_KEYS, Label
 from db.transfer.exporting import as_row
@@ -36,7 +39,8 @@ def save_record(
     carried: Row | None = None,
 ) -> Row:
     """The model's answer is saved beside it. `carried` are the pair's other keys."""
-    label = Label.of(bench.project.model.predictor().predict(first, second), word)
+    inventory = LINKS if (carried or {}).get("inventory") == LINKS else USUAL.inventory
+    label = Label.of(bench.project.model.predictor().predict(first, second, inventory), word)
     extra = {key: value for key, value in (carried or {}).items() if key not in _OUR_KEYS}
     pair = replace(label.pair, extra=extra)
     label = replace(label, pair=pair, also_fits=list(also_fits), note=note, annotator=annotator)
@@ -49,7 +53,8 @@ def list_records(
 ) -> Records:
     """What the Data tab lists: the newest pair first, with the labels that the user may see."""
     if word and word not in bench.project.store.counts():  # one in use may be known no longer
-        word = bench.inventory.label_for(word)
+        is_link = bench.inventory.is_in_text and word in link_inventory()
+        word = word if is_link else bench.inventory.label_for(word)
     found = browse(bench, page, page_size, text=text, connective=word, origin=origin)
     events = [event for _, events in found.pairs for event in events if found.page == page]
     return Records([_as_record(bench, event) for event in events], found.total, page, found.pages)
@@ -71,6 +76,8 @@ def delete_record(bench: Workbench, pair_id: int, label_id: int) -> None:
 def _as_record(bench: Workbench, event: LabelEvent) -> Row:
     """An imported pair's other keys may hold its answer, and the page shows no annotator those."""
     if event.label and not bench.user.is_admin:
-        event = replace(event, label=replace(event.label, pair=replace(event.label.pair, extra={})))
+        pair = event.label.pair
+        bare = replace(event.label, pair=pair.with_text(pair.first, pair.second))
+        event = replace(event, label=bare)
     numbers = {"pair_id": event.pair_id, "label_id": event.id}
     return as_row(event, bench.inventory) | (numbers if event.pair_id else {"waiting": True})

@@ -11,6 +11,7 @@ from connective.inference.live import LOADING
 from db.annotation.review import disputes, labels_by_annotator, shared_votes
 from db.labels.history import History, LabelEvent
 from db.labels.label import Label
+from pretrain.retrain.training_labels import by_joining
 from workbench.bench import Workbench
 from workbench.labels.saving import save_label
 from workbench.rights import Role, action
@@ -69,7 +70,7 @@ def find_issues(bench: Workbench, on_progress: Callable[[int, int], None]) -> tu
     with LOADING:
         from pretrain.experiments.label_issues import find_label_issues
 
-    events = bench.project.store.newest(LABELS_SEARCHED)
+    events, _ = by_joining(bench.project.store.newest(LABELS_SEARCHED))
     issues = find_label_issues(
         bench.project.model.predictor(), events, lambda more: on_progress(more, len(events))
     )

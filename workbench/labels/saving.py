@@ -63,7 +63,7 @@ def own_label(bench: Workbench, pair: Pair) -> Label | None:
     # A pair may have been stored with an opening that is taken off now.
     for second in filter(None, [pair.second, pair.extra.get("typed")]):
         if event := bench.project.store.find(
-            Pair(pair.first, second), user.name, not user.has_account
+            pair.with_text(pair.first, second), user.name, not user.has_account
         ):
             return event.label
     return None
@@ -74,7 +74,8 @@ def choose_best(
     bench: Workbench, shown: Prediction, word: str, note: str | None = None
 ) -> LabelEvent:
     """Make `word` the best choice for a predicted pair. What else the user said of it stays."""
-    if word not in (*bench.inventory.words, *bench.inventory.special_labels):  # a typed candidate
+    known = shown.pair.labels_among(bench.inventory)
+    if word not in (*known.words, *known.special_labels):  # a typed candidate
         return save_label(bench, replace(Label.of(shown, SOMETHING_ELSE), note=word))
     earlier, names_no_word = own_label(bench, shown.pair), bench.inventory.means_something_else
     also_fits = earlier.also_fits if earlier and not names_no_word(word) else []

@@ -166,4 +166,4 @@ def latest_report(bench: Workbench) -> Row:
 
 
 def _is_stored(bench: Workbench, row: Row) -> bool:
-    return bench.project.store.find(Pair(row["first"], row["second"])) is not None
+    return bench.project.store.find(Pair(row["first"], row["second"], extra=row)) is not None

@@ -37,7 +37,7 @@ def export_version(bench: Workbench, name: str, file: Path, with_memory: bool = 
         thresholds = thresholds_of(load_predictor(bench, name))._asdict()
         version = version.noting(thresholds=thresholds)
     pack(version, bench.inventory, file, with_memory)
-    return len(version.recalled_keys)
+    return sum(len(each.recalled_keys) for each in (version, version.links) if each)
 
 
 @action(Role.OPERATOR)
@@ -96,5 +96,7 @@ def _try_out(shared: "Shared", folder: Path, file: Path, bench: Workbench) -> No
     try:
         predictor = Predictor.load(folder, settings=bench.project.settings.model_copy(update=apart))
         predictor.predict("雨が降った。", "傘を差した。")
+        if shared.version.links:
+            predictor.predict("雨が降った。", "傘を差した。", "links")
     except Exception as error:  # a stranger's file can fail in any library's way
         raise not_a_model(file, error, folder) from error

@@ -12,7 +12,7 @@ import re
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from connective.japanese.text import normalise
+from connective.japanese.text import fold, normalise
 
 Template = Literal["running", "paper", "plain"]
 
@@ -78,6 +78,14 @@ class Layout:
 
     def vocabulary(self) -> dict[str, int]:
         return dict(self._tokenizer.get_vocab())
+
+    def lay_out_clauses(self, first: str, second: str, clause_tokens: int) -> ModelInput:
+        """One sentence, with the mask in place of its link: [CLS] first [MASK]、second [SEP]."""
+        keep = min(clause_tokens, self.sentence_tokens)
+        before, after = self._ids(fold(first)), self.pieces("、" + normalise(second))
+        left = [*self._start, *before[-keep:]]
+        ids = (*left, self.mask, *after[:keep], *self._end)
+        return ModelInput(ids, len(left), len(ids), was_cut=max(len(before), len(after)) > keep)
 
     def pieces(self, text: str) -> list[int]:
         """The ids of text that goes on from other text, with no space before it."""

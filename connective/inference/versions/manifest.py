@@ -14,6 +14,7 @@ from connective.inventories.inventory import Connective
 from connective.inventories.label_sets import LabelClass
 
 MANIFEST = "tsunagi.json"
+LINKS_FOLDER = "links"  # within a version: its head for links, laid out as a version of its own
 # 2 may have a memory, 3 a label set or weights for Check, and 4 has a training record and a kind.
 FORMAT = 4
 

@@ -13,7 +13,7 @@ from connective.errors import TsunagiError, first_problem
 from connective.formats.files import past_limit, replacing
 from connective.formats.tables.delimited import write_csv
 from connective.inference.versions.card import model_card, shared_notes
-from connective.inference.versions.manifest import MANIFEST, Manifest
+from connective.inference.versions.manifest import LINKS_FOLDER, MANIFEST, Manifest
 from connective.inference.versions.portable_encoder import (
     ENCODER_FILES,
     check_encoder,
@@ -35,8 +35,10 @@ MAX_BYTES = 4 << 30
 MAX_TEXT_BYTES = 64 << 20  # of any part but weights
 
 _ENCODER, _CARD, _LABELS, _OWN = "encoder", "README.md", "labels.csv", "connectives.csv"
+_OF_A_HEAD = MANIFEST, "weights.safetensors", "memory.safetensors", "training.safetensors"
 _PARTS = {
-    *(MANIFEST, "weights.safetensors", "memory.safetensors", "training.safetensors"),
+    *_OF_A_HEAD,
+    *(f"{LINKS_FOLDER}/{name}" for name in _OF_A_HEAD),
     *(_CARD, _LABELS, _OWN),
     *(f"{_ENCODER}/{name}" for name in ENCODER_FILES),
 }
@@ -55,17 +57,11 @@ class Shared:
 
 def pack(version: Version, inventory: Inventory, file: Path, with_memory: bool) -> None:
     """`inventory` is the project's, since its answers cover the words that it has by now."""
-    version = version.for_sharing()
+    version = _for_others(version, with_memory)
     if inventory.is_in_text:
         merged = {c.word: c for c in (*version.inventory, *inventory.own)}
         version = replace(version, inventory=Inventory(merged.values()))
     own = [c for c in version.inventory if c.word not in shipped_inventory()]
-    version = replace(
-        version,
-        root=None,  # so that Retrain builds on what it has learned, whose labels stay behind
-        notes=shared_notes(version.notes),
-        memory=version.memory if with_memory else None,
-    )
     with replacing(file) as draft, TemporaryDirectory(dir=file.parent, prefix=".") as scratch:
         folder = Path(scratch).resolve()
         if not is_shipped_base(version.spec):
@@ -87,6 +83,16 @@ def pack(version: Version, inventory: Inventory, file: Path, with_memory: bool) 
                 archive.write(folder / name, name)
 
 
+def _for_others(version: Version, with_memory: bool) -> Version:
+    return replace(
+        version.for_sharing(),
+        root=None,  # so that Retrain builds on what it has learned, whose labels stay behind
+        notes=shared_notes(version.notes),
+        memory=version.memory if with_memory else None,
+        links=version.links and _for_others(version.links, with_memory),
+    )
+
+
 def unpack(file: Path, folder: Path) -> Shared:
     """Into an empty folder. Only parts with our own names are taken, so none can leave it."""
     try:
@@ -94,6 +100,7 @@ def unpack(file: Path, folder: Path) -> Shared:
             _check_parts(archive.infolist(), file)
             (folder / _ENCODER).mkdir()
             for name in _PARTS.intersection(archive.namelist()):
+                (folder / name).parent.mkdir(exist_ok=True)
                 with archive.open(name) as packed, (folder / name).open("wb") as copy:
                     shutil.copyfileobj(packed, copy)
     except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
@@ -116,7 +123,7 @@ def not_a_model(file: Path, error: Exception, folder: Path | None = None) -> Tsu
 
 def _check_parts(parts: list[ZipInfo], file: Path) -> None:
     for part in parts:
-        if part.filename not in (*_PARTS, f"{_ENCODER}/"):
+        if part.filename not in (*_PARTS, f"{_ENCODER}/", f"{LINKS_FOLDER}/"):
             raise ValueError(f"it holds {part.filename[:60]!r}, which is no part of one")
         # The other methods unpack without bounds.
         if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
@@ -146,8 +153,13 @@ def _checked(folder: Path) -> Shared:
         raise ValueError(f"it has over {_MOST_WORDS:,} words")
     manifest.notes = shared_notes(manifest.notes)
     manifest.write(folder)
+    if (folder / LINKS_FOLDER).exists():
+        of_links = Manifest.read(folder / LINKS_FOLDER)
+        of_links.notes = shared_notes(of_links.notes)
+        of_links.write(folder / LINKS_FOLDER)
     version = Version.load(folder)
-    for head in filter(None, [version.head, version.for_connectives.head]):
+    heads = version.head, version.for_connectives.head, version.links and version.links.head
+    for head in filter(None, heads):
         words, features = len(head.words), len(head.centre)
         shapes = {"weight": (words, features), "centre": (features,), "spread": (features,)}
         for name, tensor in head.tensors().items():

@@ -14,13 +14,20 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.encoders.spec import EncoderSpec
 from connective.inference.head import Head
-from connective.inference.versions.manifest import FORMAT, Manifest, Unrecorded
+from connective.inference.versions.manifest import (
+    FORMAT,
+    LINKS_FOLDER,
+    MANIFEST,
+    Manifest,
+    Unrecorded,
+)
 from connective.inference.versions.memory import Memory
 from connective.inference.versions.notes import Built, Imported, Retrained, StoredNotes
 from connective.inference.versions.registry import SHIPPED
 from connective.inference.versions.training_record import TrainingRecord
-from connective.inventories.inventory import Inventory
+from connective.inventories.inventory import LINKS, Inventory
 from connective.inventories.label_sets import LabelSet
+from connective.inventories.links import Links, link_inventory
 
 _WEIGHTS = "weights.safetensors"
 _BUNDLED = "encoder"
@@ -42,6 +49,8 @@ class Version:
     source: "Version | None" = None
     # Of all the weights but a head that Retrain fitted, whose labels are marked in the memory.
     training: TrainingRecord = field(default_factory=TrainingRecord)
+    # The head for links inside a sentence, on the same encoder.
+    links: "Version | None" = None
 
     def noting(self, **changes: Any) -> "Version":
         return replace(self, notes=self.notes.model_copy(update=changes))
@@ -112,6 +121,11 @@ class Version:
         if self.memory:
             self.memory.save(folder)
         self.training.save(folder)
+        if self.links:  # the encoder is stored once
+            spec = replace(manifest.encoder, bundled=False)
+            replace(self.links, spec=spec, adapter={}).save(folder / LINKS_FOLDER)
+        elif (folder / LINKS_FOLDER / MANIFEST).exists():  # an earlier build's
+            shutil.rmtree(folder / LINKS_FOLDER)
         manifest.write(folder)
 
     @classmethod
@@ -160,7 +174,17 @@ class Version:
             ValueError,
         ) as error:
             raise TsunagiError(f"The model in {folder} is damaged: {error}.") from error
-        return version
+        if not (folder / LINKS_FOLDER / MANIFEST).exists():
+            return version
+        return version.with_links(cls.load(folder / LINKS_FOLDER))
+
+    def with_links(self, links: "Version") -> "Version":
+        """`links` was made on the same encoder."""
+        if unknown := set(links.inventory.words) - set(link_inventory().words):
+            raise TsunagiError(f"The model's link {min(unknown)[:30]} is unknown to this Tsunagi.")
+        inventory = Links((link_inventory()[word] for word in links.inventory.words), LINKS)
+        links = replace(links, spec=self.spec, adapter=self.adapter, inventory=inventory)
+        return replace(self, links=links.noting(holds_purged=self.notes.holds_purged))
 
 
 def _unrecorded(manifest: Manifest, parts: dict[str, dict[str, Tensor]]) -> Unrecorded | None:

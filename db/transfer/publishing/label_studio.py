@@ -22,8 +22,11 @@ _CARRIED = ("source", "document", "before", "after")
 
 
 def write_tasks(histories: Iterable[History], predict: Predict, path: Path) -> int:
-    """A JSON array, a task to a line. Returns the number of tasks."""
-    histories, asked = tee(histories)
+    """A JSON array, a task to a line. Returns the number of tasks.
+
+    Its choices are connectives, so the pairs that are one sentence are left out.
+    """
+    histories, asked = tee(h for h in histories if not h.pair.is_one_sentence)
     answers, count = predict(replace(history.pair, extra={}) for history in asked), 0
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.write("[")

@@ -26,7 +26,7 @@ Precision = Annotated[
     Literal["auto", "fp32"], Option(help="auto is the fastest on this machine; fp32 is exact.")
 ]
 Inventory = Annotated[
-    InventoryName, Option(help="The paper's 21 connectives, or all and your own.")
+    InventoryName, Option(help="The paper's 21, all connectives, or links in one sentence.")
 ]
 Prior = Annotated[
     asking.Prior,

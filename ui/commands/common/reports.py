@@ -10,6 +10,7 @@ from ui.commands.common.terminal import show, table
 from ui.page import phrases
 
 _BAR_CELLS = 30
+_LABEL_NOUNS = {"labels": "label", "links": "link"}
 
 
 def show_prediction(prediction: Prediction, prior: Prior) -> None:
@@ -31,12 +32,13 @@ def _show_what_was_read(answer: Prediction, is_first: bool) -> None:
 def _show_bars(prediction: Prediction, prior: Prior) -> None:
     show(prediction.joined)
     show(phrases.headline(prediction).en + "\n")
-    bars = table("", "", "", "")
+    forms = {word: [form] for word, form in phrases.forms_of(prediction).items()}
+    bars = table(*[""] * (5 if forms else 4))
     for word, probability in prediction.shown_bars.items():
         group = prediction.inventory.group_of(word)
         bar = Text("█" * round(probability * _BAR_CELLS), style=phrases.colour_of(group))
         named = "" if group == word or prediction.is_inside else group
-        bars.add_row(word, named, f"{probability:6.1%}", bar)
+        bars.add_row(word, *forms.get(word, ()), named, f"{probability:6.1%}", bar)
     show(bars)
     groups = (f"{group} {p:.0%}" for group, p in prediction.groups.items() if p >= 0.005)
     show("" if prediction.is_inside else "\n" + "  ".join(groups))
@@ -88,7 +90,7 @@ def show_report(report: Row) -> None:
 
 
 def _show_details(result: Row) -> None:
-    model, key = result["model"], "label" if result["inventory"] == "labels" else "connective"
+    model, key = result["model"], _LABEL_NOUNS.get(result["inventory"], "connective")
     _show_tallies(f"{model}, by {key}", result["connectives"])
     _show_tallies(f"{model}, by the top {key}'s group", result["groups"])
     shown = "accuracy", "macro_accuracy", "top3", "group_accuracy"

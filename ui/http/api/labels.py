@@ -1,12 +1,13 @@
 """`/labels`: save, list and delete."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Row
+from connective.pairs.pair import with_link_as_label
 from ui.http.api.common import Bench, InProject, Number, OpenRow, Project
 from workbench.labels import records
 
@@ -22,6 +23,7 @@ class NewLabel(OpenRow):
     second: str
     connective: str | None = None
     label: str | None = Field(None, description="In a project with labels of its own.")
+    link: Any = Field(None, description="In place of `connective`: a link, for one sentence.")
     also_fits: list[str] = Field(default_factory=list)
     note: str = ""
     annotator: str = Field("", description="Only an admin can give another's name.")
@@ -77,9 +79,12 @@ async def save_label(
 ) -> Row:
     """Give a pair your label, in place of any that you gave it before."""
     key = bench.inventory.label_key
-    if (word := getattr(new, key) or new.label) is None:
+    given = {"connective": getattr(new, key) or new.label, **(new.model_extra or {})}
+    given |= new.model_dump(include={"link"}, exclude_unset=True)
+    carried = dict(with_link_as_label(given) if bench.inventory.is_in_text else given)
+    if (word := carried.pop("connective")) is None:
         raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
-    details = new.also_fits, new.note, new.annotator, new.model_extra
+    details = new.also_fits, new.note, new.annotator, carried
     row = await request.app.state.saves.run(
         records.save_record, bench, new.first, new.second, word, *details
     )

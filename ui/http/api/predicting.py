@@ -20,7 +20,7 @@ router = APIRouter(tags=["predict"])
 
 class Options(InProject):
     inventory: InventoryName = Field(
-        USUAL.inventory, description="All connectives, or the paper's 21."
+        USUAL.inventory, description="All connectives, the paper's 21, or links in one sentence."
     )
     prior: Prior = Field(USUAL.prior, description="How much a connective's frequency counts.")
 

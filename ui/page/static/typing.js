@@ -60,6 +60,7 @@ window.tsunagiTyping ??= (() => {
   document.addEventListener("keydown", onEnter);
 
   document.addEventListener("click", ({ target }) => target.id === "explain" && showWhy(true));
+  document.addEventListener("click", ({ target }) => target.dataset?.joining && showWhy(false));
 
   // On a slow line the boxes take text before this script has come.
   if (values(SENTENCES).some(Boolean)) timer = setTimeout(ask, PAUSE_MS, false);

@@ -1,17 +1,16 @@
 """The two settings that the Predict and Evaluate tabs share."""
 
-from typing import get_args
-
 import gradio as gr
 
 from connective.inventories.asking import USUAL
-from connective.inventories.inventory import InventoryName
+from connective.inventories.inventory import LINKS, WHOLE
 from ui.page.language import Language
 from ui.page.phrases import INVENTORY_NAMES, PRIOR_NAMES
 
 
-def inventory_choice(language: Language) -> gr.Radio:
-    choices = [(INVENTORY_NAMES[name], name) for name in get_args(InventoryName)[::-1]]
+def inventory_choice(language: Language, with_links: bool = True) -> gr.Radio:
+    names = [WHOLE, "paper", *[LINKS] * with_links]
+    choices = [(INVENTORY_NAMES[name], name) for name in names]
     return language.make(
         gr.Radio, choices=choices, value=USUAL.inventory, show_label=False, container=False
     )

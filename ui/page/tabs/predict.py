@@ -14,8 +14,9 @@ from connective.inference.explanation import Explanation, Span, example_of
 from connective.inference.result import Prediction
 from connective.inventories.asking import Asking, Prior
 from connective.inventories.candidates import inventory_of
-from connective.inventories.inventory import Connective, InventoryName
+from connective.inventories.inventory import LINKS, Connective, InventoryName
 from connective.japanese.text import FIRST, SECOND
+from connective.pairs.pair import Pair
 from ui.page import exercise
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
@@ -77,8 +78,18 @@ class PredictTab:
             )
         folded = make(gr.Accordion, label=_OPTIONS, open=False, elem_id="predict-controls")
         with folded, gr.Row(elem_classes="controls"):
-            settings = [inventory_choice(frame.language), prior_choice(frame.language)]
-        actions = [self.choose, self.add_fit, self.drop_fit, self.undo, exercise.open_blank]
+            settings = [
+                inventory_choice(frame.language, with_links=False),
+                prior_choice(frame.language),
+            ]
+        actions = [
+            self.choose,
+            self.add_fit,
+            self.drop_fit,
+            self.undo,
+            self.switch,
+            exercise.open_blank,
+        ]
         panel = Panel("predict", frame, self._view, actions, side_by_side=True)
 
         # Whatever wants bars goes through static/typing.js, which presses this one hidden button.
@@ -107,17 +118,24 @@ class PredictTab:
         """A refusal clears the bars, so that none are taken for this pair's."""
         first, second = pair = wanted["pair"]
         answer = {"turn": wanted["turn"], "pair": pair, "saves": state.get("saves", [])}
+        answer |= {"wanted": wanted, "inventory": inventory, "prior": prior}
+        answer |= {"one_sentence": state.get("one_sentence", False)}
         is_unfinished = not wanted["insists"] and not (first.strip() and second.strip())
         try:
             if is_unfinished and not read_exercise(first, second, wanted["candidates"]):
                 return answer
             prediction = predicting.predict(
-                bench_of(state), first, second, Asking(inventory, prior), wanted["candidates"]
+                bench_of(state), first, second, _asking(answer), wanted["candidates"]
             )
         except TsunagiError as error:
             return answer | {"error": error.message}
-        answer |= exercise.answered(prediction) | {"inventory": inventory, "prior": prior}
+        answer |= exercise.answered(prediction)
         return answer | {"stands_in": predicting.model_status(bench_of(state)).stands_in}
+
+    def switch(self, state: State, fields: Fields) -> State:
+        """The same pair, as two sentences or as one."""
+        state = state | {"one_sentence": fields["joining"] == "one"}
+        return self._predict(state, state["wanted"], state["inventory"], state["prior"])
 
     def choose(self, state: State, fields: Fields) -> State:
         bench, word, note = bench_of(state), fields["word"], fields.get("note")
@@ -154,16 +172,16 @@ class PredictTab:
         state = bars["state"] | {"bench": bench_of(why)}
         yield {"is_reading": True, "turn": state["turn"]}
         shown = self._shown(state)
-        found = predicting.explain_prediction(
-            bench_of(state), shown, Asking(state["inventory"], state["prior"])
-        )
+        found = predicting.explain_prediction(bench_of(state), shown, _asking(state))
         names = [field.name for field in dataclass_fields(Connective)]
         entries = (shown.inventory[word] for word in filter(None, found[:2]))
         words = [{name: getattr(entry, name) for name in names} for entry in entries]
-        yield {"turn": state["turn"], "found": found, "words": words, "recalled": shown.recalled}
+        details = {"recalled": shown.recalled, "one_sentence": shown.pair.is_one_sentence}
+        yield {"turn": state["turn"], "found": found, "words": words} | details
 
     def _shown(self, state: State, row: Row | None = None) -> Prediction:
-        known, row = bench_of(state).inventory, row or state["prediction"]
+        row = row or state["prediction"]
+        known = Pair(row["first"], row["second"], extra=row).labels_among(bench_of(state).inventory)
         words = row.get("candidates") if known.is_in_text or "is_inside" in row else None
         inventory = inventory_of(words, known) if words else known.select(state["inventory"])
         return Prediction.from_row(row, inventory)
@@ -178,8 +196,12 @@ class PredictTab:
             "prediction": prediction,
             "bars": prediction.shown_bars,
             "label": saving.own_label(bench_of(state), prediction.pair),
-            "everything": bench_of(state).inventory,
+            "everything": prediction.pair.labels_among(bench_of(state).inventory),
         }
+
+
+def _asking(state: State) -> Asking:
+    return Asking(LINKS if state.get("one_sentence") else state["inventory"], state["prior"])
 
 
 def _saved(state: State, shown: Prediction, event_id: int | None, what: Message) -> State:
@@ -200,6 +222,6 @@ def _why_view(state: State) -> dict[str, Any]:
         "word": connectives[0],
         "runner_up": connectives[1] if runner_up else None,
         "inventory": bench_of(state).inventory,
-        "example": example_of(word),
+        "example": None if state.get("one_sentence") else example_of(word),
         "heaviest": max(0.02, *(span.weight for span in (*first, *second))),
     }
