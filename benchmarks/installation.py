@@ -16,7 +16,7 @@ from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
-from connective.formats.tables.rows import write_jsonl
+from connective.formats.tables.rows import to_json
 from connective.pairs.pair import Pair
 
 APP = [sys.executable, str(Path(__file__).parents[1] / "app.py")]
@@ -65,8 +65,9 @@ class Installation:
                 command.wait()
 
     def file_of(self, pairs: Iterable[Pair]) -> Path:
-        write_jsonl(self.home / "pairs.jsonl", (pair.as_row() for pair in pairs))
-        return self.home / "pairs.jsonl"
+        file = self.home / "pairs.jsonl"
+        file.write_text("\n".join(to_json(pair.as_row()) for pair in pairs), encoding="utf-8")
+        return file
 
     def evaluate(self, pairs: Path, *options: object) -> dict[str, Any]:
         return dict(json.loads(self.run("evaluate", pairs, "--json", *options)))

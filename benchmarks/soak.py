@@ -21,7 +21,7 @@ from tempfile import TemporaryDirectory
 import torch
 
 from connective.errors import NoSuchProjectError
-from connective.formats.tables.rows import write_jsonl
+from connective.formats.tables.rows import to_json
 from connective.inference.predictor import Predictor
 from connective.inference.versions.registry import COMPACT, Registry
 from connective.inference.versions.version import Version
@@ -87,7 +87,8 @@ def import_(settings: Settings, mark: str) -> None:
     database, file = Database(settings), settings.home / "pairs.jsonl"
     for event in count():
         firsts = [f"{mark}と{event}と{n}だ。" for n in range(_IMPORTED_TOGETHER)]
-        write_jsonl(file, (Pair(first, "猫だ。", "しかし").as_row() for first in firsts))
+        rows = (Pair(first, "猫だ。", "しかし").as_row() for first in firsts)
+        file.write_text("\n".join(map(to_json, rows)), encoding="utf-8")
         import_labels(LabelStore(database), file)
         _acknowledge(settings, firsts)
 

@@ -14,8 +14,9 @@ from connective.inventories.asking import USUAL, Asking
 from connective.pairs.pair import read_pairs
 from ui.commands.common import options
 from ui.commands.common.bench import open_bench
-from ui.commands.common.models import load_predictor, load_predictor_or_stand_in
+from ui.commands.common.models import load_predictor
 from ui.commands.common.terminal import progress, show_json
+from workbench.models import predicting
 
 commands = typer.Typer()
 
@@ -55,7 +56,8 @@ def predict(
         raise TsunagiError("Give two sentences, an exercise with a blank, or --file PAIRS.")
     from ui.commands.common.reports import show_prediction
 
-    predictor = load_predictor_or_stand_in(bench, model, precision=precision, template=template)
+    # With no --model, `compact` answers if the live one can't be downloaded, and says so.
+    predictor = predicting.load_predictor(bench, model, precision, template)
     if file:
         with progress("Predicting", total) as advance:
             for prediction in predictor.ask(read(file), asking, advance):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from connective.errors import TsunagiError
-from connective.formats.files import format_of, past_limit, replacing
+from connective.formats.files import format_of, past_limit
 from connective.formats.tables.delimited import HEADER_WITHIN, read_delimited, write_csv
 from connective.formats.tables.json_rows import read_json
 from connective.japanese.text import fold
@@ -189,15 +189,8 @@ def _find_header(
     raise headers.lacking(missing, required, path)
 
 
-def write_jsonl(path: Path, rows: Iterable[Row]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(to_json(row) + "\n" for row in rows)
-
-
 def write_xlsx(path: Path, records: Iterable[Sequence[str]]) -> None:
-    from connective.formats.tables.workbook_writing import (
-        write_workbook,
-    )  # openpyxl is slow to import
+    from connective.formats.tables.workbook_writing import write_workbook  # openpyxl is slow
 
     write_workbook(path, records)
 

@@ -29,11 +29,6 @@ def load_predictor(bench: Workbench, model: str | None, **options: Any) -> "Pred
         raise DownloadError(*joined(error.message, _DO_WITHOUT)) from error
 
 
-def load_predictor_or_stand_in(bench: Workbench, model: str | None, **options: Any) -> "Predictor":
-    """If no model is named and the live one can't be downloaded, `compact` answers and says so."""
-    return predicting.load_predictor(bench, model, **options)
-
-
 def wait_for(bench: Workbench, job_id: int) -> "Job":
     """Ctrl-C stops the job."""
     from workbench.models.retraining import job_status, stop_job
