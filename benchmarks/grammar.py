@@ -7,6 +7,7 @@ It reads every sentence of the modern sources that opens with such a word and a 
 
 import argparse
 from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 from connective.formats.documents.reading import read_documents
@@ -29,11 +30,12 @@ def main() -> None:
     uses, breaches = Counter[str](), defaultdict[str, list[str]](list)
     for block in (block for document in read_documents(files) for block in document.blocks):
         text = block.text
-        for sentence in block.sentence_texts() if any(o in text for o in openings) else ():
+        sentences = block.sentence_texts() if any(o in text for o in openings) else ()
+        for before, sentence in pairwise(["", *sentences]):
             word, _, rest = sentence.partition("、")
             if word in ruled and rest.endswith(tuple("。？?！!")):
                 uses[ruled[word]] += 1
-                if breach := breach_of(word, rest):
+                if breach := breach_of(word, rest, before):
                     breaches[ruled[word]].append(f"{breach.modality}: {sentence[-60:]}")
     for word, count in uses.most_common():
         print(f"{word}: {len(breaches[word])} of {count:,} ({len(breaches[word]) / count:.1%})")

@@ -35,8 +35,15 @@ def is_too_spoken(connective: Connective, tone: Tone, genre: Genre | None) -> bo
     medium = usage_of(connective.word).medium
     if genre == "essay":
         return connective.register == "casual" or medium == "spoken"
-    kind = kind_of(tone, None if genre == "learner" else genre)
-    return kind in ("essay", "business") and connective.register == "casual" and medium != "either"
+    if genre == "casual" or connective.register != "casual" or medium == "either":
+        return False
+    if genre == "business":
+        return True
+    kind = kind_of(tone, None)
+    if medium == "everyday":  # a beginner's sentences are full of words like 勉強 and 大学 too
+        is_textbook = tone.is_polite and tone.is_terse and not tone.is_deferential
+        return kind in ("essay", "business") and not is_textbook
+    return kind in ("essay", "business") or (kind == "general" and tone.is_argued)
 
 
 def is_too_stiff(connective: Connective, tone: Tone, genre: Genre | None) -> bool:
@@ -44,8 +51,9 @@ def is_too_stiff(connective: Connective, tone: Tone, genre: Genre | None) -> boo
     is_talk = (
         tone.casual >= _CONVERSATION and not tone.polite and genre not in ("essay", "business")
     )
-    is_written = connective.register in ("formal", "literary")
-    return is_talk and (is_written or usage_of(connective.word).medium == "written")
+    medium = usage_of(connective.word).medium
+    is_written = connective.register in ("formal", "literary") and medium != "either"
+    return is_talk and (is_written or medium == "written")
 
 
 def suits(connective: Connective, tone: Tone, genre: Genre | None) -> bool:

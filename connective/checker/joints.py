@@ -94,7 +94,7 @@ class Joint:
     def breach_by(self, word: str) -> Breach | None:
         """Why the sentence's ending rules `word` out. A line with no stop may be unfinished."""
         rest = self.text[self.opener.rest :] if self.opener else self.text
-        breach = breach_of(word, rest)
+        breach = breach_of(word, rest, self.before.text if self.before else "")
         return None if breach and breach.is_lacking and not self.has_stop else breach
 
     @property

@@ -1,10 +1,16 @@
 """A sentence's ending, rewritten as a reason: 好きです becomes 好きだからです."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from connective.data import read_data
 from connective.japanese.conjugation import negative, past
+from connective.japanese.modality import misjoined_kara
 from connective.japanese.words import Word
+
+_PLAIN_VERBS = read_data("plain-verbs.csv")
+_LEANING = ("ある", "ない", "しれる")  # they say little without the words before them
 
 
 class Repair(NamedTuple):
@@ -25,11 +31,12 @@ def as_reason(words: Mapping[int, Word], plain_copula: str) -> Repair | None:
     while starts and words[starts[-1]].surface in ("よ", "ね"):
         starts.pop()
     kept = [words[start] for start in starts]
-    if not (rewritten := _plain_ending(kept)):
+    if not (rewritten := _rejoined(kept) or _plain_ending(kept)):
         return None
     count, ending, is_polite = rewritten
     first = len(kept) - count
-    head = first if ending and kept[first].pos == "動詞" else first - 1
+    is_predicate = kept[first].pos in ("動詞", "形容詞") and kept[first].lemma not in _LEANING
+    head = first if ending and is_predicate else first - 1
     while head > 0 and (
         kept[head].pos in ("助詞", "助動詞") or kept[head].subtype in ("非自立", "接尾")
     ):
@@ -39,26 +46,45 @@ def as_reason(words: Mapping[int, Word], plain_copula: str) -> Repair | None:
     return Repair(starts[first], end, text, "".join(w.surface for w in kept[head:first]) + text)
 
 
+def _rejoined(words: list[Word]) -> tuple[int, str, bool] | None:
+    """As `_plain_ending`, for a からです after the wrong form."""
+    if (at := misjoined_kara(words)) is None:
+        return None
+    is_stem = words[at - 1].subtype == "形容動詞語幹"
+    count, ending, _ = _plain_ending(words[:at]) or (0, "だ" * is_stem, False)
+    return len(words) - at + count, ending, words[-1].surface == "です"
+
+
 def _plain_ending(words: list[Word]) -> tuple[int, str, bool] | None:
     """How many words go, what から follows in their place, and whether they were polite."""
     if len(words) < 2:
         return None
     for count in range(1, min(5, len(words))):
         ending, before = "".join(word.surface for word in words[-count:]), words[-count - 1]
-        if before.pos == "動詞" or before.lemma == "ある":
+        if before.pos == "動詞" or before.lemma in ("ある", "ござる"):
+            verb = _plain_verb(words[:-count])
             plain = {
-                "ます": before.lemma,
-                "ました": past(before) if before.lemma != "ござる" else "",
-                "ません": negative(before),
-                "ませんでした": negative(before)[:-1] + "かった",
+                "ます": verb.lemma,
+                "ました": past(verb),
+                "ません": negative(verb),
+                "ませんでした": negative(verb)[:-1] + "かった",
             }
             if ending in plain:
-                return (count + 1, plain[ending], True) if before.lemma != "ござる" else None
-        if ending == "です":
+                return count + 1, plain[ending], True
+        if ending == "です" and before.surface != "ん":
             return count, "" if before.pos in ("形容詞", "助動詞") else "だ", True
         if ending == "でした" and before.surface != "ん":
             return count, "だった", True
     last = words[-1]
-    if last.form == "基本形" and last.lemma not in ("う", "ます", "ん"):
+    if last.form == "基本形" and last.lemma not in ("う", "ます", "です", "ん"):
         return 1, last.surface, False
     return None
+
+
+def _plain_verb(words: list[Word]) -> Word:
+    """The last word, unless it is used only with ます or its stem is also another verb's."""
+    text = "".join(word.surface for word in words)
+    for row in _PLAIN_VERBS:
+        if re.search(row["pattern"], text):
+            return words[-1]._replace(lemma=row["lemma"], conjugation=row["conjugation"])
+    return words[-1]

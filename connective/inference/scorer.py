@@ -92,6 +92,6 @@ def register_offsets(pairs: Sequence[Pair], registers: Sequence[str]) -> Tensor:
 
 def _grammar_offsets(pairs: Sequence[Pair], words: Sequence[str]) -> Tensor:
     """[pairs, words], against those that the second sentence's ending rules out."""
-    against = [ruled_out_by(pair.second) for pair in pairs]
+    against = [ruled_out_by(pair.second, pair.first) for pair in pairs]
     rows = {ruled: [_RULED_OUT * (word in ruled) for word in words] for ruled in set(against)}
     return torch.tensor([rows[ruled] for ruled in against])

@@ -15,9 +15,10 @@ _CASUAL = re.compile(r"(?:[よねさわぞぜ]|かな|っけ|じゃん|けど|�
 _DRAWN_OUT = re.compile(r"[ぁ-ゖ](?:[ー〜~]+|\(?笑\)?|w+)$")
 _TRAILING_NOTES = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[。!?…*_])+$")
 _DEARU = re.compile("であ(?:る|った|ろう)")
+_ARGUING = re.compile("考えられる|思われる|と[言い]え[るよ]|べきだ|べきである|示され|示唆")
 _DEFERENTIAL = re.compile(
     "(?<!おはよう)(?<!がとう)(?<!でとう)ございま|(?:いた|致)しま|申し(?:訳|わけ|上げ)|ておりま|存じ|恐れ入|"
-    "せて(?:いただ|頂)|拝[啓見]"
+    "せて(?:いただ|頂)|拝[啓見]|ご(?:連絡|確認|検討|返信|了承|対応)|いかがでしょう"
 )
 _KANGO = re.compile("[一-鿿]{2,}")
 _CONTENT = ("名詞", "動詞", "形容詞", "副詞")
@@ -41,6 +42,7 @@ class Tone(NamedTuple):
     kango: float  # the share of Sino-Japanese words, which marks formal writing
     uses_dearu: bool
     is_deferential: bool  # humble or honorific, as a letter to a customer or a teacher is
+    is_argued: bool  # it ends its sentences as a paper does: と考えられる, べきだ
     length: float  # of a sentence, in characters
 
     @property
@@ -52,11 +54,13 @@ class Tone(NamedTuple):
         return self.casual >= _CASUAL_SHARE
 
     @property
+    def is_terse(self) -> bool:
+        return self.length <= _EVERYDAY_LENGTH
+
+    @property
     def is_everyday(self) -> bool:
         """Short sentences in plain words, as a textbook or a diary has them."""
-        return (
-            self.length <= _EVERYDAY_LENGTH and self.kango < _EVERYDAY_KANGO and not self.uses_dearu
-        )
+        return self.is_terse and self.kango < _EVERYDAY_KANGO and not self.uses_dearu
 
 
 def tone_of(sentences: Iterable[str]) -> Tone:
@@ -70,7 +74,8 @@ def tone_of(sentences: Iterable[str]) -> Tone:
 
     sample = own[:: len(own) // _SAMPLED + 1]
     length = sum(map(len, own)) / max(1, len(own))
-    marks = is_common(_DEARU), is_common(_DEFERENTIAL) and polite >= _POLITE_SHARE
+    is_deferential = is_common(_DEFERENTIAL) and polite >= _POLITE_SHARE
+    marks = is_common(_DEARU), is_deferential, is_common(_ARGUING)
     return Tone(len(endings), polite, casual, _kango_share(sample), *marks, length)
 
 

@@ -31,6 +31,20 @@ STATED = {"reason", "conjecture"}  # granted generously, so these tests leave th
         ("水が飲みたいです。", {"wish"}),
         ("バスが遅れてしまいました。", {"happening"}),
         ("僕は皿を洗った。", {"own-act"}),
+        ("もう帰れよ。", {"request"}),
+        ("漢字を覚えましょう。", {"invitation"}),
+        ("海へ行きませんか。", {"invitation", "question"}),
+        ("安いと思いませんか。", {"question"}),
+        ("何を作りましょうか。", {"question"}),
+        ("中は空ではないですか。", set()),
+        ("弟は一人で行くつもりだ。", set()),
+        ("鍵をかけたつもりだ。", set()),
+        ("祭りは中止になりました。", {"happening"}),
+        ("肩が痛くなった。", {"happening"}),
+        ("道が混んでいます。", {"happening"}),
+        ("とても暑いです。", {"happening"}),
+        ("辞書を引くのが早い。", set()),
+        ("私は涙を流した。", set()),
         ("雨みたいです。", set()),
         ("値は変わるでしょう。", set()),
         ("これが問題となろう。", set()),
@@ -53,10 +67,31 @@ def test_an_ending_shows_what_the_sentence_does(sentence, modalities):
         ("楽しいから。", True),
         ("私は中国から来ました。", False),
         ("試験のために勉強します。", False),
+        ("交通事故です。", False),
+        ("味は店によって違います。", False),
+        ("町は静かですが、家賃が高いです。", False),
+        ("誰がそれを信じるだろうか。", True),
+        ("母が入院しまして。", True),
     ],
 )
 def test_a_reason_is_told_from_its_lookalikes(sentence, is_reason):
     assert ("なぜなら" not in ruled_out_by(sentence)) == is_reason
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "通訳になりたいです。そのため、来年留学するつもりです。",
+        "残りわずかです。そのため、お早めにお求めください。",
+        "坂の上に着いた。そこで、車は止まった。",
+        "彼は神様だ。というのは、冗談だ。",
+        "正直に話せ。そうすれば、許してやろう。",
+        "夢だったのか。それとも、現実だったのか……。",
+        "歩くか。それとも、バスに乗るかを決めよう。",
+    ],
+)
+def test_a_word_in_another_sense_is_let_pass(text):
+    assert findings_of(Manuscript.from_text(text, "a.txt")) == []
 
 
 def test_every_spelling_obeys_its_headword():
@@ -91,6 +126,15 @@ def test_the_table_names_only_known_words_and_modalities():
         ("意味が分かりません", "意味が分からないからです"),
         ("兄が住んでいますよ", "兄が住んでいるからです"),
         ("好きではありません", "好きではないからです"),
+        ("準備しております", "準備しているからです"),
+        ("雪が降りました", "雪が降ったからです"),
+        ("次の駅で降ります", "次の駅で降りるからです"),
+        ("六時におきます", "六時におきるからです"),
+        ("予定がございます", "予定があるからです"),
+        ("海が好きからです", "海が好きだからです"),
+        ("寒いだからです", "寒いからです"),
+        ("雨が降りますからです", "雨が降るからです"),
+        ("値段が高い", "値段が高いからだ"),
         ("時間が足りない", "時間が足りないからだ"),
         ("費用が問題である", "費用が問題であるからである"),
     ],
@@ -100,7 +144,7 @@ def test_an_ending_is_repaired_into_a_reason(was, becomes):
     [finding] = findings_of(Manuscript.from_text(text, "a.txt"))
     repair = finding.suggestions[0]
     assert revised(text, [repair.edit]) == text.replace(was, becomes)
-    assert becomes.endswith(repair.word) and not repair.word.startswith(("から", "だから"))
+    assert becomes.endswith(repair.word) and not repair.word.startswith(("から", "だから", "、"))
 
 
 def test_an_ending_with_no_sure_plain_form_gets_no_repair():
