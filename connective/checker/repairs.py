@@ -1,4 +1,8 @@
-"""A sentence's ending, rewritten as a reason: 好きです becomes 好きだからです."""
+"""A sentence's ending, rewritten as a reason: 好きです becomes 好きだからです.
+
+data/plain-verbs.csv has the verbs whose plain form isn't the one that ipadic gives. Its pattern
+matches the sentence up to ます.
+"""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +10,7 @@ from typing import NamedTuple
 
 from connective.data import read_data
 from connective.japanese.conjugation import negative, past
-from connective.japanese.modality import misjoined_kara
+from connective.japanese.modality import has_misjoined_kara
 from connective.japanese.words import Word
 
 _PLAIN_VERBS = read_data("plain-verbs.csv")
@@ -48,11 +52,11 @@ def as_reason(words: Mapping[int, Word], plain_copula: str) -> Repair | None:
 
 def _rejoined(words: list[Word]) -> tuple[int, str, bool] | None:
     """As `_plain_ending`, for a からです after the wrong form."""
-    if (at := misjoined_kara(words)) is None:
+    if not has_misjoined_kara(words):
         return None
-    is_stem = words[at - 1].subtype == "形容動詞語幹"
-    count, ending, _ = _plain_ending(words[:at]) or (0, "だ" * is_stem, False)
-    return len(words) - at + count, ending, words[-1].surface == "です"
+    is_stem = words[-3].subtype == "形容動詞語幹"
+    count, ending, _ = _plain_ending(words[:-2]) or (0, "だ" * is_stem, False)
+    return count + 2, ending, words[-1].surface == "です"
 
 
 def _plain_ending(words: list[Word]) -> tuple[int, str, bool] | None:

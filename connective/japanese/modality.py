@@ -91,27 +91,18 @@ def modalities_of(sentence: str) -> frozenset[Modality]:
         "question": is_question and not _EXCLAIMED.search(body),
         "conjecture": _CONJECTURE.search(body),
         "reason": (_REASON.search(body) or any(map(_is_causal, words)))
-        and misjoined_kara(words) is None,
+        and not has_misjoined_kara(words),
         "happening": is_statement and (kind == "event" or _is_outcome(words)),
         "own-act": is_statement and verb and not kind and _is_own_act(body, words),
     }
     return frozenset(modality for modality, is_found in found.items() if is_found)
 
 
-def misjoined_kara(words: Sequence[Word]) -> int | None:
-    """The position of a closing からです after the wrong form: 好きから, 寒いだから."""
-    at = len(words) - 2
-    if at < 1 or words[at + 1].surface not in ("です", "だ"):
-        return None
-    joint = words[at].surface
-    if joint == "から" and words[at - 1].surface == "だ":
-        joint, at = "だから", at - 1
-    before = words[max(at - 1, 0)]
-    is_wrong = {
-        "から": before.subtype == "形容動詞語幹" or before.lemma in ("です", "ます"),
-        "だから": before.pos in ("形容詞", "動詞", "助動詞") and before.form == "基本形",
-    }
-    return at if is_wrong.get(joint) else None
+def has_misjoined_kara(words: Sequence[Word]) -> bool:
+    """Whether it closes with からです after the wrong form: 好きからです, 行きますからです."""
+    if len(words) < 3 or words[-2].surface != "から" or words[-1].surface not in ("です", "だ"):
+        return False
+    return words[-3].subtype == "形容動詞語幹" or words[-3].lemma in ("です", "ます")
 
 
 def _is_causal(word: Word) -> bool:
