@@ -127,6 +127,11 @@ class Panel:
     def redraw_on(self, *events: Any) -> None:
         self._listen(events, self._redraw_if_drawn, trigger_mode="always_last")
 
+    def poll(self, timer: gr.Timer) -> None:
+        """In turn with the actions, or a redraw from the state before one would undo it."""
+        self.ends_turn(self._listen([self.html.retry], self._redraw, trigger_mode="multiple"))
+        timer.tick(None, js=f'() => tsunagiPresses.queueOf("{self._template}").poll?.()')
+
     def redraw_after(self, other: "Panel") -> None:
         """Once any of its actions has run."""
         self._redraw_once_run(other.acted)

@@ -98,6 +98,9 @@ document.addEventListener("keydown", (event) => {
   else if (button) press(button);
 });
 
+queue.poll = () => {
+  if (props.value?.html != null) queue.add({ name: "poll", isPoll: true, send: () => void trigger("retry") });
+};
 queue.onAnswer = paint;
 watch("value", paint);
 paint();

@@ -44,7 +44,7 @@ window.tsunagiPresses ??= (() => {
   document.addEventListener("input", () => (lastKey = lastClick = null), true);
 
   // Each request starts from the state that the one before it left, so only one is ever on its way.
-  // A step is { send, name? }. Its `send` returns false if it found nothing left to do.
+  // A step is { send, name?, isPoll? }. Its `send` returns false if it found nothing left to do.
   class Queue {
     #waiting = [];
     #sent = null;
@@ -64,9 +64,10 @@ window.tsunagiPresses ??= (() => {
     // After a timeout, by which Gradio has given the panel its new value.
     answered() {
       setTimeout(() => {
+        const wasPoll = this.#sent?.isPoll;
         this.#sent = null;
         this.onAnswer?.();
-        answeredAt = performance.now();
+        if (!wasPoll) answeredAt = performance.now();
         this.#goOn();
       });
     }

@@ -65,7 +65,7 @@ class PretrainingSection:
         # An error about the form goes when the form changes.
         form_changes = [field.change for field in (corpus, files, origin, objective)]
         runs.on([tab.select, *form_changes], lambda state: state)
-        runs.redraw_on(timer.tick)
+        runs.poll(timer)
 
         with frame.language.make(
             gr.Accordion, label=Message("Studies", "比較実験"), open=False

@@ -22,7 +22,7 @@ class TrainTab:
         panel = Panel("train", frame, self._view, actions, starts_blank=True)
         panel.on([tab.select], lambda _: {})
         timer = gr.Timer(1, active=False)
-        panel.redraw_on(timer.tick)
+        panel.poll(timer)
         PretrainingSection().lay_out(frame, tab, timer)
 
         def only_while_showing(event: gr.SelectData) -> gr.Timer:
