@@ -38,7 +38,7 @@ def past(word: Conjugable) -> str:
     if not _is_godan(word):
         return _stem(word, "き") + "た"
     if word.conjugation.startswith("五段・カ行促音便"):  # 行く
-        return word.lemma[:-1] + "った"
+        return (word.lemma[:-2] + "い" if word.lemma.endswith("ゆく") else word.lemma[:-1]) + "った"
     if word.lemma.endswith(("問う", "乞う", "請う")):
         return word.lemma + "た"
     return word.lemma[:-1] + _PAST[word.lemma[-1]]

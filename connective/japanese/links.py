@@ -65,7 +65,7 @@ class Link:
 def links() -> dict[str, Link]:
     """By every spelling, in the table's order."""
     lists = ("spellings", "copula", "takes", "refuses", "instead")
-    found = {}
+    found: dict[str, Link] = {}
     for row in read_data("links.csv"):
         link = Link(**row | {name: tuple(row[name].split()) for name in lists})  # type: ignore[arg-type]
         found |= dict.fromkeys((link.word, *link.spellings), link)
