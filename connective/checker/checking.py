@@ -15,6 +15,7 @@ from connective.checker.fit.judgement import BEFORE
 from connective.checker.joints import Joint, joints_of
 from connective.checker.judging.judge import Judge
 from connective.checker.judging.verdicts import VerdictCache
+from connective.checker.links import WrittenLink
 from connective.checker.prose import Prose
 from connective.checker.rates import rates_by_relation
 from connective.checker.rules import RULES
@@ -61,11 +62,18 @@ class Check:
         )
         self._directives = Directives(manuscript)
         asking = {rule.name: rule.asks_about for rule in self._levels if rule.asks_about}
-        self.asked: dict[Joint, Pair] = {
+        self.asked: dict[Joint | WrittenLink, Pair] = {
             joint: _with_context(joint, joint.pair)
             for joint in joints
             for name, asks_about in asking.items()
             if joint.pair and asks_about(joint) and name not in self._off_at(joint)
+        }
+        self.asked |= {
+            written: written.pair
+            for rule in self._levels
+            if rule.asks_about_link
+            for written in self._prose.links
+            if rule.asks_about_link(written) and rule.name not in self._off_at(written.joint)
         }
 
     def consult(self, judge: Judge, progress: Progress | None = None) -> None:
@@ -152,7 +160,7 @@ class Check:
             )
         most, foreign = f"{MAX_CHARACTERS:,}", foreign if prose.joints else []
         off = [j.sentence.start for j in prose.joints if self._off_at(j) >= RULES.keys()]
-        unknown = [joint.sentence.start for joint in checked if not joint.verdict.is_known]
+        unknown = [place.sentence.start for place in self.asked if not place.verdict.is_known]
         parts = {
             Message("text that isn't Japanese", "日本語でない文"): foreign,
             Message(f"a sentence of over {most} characters", f"{most}文字を超える文"): too_long,

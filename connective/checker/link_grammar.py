@@ -62,4 +62,7 @@ def _is_a_plan(first: str, second: str) -> bool:
 
 
 def in_place_of(prose: Prose, written: WrittenLink, why: Message) -> Finding:
-    return written.finding(why, other_links(prose, written, written.link.instead))
+    """If the model has read the sentence, its choice among the links that would do comes first."""
+    bars = written.verdict.bars or {}
+    words = sorted(written.link.instead, key=lambda word: -bars.get(word, 0))
+    return written.finding(why, other_links(prose, written, words))

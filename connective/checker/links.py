@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 from connective.checker.findings import Finding, Suggestion
 from connective.checker.joints import Joint
+from connective.checker.judging.verdicts import Verdict
 from connective.errors import Message
-from connective.formats.documents.blocks import Edit
+from connective.formats.documents.blocks import Edit, Sentence
 from connective.japanese.clauses import Split, splits_of
 from connective.japanese.links import Link, links
+from connective.pairs.pair import Pair
 
 _CONTENT = ("名詞", "動詞", "形容詞")
 
@@ -17,6 +19,7 @@ _CONTENT = ("名詞", "動詞", "形容詞")
 class WrittenLink:
     joint: Joint = field(repr=False)  # its sentence
     split: Split
+    verdict: Verdict = field(default_factory=Verdict)
 
     @property
     def link(self) -> Link:
@@ -25,6 +28,15 @@ class WrittenLink:
     @property
     def spelling(self) -> str:
         return self.split.spelling
+
+    @property
+    def sentence(self) -> Sentence:
+        return self.joint.sentence
+
+    @property
+    def pair(self) -> Pair:
+        """What a model is asked about."""
+        return Pair(self.split.first, self.split.second, self.link.word).as_one_sentence()
 
     def finding(self, why: Message, suggestions: Sequence[Suggestion]) -> Finding:
         """It has no pair, so a decision on it is never saved as a label for two sentences."""

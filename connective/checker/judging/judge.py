@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from connective.checker.fit import judgement
+from connective.checker.fit import judgement, links
 from connective.checker.fit.screen import worth_asking
 from connective.checker.judging.verdicts import Verdict, VerdictCache, identity_of, key_of
+from connective.inference.result import Prediction
 from connective.inference.versions.registry import Registry
 from connective.inventories.inventory import Inventory
 from connective.inventories.inventory_file import InventoryFile
@@ -62,9 +63,21 @@ class Judge:
 
     def judge(self, pairs: Sequence[Pair]) -> None:
         """Some of what `to_judge` gave."""
-        self._cache.add({self.key_of(pair): verdict for pair, verdict in self._verdicts(pairs)})
+        verdicts = chain(
+            self._at_joints([pair for pair in pairs if not pair.is_one_sentence]),
+            self._at_links([pair for pair in pairs if pair.is_one_sentence]),
+        )
+        self._cache.add({self.key_of(pair): verdict for pair, verdict in verdicts})
 
-    def _verdicts(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Verdict]]:
+    def _at_links(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Verdict]]:
+        assert self._predictor
+        if not (pairs and links.can_judge(self._predictor)):
+            yield from ((pair, Verdict(is_known=False)) for pair in pairs)
+            return
+        for pair, answer in zip(pairs, links.answers_at(self._predictor, pairs), strict=True):
+            yield pair, Verdict(links.is_unlikely(str(pair.connective), answer), _kept_bars(answer))
+
+    def _at_joints(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Verdict]]:
         assert self._predictor
         words, askable = self._predictor.scorer().inventory, []
         for pair, is_worth in zip(pairs, worth_asking(self._predictor, pairs), strict=True):
@@ -80,11 +93,14 @@ class Judge:
             is_flagged = said.is_unlikely or said.is_missing
             margin = round(said.margin, 3) if said.margin < judgement.NARROW_MARGIN else None
             if is_flagged or said.is_turn or margin is not None:
-                top = islice(said.prediction.bars.items(), _BARS_KEPT)
-                bars = {word: round(share, 4) for word, share in top}
+                bars = _kept_bars(said.prediction)
                 yield pair, Verdict(is_flagged, bars, margin=margin, is_turn=said.is_turn)
             else:
                 yield pair, Verdict()
+
+
+def _kept_bars(answer: Prediction) -> dict[str, float]:
+    return {word: round(share, 4) for word, share in islice(answer.bars.items(), _BARS_KEPT)}
 
 
 class Judges:

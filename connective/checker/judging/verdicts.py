@@ -14,7 +14,7 @@ from connective.checker.fit.judgement import BEFORE
 from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inference.versions.registry import COMPACT, SHIPPED, Registry
-from connective.inventories.inventory import Inventory
+from connective.inventories.inventory import LINKS, Inventory
 from connective.pairs.pair import Pair
 
 _HASHED_UP_TO = 64 << 20  # bytes; a larger file is known by its size and time
@@ -23,7 +23,7 @@ _MAX_VERDICTS = 200_000  # about ten million characters of text
 
 class Verdict(NamedTuple):
     is_flagged: bool = False  # as unlikely if a word is written, or else as missing
-    bars: dict[str, float] | None = None  # only where it is flagged, narrow or a turn
+    bars: dict[str, float] | None = None  # only at a link, or if flagged, narrow or a turn
     is_known: bool = True  # False if the model's inventory lacks the written word
     margin: float | None = None  # the judgement's, where it is narrow
     is_turn: bool = False  # a word is missing if the sentence opens a paragraph
@@ -33,9 +33,8 @@ _LINE = TypeAdapter(tuple[str, Verdict])
 
 
 def key_of(pair: Pair, identity: str) -> str:
-    joint = "\0".join(
-        (identity, pair.extra.get(BEFORE, ""), pair.first, pair.connective or "", pair.second)
-    )
+    before = LINKS if pair.is_one_sentence else pair.extra.get(BEFORE, "")
+    joint = "\0".join((identity, before, pair.first, pair.connective or "", pair.second))
     return hashlib.sha256(joint.encode()).hexdigest()[:24]
 
 

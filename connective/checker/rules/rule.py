@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from connective.checker.findings import Finding
 from connective.checker.joints import Joint
+from connective.checker.links import WrittenLink
 from connective.checker.prose import Prose
 from connective.checker.style import Style
 from connective.errors import Message
@@ -21,3 +22,4 @@ class Rule:
     invalid: dict[str, str | None]
     style: Style = field(default_factory=Style)  # the house style of the examples
     asks_about: Callable[[Joint], bool] | None = None  # the joints that it needs a verdict on
+    asks_about_link: Callable[[WrittenLink], bool] | None = None  # and the links

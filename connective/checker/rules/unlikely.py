@@ -1,20 +1,42 @@
-"""A connective that the model finds does not fit the two sentences."""
+"""A connective or a link that the model finds does not fit what it joins."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from connective.checker.findings import Finding
+from connective.checker.fit.links import OPPOSITE, can_be_judged
+from connective.checker.link_repairs import other_links
+from connective.checker.links import WrittenLink
 from connective.checker.prose import Prose
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
+from connective.japanese.links import links
 
 _OF_ONE_RELATION = 2  # so that the next likeliest has a suggestion too
 # The model is surer of short, plain sentences, so there a word must fit by a margin.
 _EVERYDAY_MARGIN, _LEARNER_MARGIN = 2.5, 3.5
+_WITH_A_FEELING = ("おかげで", "せいで", "くせに")  # which a suggestion must not add
 
 
 def find(prose: Prose) -> Iterator[Finding]:
+    yield from _at_openings(prose)
+    yield from (_at_link(prose, written) for written in prose.links if written.verdict.is_flagged)
+
+
+def _at_link(prose: Prose, written: WrittenLink) -> Finding:
+    word, gloss, wanted = written.spelling, written.link.gloss, OPPOSITE[written.link.relation]
+    why = Message(
+        f"{word} ({gloss.en}) doesn't seem to be how these two clauses relate.",
+        f"「{word}」（{gloss.ja}）は、前後のつながりに合わないようです。",
+    )
+    likeliest = (each for each in written.verdict.bars or () if links()[each].relation == wanted)
+    others = (each for each in likeliest if each not in _WITH_A_FEELING)
+    finding = written.finding(why, other_links(prose, written, others))
+    return replace(finding, easy=f"「{word}」は、この文に合わないようです。")
+
+
+def _at_openings(prose: Prose) -> Iterator[Finding]:
     least = _least_margin(prose)
     for joint in prose.joints:
         is_narrow = joint.verdict.margin is not None and joint.verdict.margin < least
@@ -46,10 +68,11 @@ def _least_margin(prose: Prose) -> float:
 RULE = Rule(
     "unlikely",
     Message("Unlikely", "合わない"),
-    "The model finds that a connective doesn't fit its two sentences. Use one that says how "
-    "they relate.",
+    "The model finds that a connective or a link doesn't fit what it joins. Use one that says how "
+    "the two parts relate.",
     find,
     asks_about=lambda joint: bool(joint.connective),
+    asks_about_link=lambda written: can_be_judged(written.link),
     valid=["皿は安い。しかし、鍵は高い。"],
     invalid={"皿は安い。⟦例えば⟧、鍵は高い。": "皿は安い。しかし、鍵は高い。"},
 )
