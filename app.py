@@ -19,12 +19,13 @@ from ui.commands import (
     serving,
     training,
     users,
+    worksheets,
 )
 from ui.commands.common.terminal import run
 
 commands = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 commands.callback(invoke_without_command=True)(serving.serve)
-for group in predicting, checking, labels, training, mining, experiments, pretraining:
+for group in predicting, checking, worksheets, labels, training, mining, experiments, pretraining:
     commands.add_typer(group.commands)
 commands.add_typer(inventory.commands, name="connectives")
 commands.add_typer(projects.commands, name="project")

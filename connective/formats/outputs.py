@@ -37,6 +37,12 @@ TASKS = Output(
 LABELLING_CONFIG = Output("a labelling config", rb'<View>\s*<Text name="first" value="\$first"')
 SHARED_VERSION = Output("an exported model", None, ("tsunagi.json", rb"\{"))
 REPORT = Output("a report", rb"(?s)<!doctype html>.{0,500}<title>Tsunagi</title>")
+WORKSHEET = Output(
+    "a worksheet",
+    rb'(?s:\s*<!doctype html>.{0,100}<meta name="generator" content="Tsunagi worksheet">)'
+    rb'|\{"first": .*"tsunagi_question": 1\}',
+    ("word/document.xml", rb"<\?xml[^>]*><!--Tsunagi worksheet-->"),
+)
 SUPERVISED_RESULTS = Output("a file of supervised results", rb'\{"training_pairs": ')
 STUDY_RESULTS = Output("a file of a study's results", rb'\{\s*"format": \d+,\s*"design": ')
 

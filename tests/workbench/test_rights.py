@@ -34,6 +34,7 @@ BELOW_ADMIN = {
             "save_decision",
         ),
         *("check_text", "answering_judge", "open_draft", "check_draft", "export_draft"),
+        *("find_blanks", "draft_worksheet"),
     },
     Role.ANNOTATOR: {
         *("edit_label", "delete_labels", "browse", "agreement_report"),

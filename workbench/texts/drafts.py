@@ -39,6 +39,13 @@ class Draft(BaseModel):
     near: int = 0  # where the writer is
     is_edit: bool = False  # the answer is awaited, so only the nearest joints are judged
 
+    def read(self) -> tuple[Manuscript, list[Message]]:
+        """With the caveats about its edits."""
+        if self.outline is None:
+            return Manuscript.from_text(self.text, self.name), []
+        word = WordDraft(self.name, self.text, self.changes, self.outline)
+        return word.as_manuscript(), word.caveats()
+
 
 class Checked(NamedTuple):
     report: Report  # it isn't whole while `pending` is above 0
@@ -59,11 +66,7 @@ def open_draft(_bench: Workbench, content: bytes, name: str) -> dict[str, Any]:
 def check_draft(bench: Workbench, draft: Draft) -> Checked:
     """One step of a check, and the verdicts so far."""
     started = time.monotonic()
-    if draft.outline is None:
-        manuscript, caveats = Manuscript.from_text(draft.text, draft.name), []
-    else:
-        word = WordDraft(draft.name, draft.text, draft.changes, draft.outline)
-        manuscript, caveats = word.as_manuscript(), word.caveats()
+    manuscript, caveats = draft.read()
     check = Check(manuscript, draft.settings, bench.inventory)
     reading = time.monotonic() - started
     if not check.asked:

@@ -2,6 +2,7 @@
 const PAUSE_MS = 150;
 const RETRY_MS = 2000;
 const GIVE_UP_MS = 60_000;
+const WORKSHEET_MS = 600_000;
 const MAX_FILE_BYTES = 50 << 20;
 
 const editor = createEditor();
@@ -20,16 +21,17 @@ let checked = -1; // the turn that `answer` is for
 let editedAt = 0; // where the writer is, whose joints are judged first
 let isUnread = false; // a whole text has just come, so it may be scrolled to its first mark
 let timer;
+const worksheet = { level: "", furigana: false, isBusy: false, status: null }; // `status` gives the words
 
 const causeOf = (result) => (result.isOffline ? phrase("offline") : said(result.error));
 
-async function ask(step, fields) {
+async function ask(step, fields, patience = GIVE_UP_MS) {
   try {
     const response = await fetch(`gradio_api/run/check_step${location.search}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify({ data: [step, fields] }),
-      signal: AbortSignal.timeout(GIVE_UP_MS),
+      signal: AbortSignal.timeout(patience),
     });
     return (await response.json()).data[0];
   } catch {
@@ -57,15 +59,14 @@ function changesForServer() {
   return draft.changes.map(([start, end, was]) => [toServer(start), toServer(end), was.toWellFormed()]);
 }
 
+const textForServer = () => ({ text: draft.text.toWellFormed(), name: draft.name, outline: draft.outline, changes: changesForServer() });
+
 const check = looping(async () => {
   if (isComposing || timer || !draft.text || (checked === turn && !answer?.pending)) return false;
   const [asked, offsets] = [turn, offsetsIn(draft.text)];
   const result = await ask("mark", {
     draft: {
-      text: draft.text.toWellFormed(),
-      name: draft.name,
-      outline: draft.outline,
-      changes: changesForServer(),
+      ...textForServer(),
       settings: { genre: draft.genre || null, style: draft.isKoyobun ? { preset: "公用文" } : {} },
       verdicts: draft.verdicts,
       near: offsets.toServer(editedAt),
@@ -99,6 +100,7 @@ const sayCaveats = (caveats) => (trouble.caveats = caveats?.length && (() => cav
 
 function checkSoon() {
   turn++;
+  if (!worksheet.isBusy) worksheet.status = null; // it was about the text as it stood
   clearTimeout(timer);
   timer = setTimeout(() => ((timer = null), check()), PAUSE_MS);
 }
@@ -182,6 +184,11 @@ function showToolbars() {
   part("genre").value = draft.genre;
   part("koyobun").ariaChecked = draft.isKoyobun;
   part("saving").ariaChecked = draft.isSaving;
+  part("worksheet").disabled = !text || worksheet.isBusy;
+  part("level").value = worksheet.level;
+  part("furigana").ariaChecked = worksheet.furigana;
+  const status = worksheet.status?.() ?? "";
+  if (part("worksheet-status").textContent !== status) part("worksheet-status").textContent = status;
 }
 
 function showNotices() {
@@ -351,6 +358,17 @@ async function download() {
 }
 const downloadText = () => save(draft.name.replace(/\.docx$/i, ".txt") || answer?.name || "text.txt", draft.text);
 
+async function makeWorksheet() {
+  Object.assign(worksheet, { isBusy: true, status: () => phrase("making") });
+  show();
+  const fields = { draft: textForServer(), level: worksheet.level || null, furigana: worksheet.furigana };
+  const result = await ask("worksheet", fields, WORKSHEET_MS);
+  if (!result.error) save("worksheet.html", result.content);
+  const failure = () => (result.isOffline ? phrase("no-answer") : said(result.error));
+  Object.assign(worksheet, { isBusy: false, status: result.error ? failure : () => phrase("made", result.questions) });
+  show();
+}
+
 function save(name, content) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -374,6 +392,8 @@ const BUTTONS = {
   copy,
   download,
   "download-text": downloadText,
+  worksheet: makeWorksheet,
+  furigana: () => ((worksheet.furigana = !worksheet.furigana), show()),
   clear: () => mayDiscard() && start({}),
   previous: () => step(-1),
   next: () => step(1),
@@ -404,6 +424,7 @@ root.addEventListener("click", ({ target }) => {
 });
 root.addEventListener("change", ({ target }) => {
   if (target.id === "genre") (draft.genre = target.value), checkSoon(), keep();
+  if (target.id === "level") worksheet.level = target.value;
   if (target.files?.length) openFile(target.files[0]).finally(() => (target.value = ""));
 });
 box.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());

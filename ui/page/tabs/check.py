@@ -18,13 +18,16 @@ from connective.checker.rules import RULES
 from connective.errors import Message, TsunagiError, first_problem
 from connective.formats.documents.blocks import Edit
 from connective.inventories.inventory import GROUPS_IN_ENGLISH
+from connective.inventories.notes import LEVELS, Level
 from connective.pairs.pair import Pair
 from ui.page.frame import Frame
 from ui.page.rendering import STATIC, render
+from ui.page.worksheet import as_html
 from workbench.bench import Workbench
 from workbench.labels import saving
 from workbench.texts import drafts
 from workbench.texts.checking import check_text
+from workbench.texts.worksheets import draft_worksheet
 
 _SCRIPTS = [f"check{part}.js" for part in ("_spans", "_history", "_draft", "_editor", "_panel", "")]
 # Gradio reloads the page when a lost connection is back, which must not take a writer off this tab.
@@ -44,7 +47,10 @@ class CheckTab:
         frame.language.make(
             gr.HTML,
             value=Message(
-                *(render("check", language, rules=RULES) for language in Message._fields)
+                *(
+                    render("check", language, rules=RULES, levels=LEVELS)
+                    for language in Message._fields
+                )
             ),
             html_template='<div class="tsunagi"></div>',
             js_on_load="\n".join((STATIC / name).read_text(encoding="utf-8") for name in _SCRIPTS),
@@ -124,6 +130,14 @@ def _export(
 
 
 @validate_call
+def _worksheet(
+    bench: _Bench, draft: drafts.Draft, level: Level | None, furigana: bool
+) -> dict[str, Any]:
+    sheet = draft_worksheet(bench, draft, level, furigana)
+    return {"content": as_html(sheet), "questions": len(sheet.items)}
+
+
+@validate_call
 def _save(
     bench: _Bench, pair: tuple[str, str], word: str, model: str, bars: list[tuple[str, float]]
 ) -> dict[str, Any]:
@@ -140,6 +154,7 @@ _STEPS: dict[str, Callable[..., dict[str, Any]]] = {
     "open": _open,
     "mark": _mark,
     "export": _export,
+    "worksheet": _worksheet,
     "save": _save,
     "undo": _undo,
 }
