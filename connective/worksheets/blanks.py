@@ -98,7 +98,8 @@ def _at_link(joint: Joint, split: Split, tone: Tone, hardest: int) -> Blank | No
     sentence, answer = _bare(joint), split.link
     if difficulty_of(answer.word, True) > hardest or refused_modality(answer.word, split.second):
         return None
-    if find_opening(split.second, shipped_inventory()):
+    # With no comma, a link may be part of something else: 歩むと心に決める.
+    if not split.has_comma or find_opening(split.second, shipped_inventory()):
         return None
     is_formal = kind_of(tone, None) != "casual" and not tone.is_everyday
     registers = "neutral", answer.register, "formal" if is_formal else "casual"
@@ -131,7 +132,8 @@ def _start_of_word(sentence: str, at: int) -> int:
             break
         if word.pos in _CONTENT and word.subtype not in ("非自立", "接尾") and not continues:
             start = begins
-        end, continues = begins + len(word.surface), word.pos in ("名詞", "接頭詞")
+        end = begins + len(word.surface)
+        continues = word.pos in ("名詞", "接頭詞") and word.subtype != "副詞可能"
     return start
 
 

@@ -2,6 +2,7 @@
 
 The table is model-written. A row is for the answers of one relation, and leaves out the relations
 that often hold together with it. It never offers そして, また or て, which fit almost anywhere.
+のに is kept from the rows where it could be read as a purpose: 京都へ行くのに、新幹線が便利だ.
 
     distractors  families of words, as in だから/そのため. A question takes one word of a family.
     reserves     families that are less surely wrong, for a level that has too few other words

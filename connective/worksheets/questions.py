@@ -16,8 +16,8 @@ from connective.worksheets.distractors import WORDS_NEEDED
 if TYPE_CHECKING:
     from connective.inference.result import Prediction
 
-_AGREEMENT = 0.5  # the least probability of the answer's relation
-_MOST_BARS = 5  # the answer must be among this many
+_AGREEMENT = 0.4  # the least probability of the answer's relation
+_MOST_BARS = 10  # the answer must be among this many
 # How many times as likely as a distractor the answer must be, and its relation as the other's.
 _WORD_MARGIN, _RELATION_MARGIN = 20, 10
 
