@@ -47,7 +47,8 @@ def _words(text: str) -> Iterator[tuple[int, str, str]]:
         if word.subtype == "数":
             number += word.surface
             continue
-        if number + word.surface in _USUAL:
+        is_suffix = word.subtype == "接尾" and not number  # 終了後 keeps its ご
+        if number + word.surface in _USUAL and not is_suffix:
             yield start - len(number), number + word.surface, _USUAL[number + word.surface]
         elif not (number and word.pos == "名詞"):
             yield start, word.surface, reading

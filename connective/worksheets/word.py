@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from connective.japanese.readings import Ruby
-from connective.worksheets.sheet import GAP, INSTRUCTION, KEY_CAVEAT, KEY_TITLE, Sheet
+from connective.worksheets.sheet import ANSWER, GAP, INSTRUCTION, KEY_CAVEAT, KEY_TITLE, Sheet
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _W = f'xmlns:w="{_SCHEMAS}/wordprocessingml/2006/main"'
@@ -60,7 +60,8 @@ def _body(sheet: Sheet) -> Iterator[str]:
     yield _paragraph("KeyTitle", f"{KEY_TITLE.ja} {KEY_TITLE.en}")
     yield _paragraph("Normal", f"{KEY_CAVEAT.ja} {KEY_CAVEAT.en}")
     for number, item in enumerate(sheet.items, 1):
-        yield _paragraph("Question", f"問{number}　{item.key} ", *item.options[item.key - 1])
+        answer = item.options[item.key - 1]
+        yield _paragraph("Question", f"問{number}　{ANSWER}{item.key} ", *answer)
         for reason in item.reasons:
             mark = "○" if reason.option == item.key else "×"
             yield _paragraph("Reason", f"{mark} {reason.option} ", *reason.ja, f" {reason.en}")

@@ -77,6 +77,7 @@ def test_a_level_holds_for_every_option():
     ("text", "read"),
     [
         ("取り扱いが難しい", [("取", "と"), ("扱", "あつか"), ("難", "むずか")]),
+        ("終了後の語", [("終了", "しゅうりょう"), ("後", "ご"), ("語", "ご")]),
         ("日本に一人で三百日いた", [("日本", "にほん"), ("一人", "ひとり")]),
     ],
 )
@@ -97,6 +98,6 @@ def test_word_opens_the_sheet_and_the_text_stays_text():
     assert "<a>&.txt" in texts[0]
     assert f"問3　薬を{GAP}、熱が下がりません。" in texts
     [key] = [n for n, p in enumerate(paragraphs) if p.style.paragraph_format.page_break_before]
-    assert texts.index(f"問3　{questions[2].key} 飲んだのに") > key
+    assert texts.index(f"問3　正解：{questions[2].key} 飲んだのに") > key
     with ZipFile(io.BytesIO(as_word(Sheet.of(questions, "", None, furigana=True)))) as archive:
         assert ">くすり</w:t></w:r></w:rt>" in archive.read("word/document.xml").decode()
