@@ -46,7 +46,7 @@ def list_projects(bench: Workbench) -> list[ProjectSummary]:
         inventory = project.inventory_file.current()
         with closing(project.database) as database:
             size, pairs = (
-                None if inventory.is_in_text else len(inventory),
+                len(inventory.own_labels) or None,
                 sum(project.store.counts().values()),
             )
             summaries.append(

@@ -37,7 +37,7 @@ def evaluate(
     """
     pairs = list(pairs)
     is_marked = [pair.is_one_sentence for pair in pairs]
-    if predictor.version.inventory.is_in_text and (asking.inventory == LINKS or all(is_marked)):
+    if predictor.version.inventory.has_links and (asking.inventory == LINKS or all(is_marked)):
         predictor, beside = predictor.for_links, [model.for_links for model in beside]
         # Where some pairs are marked as one sentence, the rest are for two.
         pairs = [_with_link(p) if p.is_one_sentence or not any(is_marked) else p for p in pairs]
@@ -52,7 +52,7 @@ def evaluate(
         return key in trained_on_keys or any(version.training.has(key) for version in versions)
 
     known = predictor.scorer().inventory
-    if not known.is_in_text:
+    if known.own_labels:
         pairs = (_with_known_label(pair, known) for pair in pairs)
         asking = replace(asking, candidates=())
     usual, for_all = known.select(asking.inventory), asking.candidates
@@ -65,7 +65,7 @@ def evaluate(
         offered = pair.candidates or for_all or usual.words
         seconds = pair.second, bare(pair.second, known)
         keys = (key for second in seconds for key in pair.with_text(pair.first, second).keys)
-        if known.is_in_text and pair.is_one_sentence != isinstance(known, Links):
+        if known.has_links and pair.is_one_sentence != isinstance(known, Links):
             skipped[str(pair.connective)] += 1
         elif any(map(is_trained_on, keys)):
             trained_on += 1

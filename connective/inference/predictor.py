@@ -135,7 +135,7 @@ class Predictor:
     def for_pair(self, pair: Pair, asking: Asking = USUAL) -> "Predictor":
         """Itself or `for_links`. A project with labels of its own has no links."""
         wants_a_link = pair.is_one_sentence or asking.inventory == LINKS
-        return self.for_links if wants_a_link and self.version.inventory.is_in_text else self
+        return self.for_links if wants_a_link and self.version.inventory.has_links else self
 
     def can_lend_encoder_to(self, name: str, settings: Settings) -> bool:
         version = _version_named(name, Registry(settings), None)
@@ -275,7 +275,7 @@ class Predictor:
     def choice(self, asking: Asking) -> tuple[Scorer, Inventory]:
         """The words to choose among, and a scorer that covers them."""
         scorer = self.scorer()
-        if not (asking.candidates and scorer.inventory.is_in_text):
+        if not (asking.candidates and scorer.inventory.takes_candidates):
             return scorer, scorer.inventory.select(asking.inventory)
         offered = inventory_of(asking.candidates, scorer.inventory)
         if NO_CONNECTIVE in offered and NO_CONNECTIVE not in scorer.head.words:

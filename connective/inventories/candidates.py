@@ -48,7 +48,7 @@ def parse_candidates(given: object) -> tuple[str, ...]:
 
 
 def candidates_under(inventory: Inventory, given: object) -> tuple[str, ...]:
-    if given and not inventory.is_in_text:
+    if given and not inventory.takes_candidates:
         raise TsunagiError(
             "Candidates choose among connectives, and this project has labels of its own.",
             "候補で絞れるのは接続詞だけです。このプロジェクトは独自のラベルを使います。",

@@ -1,7 +1,7 @@
 """What a connective is, and the shipped list of them in data/inventory.csv."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, cached_property
 from typing import ClassVar, Literal
@@ -74,9 +74,10 @@ class Inventory:
     are read and shown, and has a scheme in `inference/schemes` for all that needs a model.
     """
 
-    # Whether writers put the labels in their text. Such labels can be mined, checked, offered as
-    # candidates and added to.
-    is_in_text = True
+    is_in_text = True  # writers put the labels in their text, so they can be mined and checked
+    has_links = True  # a pair may also be one sentence, which a link then labels
+    takes_candidates = True
+    own_labels: Sequence[str] = ()  # those that a project has in place of connectives
     label_key = "connective"  # what users' rows call the label
     label_noun = "connective"  # and what prose calls it
     label_columns: ClassVar[Columns] = {
@@ -112,6 +113,19 @@ class Inventory:
 
     def group_of(self, word: str) -> str:
         return self[word].group if self.name == "paper" else self[word].relation
+
+    def group_beside(self, word: str) -> str:
+        """What the page shows next to the word."""
+        return self.group_of(word)
+
+    def is_own(self, word: str) -> bool:
+        """Whether the user defined it. A word that has been shipped since is still theirs."""
+        shipped = shipped_inventory()
+        return word in self and (word not in shipped or self[word] is not shipped[word])
+
+    def with_own(self, new: Sequence[Connective]) -> "Inventory":
+        """With more of a user's connectives, which overrule any that are spelt the same."""
+        return Inventory({c.word: c for c in (*self, *new)}.values(), own=[*self.own, *new])
 
     @cached_property
     def groups(self) -> list[str]:

@@ -1,7 +1,7 @@
 """A project's own labels, such as a treebank's discourse relations, in place of connectives."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -44,7 +44,7 @@ class LabelClass(Connective):
 
 
 class LabelSet(Inventory):
-    is_in_text = False
+    is_in_text = has_links = takes_candidates = False
     label_key, label_noun = "label", "relation"
     # A column of connectives is only carried along.
     label_columns: ClassVar[Columns] = {
@@ -60,6 +60,7 @@ class LabelSet(Inventory):
         """`renamed` gives today's name for each former one."""
         self.classes, self._renamed = list(classes), dict(renamed or {})
         super().__init__(self.classes, "labels")
+        self.own_labels = self.words
         self.longest_first = ()  # no label is taken off the start of a sentence
         self._by_folded = {_folded(old): new for old, new in self._renamed.items()}
         self._by_folded |= {_folded(word): word for word in self.words}
@@ -72,6 +73,15 @@ class LabelSet(Inventory):
 
     def keys_for(self, bars: Iterable[str]) -> dict[str, str]:
         return {label: key for label, key in self.keys.items() if key}
+
+    def group_beside(self, word: str) -> str:
+        return "" if self.group_of(word) in word else self.group_of(word)
+
+    def is_own(self, word: str) -> bool:
+        return False
+
+    def with_own(self, new: Sequence[Connective]) -> "LabelSet":
+        return self
 
     def joined(self, first: str, label: str, second: str) -> str:
         return f"{self.before_label(first, label)}〔{label}〕{second.strip()}"

@@ -85,7 +85,7 @@ class Pair:
 
     def labels_among(self, project: Inventory) -> Inventory:
         """What can be its label, in a project with these labels."""
-        return link_inventory() if self.is_one_sentence and project.is_in_text else project
+        return link_inventory() if self.is_one_sentence and project.has_links else project
 
     @property
     def key(self) -> str:
@@ -215,7 +215,7 @@ def read_pairs(
     nothing more is bad too, and so are candidates that aren't words.
     """
     key = openings.label_key if openings else "connective"
-    takes_links = not openings or openings.is_in_text
+    takes_links = not openings or openings.has_links
     for line, row in _rows_of(path, pair_columns(openings), labelled):
         if labelled and isinstance(row, dict) and refusals_in(row):
             continue

@@ -11,7 +11,6 @@ from connective.inventories.inventory import (
     SOMETHING_ELSE,
     Inventory,
     definition_of,
-    shipped_inventory,
 )
 from connective.japanese.text import check_storable
 from connective.pairs.pair import Pair
@@ -84,8 +83,7 @@ class Label:
         check_storable(self.annotator, _NAME, MAX_NAME_CHARACTERS)
         check_storable(self.model + self.model_said, _MODEL)
         check_extra(self.pair)
-        can_be_own = inventory.is_in_text and not self.pair.is_one_sentence
-        own = [word for word in (best, *others) if can_be_own and _is_own(word, inventory)]
+        own = () if self.pair.is_one_sentence else filter(inventory.is_own, (best, *others))
         definitions = [definition_of(inventory[word]) for word in own]
         if (best, others, definitions) == (self.connective, self.also_fits, self.definitions):
             return self
@@ -105,12 +103,6 @@ def votes_of(label: Label) -> list[Label]:
 
 LABEL_KEYS = [field.name for field in fields(Label) if field.name not in ("pair", "tied_with")]
 _as_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-
-
-def _is_own(word: str, inventory: Inventory) -> bool:
-    """A word that has been shipped since the user defined it is still theirs."""
-    shipped = shipped_inventory()
-    return word in inventory and (word not in shipped or inventory[word] is not shipped[word])
 
 
 def check_note(note: str) -> None:

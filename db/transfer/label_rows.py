@@ -92,7 +92,7 @@ def definitions_in(row: Row) -> list[Connective]:
 
 def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
     """A row with no label is a pair for the queue, unless its writer's connective is still on."""
-    row = with_link_as_label(row) if inventory.is_in_text else row
+    row = with_link_as_label(row) if inventory.has_links else row
     row, rivals = split_dispute(row, lambda vote: parse_row(vote, inventory))
     pair = parse_pair(row)
     inventory = pair.labels_among(inventory)

@@ -123,12 +123,10 @@ class Source:
                 yield error
 
     def _parse(self, row: Row, file: ToolFile) -> Label | Pair:
-        own = [*self.inventory.own]  # a word that has been shipped since keeps its definition too
+        own = self.inventory.own  # a word that has been shipped since keeps its definition too
         definitions = definitions_in(row) if self.inventory.is_in_text else []
         new = [c for c in definitions if all(c.word != other.word for other in own)]
-        inventory = self.inventory
-        if new:
-            inventory = Inventory({c.word: c for c in (*inventory, *new)}.values(), own=own + new)
+        inventory = self.inventory.with_own(new) if new else self.inventory
         parsed = parse_row(row, inventory)
         self.inventory = inventory
         self.defined += new

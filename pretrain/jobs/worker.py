@@ -120,7 +120,7 @@ def _retrain(jobs: JobStore, job_id: int, options: RetrainOptions, reporter: _Re
         return version, joined(on_corrections(corrections), on_other_answers(verdict, start_named))
 
     options.not_leading = []
-    of_two, of_one = by_joining(events) if predictor.version.inventory.is_in_text else (events, [])
+    of_two, of_one = by_joining(events) if predictor.version.inventory.has_links else (events, [])
     version, news = learn(predictor, of_two, replaced)
     of_links = (each.links for each in (predictor.version, replaced) if each)
     if of_one or any(links and (links.root or links.memory) for links in of_links):

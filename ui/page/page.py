@@ -50,5 +50,5 @@ def build_page(service: Service) -> gr.Blocks:
 
 
 def _masthead(frame: Frame, bench: Workbench) -> dict[str, Any]:
-    has_label_set = bool(bench.user.role) and not bench.inventory.is_in_text
+    has_label_set = bool(bench.user.role and bench.inventory.own_labels)
     return {"projects": frame.projects_of(bench), "has_label_set": has_label_set}

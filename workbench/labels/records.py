@@ -53,7 +53,7 @@ def list_records(
 ) -> Records:
     """What the Data tab lists: the newest pair first, with the labels that the user may see."""
     if word and word not in bench.project.store.counts():  # one in use may be known no longer
-        is_link = bench.inventory.is_in_text and word in link_inventory()
+        is_link = bench.inventory.has_links and word in link_inventory()
         word = word if is_link else bench.inventory.label_for(word)
     found = browse(bench, page, page_size, text=text, connective=word, origin=origin)
     events = [event for _, events in found.pairs for event in events if found.page == page]

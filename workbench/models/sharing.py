@@ -68,7 +68,7 @@ def import_version(
 
 def _check_same_labels(shared: "Shared", here: Inventory, file: Path) -> None:
     theirs = shared.labels.words if shared.labels else []
-    ours = [] if here.is_in_text else here.words
+    ours = here.own_labels
     if set(theirs) != set(ours):
         said = [
             f"the labels {', '.join(words[:8])}{', …' * (len(words) > 8)}"

@@ -58,9 +58,7 @@ class Shared:
 def pack(version: Version, inventory: Inventory, file: Path, with_memory: bool) -> None:
     """`inventory` is the project's, since its answers cover the words that it has by now."""
     version = _for_others(version, with_memory)
-    if inventory.is_in_text:
-        merged = {c.word: c for c in (*version.inventory, *inventory.own)}
-        version = replace(version, inventory=Inventory(merged.values()))
+    version = replace(version, inventory=version.inventory.with_own(inventory.own))
     own = [c for c in version.inventory if c.word not in shipped_inventory()]
     with replacing(file) as draft, TemporaryDirectory(dir=file.parent, prefix=".") as scratch:
         folder = Path(scratch).resolve()

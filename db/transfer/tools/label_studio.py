@@ -121,7 +121,7 @@ def _flat_answer_key(task: Row, file: ToolFile) -> str:
     if has_our_label(task):
         found = [key for key in found if key != "connective"]
         # Only a control of the same name writes over our label, and the usual name is `label`.
-        if not found and file.inventory.is_in_text and "connective" in task:
+        if not found and file.inventory.label_key == "connective" and "connective" in task:
             raise TsunagiError(
                 '"connective" may be the annotator\'s answer, or the label that went with the '
                 "task. Export as JSON or, if it is the answer, add --columns label=connective.",

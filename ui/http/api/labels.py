@@ -81,7 +81,7 @@ async def save_label(
     key = bench.inventory.label_key
     given = {"connective": getattr(new, key) or new.label, **(new.model_extra or {})}
     given |= new.model_dump(include={"link"}, exclude_unset=True)
-    carried = dict(with_link_as_label(given) if bench.inventory.is_in_text else given)
+    carried = dict(with_link_as_label(given) if bench.inventory.has_links else given)
     if (word := carried.pop("connective")) is None:
         raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
     details = new.also_fits, new.note, new.annotator, carried
