@@ -6,6 +6,7 @@ from connective.errors import TsunagiError
 from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Columns, Row
 from connective.inventories.inventory import Connective, Inventory, parse_connective
+from connective.japanese.furigana import without_furigana
 from connective.japanese.opening import find_opening
 from connective.pairs.pair import (
     PAIR_COLUMNS,
@@ -139,7 +140,7 @@ def _opens_with_its_connective(row: Row, pair: Pair, inventory: Inventory) -> bo
     # An exported row has lost its connective already.
     if is_exported(row) or OUR_PAIR in row or REJECTED in row:
         return False
-    if not (opening := find_opening(pair.second, inventory)):
+    if not (opening := find_opening(without_furigana(pair.second), inventory)):
         return False
     written = inventory[opening.connective]
     if pair.connective is None:

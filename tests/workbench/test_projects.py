@@ -5,6 +5,7 @@ import pytest
 from connective import Predictor
 from connective.errors import NoSuchProjectError, TsunagiError
 from connective.formats.tables.rows import write_csv
+from connective.inventories.asking import USUAL
 from connective.inventories.inventory import shipped_inventory
 from connective.inventories.label_sets import PRESETS, read_label_set
 from connective.pairs.pair import Pair
@@ -184,7 +185,7 @@ def test_a_new_account_inherits_nothing_from_a_restored_project(service, tsunagi
 def test_a_label_sets_own_something_else_is_a_label_like_any(service, tsunagi, senses):
     tsunagi("project", "add", "p", "--labels", senses)
     bench = service.bench_for("boss", "p")
-    shown = predict(bench, "机は安い。", "本は高い。")
+    shown = predict(bench, "机は安い。", "本は高い。", USUAL)
     saving.choose_best(bench, shown, "0", "迷った")
     saving.set_also_fits(bench, shown, "なし", True)
     for word in "その他", "0":

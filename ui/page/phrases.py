@@ -3,7 +3,7 @@
 from connective.errors import Message
 from connective.inference.result import Prediction
 from connective.inventories.asking import Prior
-from connective.inventories.inventory import GROUPS_IN_ENGLISH, SOMETHING_ELSE, Inventory
+from connective.inventories.inventory import GROUPS_IN_ENGLISH, Inventory
 from connective.inventories.links import Links
 from connective.japanese.predicates import predicate_of
 from connective.pairs.pair import digest
@@ -112,7 +112,7 @@ def headline(prediction: Prediction) -> Message:
         return Message(
             f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。"
         )
-    if prediction.is_inside or (group == SOMETHING_ELSE and prediction.inventory.is_in_text):
+    if prediction.is_inside or prediction.inventory.means_something_else(group):
         return Message(
             f"The model is unsure. {word} leads, with {of_word:.0%}.",
             f"モデルは迷っています。最も有力なのは「{word}」です（{of_word:.0%}）。",
@@ -136,7 +136,7 @@ def headline(prediction: Prediction) -> Message:
 
 def unfamiliar_options(prediction: Prediction) -> Message | None:
     offered = prediction.inventory
-    words = [c.word for c in offered if c.relation == SOMETHING_ELSE and offered.is_in_text]
+    words = [c.word for c in offered if offered.means_something_else(c.relation)]
     if prediction.is_inside or not (words and prediction.pair.candidates):
         return None
     return Message(

@@ -182,7 +182,7 @@ class PredictTab:
     def _shown(self, state: State, row: Row | None = None) -> Prediction:
         row = row or state["prediction"]
         known = Pair(row["first"], row["second"], extra=row).labels_among(bench_of(state).inventory)
-        words = row.get("candidates") if known.is_in_text or "is_inside" in row else None
+        words = row.get("candidates") if known.takes_candidates or "is_inside" in row else None
         inventory = inventory_of(words, known) if words else known.select(state["inventory"])
         return Prediction.from_row(row, inventory)
 
