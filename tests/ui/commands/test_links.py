@@ -1,6 +1,7 @@
 """Links from the command line: predicted, mined, measured, stored, learned and shared."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -129,3 +130,13 @@ def test_retrain_learns_each_kind_and_a_purge_forgets_one(
     pair_id = store.find(Pair(FIRST, SECOND).as_one_sentence()).pair_id
     purging.purge(store, pair_id)
     assert tops() == ["が", None]
+
+
+def test_a_version_stored_without_links_borrows_the_shipped_head(settings, tmp_path):
+    shipped = Predictor.load("compact", settings=settings)
+    replace(shipped.version, links=None).save(tmp_path / "older")
+    older = Predictor.load(tmp_path / "older", settings=settings)
+    asked = "薬を飲んだ", "熱が下がらない", "links"
+    assert older.version.links is None
+    assert older.predict(*asked).probabilities == shipped.predict(*asked).probabilities
+    assert next(iter(shipped.predict(*asked).groups)) == "逆接"
