@@ -182,8 +182,8 @@ def _with_context(joint: Joint, pair: Pair) -> Pair:
 
 def _one_for_each_word(findings: Sequence[Finding]) -> list[Finding]:
     """In the text's order. Where `grammar` has named the fault, the model's doubt adds nothing."""
-    named = {finding.start for finding in findings if finding.kind == "grammar"}
-    kept = (each for each in findings if not (each.kind == "unlikely" and each.start in named))
+    named = {finding.end for finding in findings if finding.kind == "grammar"}
+    kept = (each for each in findings if not (each.kind == "unlikely" and each.end in named))
     return sorted(kept, key=lambda finding: finding.start)
 
 

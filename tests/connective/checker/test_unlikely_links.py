@@ -28,6 +28,7 @@ def test_the_model_is_asked_about_a_reason_or_a_contrast():
     [
         "すみませんが、窓を開けてください。",
         "この箱は本を運ぶのに便利だ。",
+        "部屋が大きいのにびっくりした。",
         "東京から、友達が来た。",
         "彼は「雨なので、行かない」と言った。",
         "ボタンを押すと、扉が開く。",
@@ -62,5 +63,6 @@ def test_the_default_model_tells_a_reason_from_a_contrast():
     offers = [revised(text, [edit]) for _, edit in finding.edits]
     assert "薬を飲んだのに、熱が全然下がりません。" in offers
 
+    assert [each.kind for each in found_in("寺はきれいだので、人が来ない。")] == ["grammar"]
     [finding] = found_in("雨が降っているのに、傘を持って行ってください。")
     assert finding.kind == "grammar" and finding.suggestions[0].word in ("から", "ので")
