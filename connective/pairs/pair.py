@@ -220,8 +220,7 @@ def read_pairs(
         if labelled and isinstance(row, dict) and refusals_in(row):
             continue
         try:
-            is_plain = isinstance(row, TsunagiError) or not takes_links
-            pair = parse(row if is_plain else with_link_as_label(row))
+            pair = parse(with_link_as_label(row) if takes_links and isinstance(row, dict) else row)
             if labelled and pair.connective is None:
                 raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
             if openings:

@@ -156,8 +156,8 @@ def _checked(folder: Path) -> Shared:
         of_links.notes = shared_notes(of_links.notes)
         of_links.write(folder / LINKS_FOLDER)
     version = Version.load(folder)
-    heads = version.head, version.for_connectives.head, version.links and version.links.head
-    for head in filter(None, heads):
+    heads = [each.head for each in (version, version.for_connectives, version.links) if each]
+    for head in heads:
         words, features = len(head.words), len(head.centre)
         shapes = {"weight": (words, features), "centre": (features,), "spread": (features,)}
         for name, tensor in head.tensors().items():
