@@ -99,6 +99,11 @@ class Prediction:
         return next(in_group if by_group else iter(self.bars))
 
     @property
+    def is_sure_of_lead_group(self) -> bool:
+        """Among candidates the top bar leads, and it may be of another group than the clear one."""
+        return self.groups[self.inventory.group_of(self.lead)] >= _SURE_OF_GROUP
+
+    @property
     def joined(self) -> str:
         if self.is_inside:
             return f"{self.pair.first}{self.lead}{self.pair.second}"

@@ -110,10 +110,12 @@ def test_the_keyboard_and_the_other_labels(serve, visit, store, wait_on):
     page.locator("#note").press("Enter")
     expect(saved).to_contain_text("その他（<b>それはさておき</b>）")
     page.locator("#explain").click()
-    expect(page.locator("#meaning")).to_contain_text(f"{best} (")
-    expect(page.locator("#difference")).to_contain_text(second)
-    expect(page.locator("#example b")).to_have_text(best)
-    expect(page.locator(".shaded").first).to_have_text("皿は安い")
+    expect(page.locator("#meaning h2")).to_have_text(f"Why {best}?")
+    expect(page.locator("#alternative h2")).to_have_text("Why not でも?")  # as it was typed
+    page.locator(f"#why button[data-word={second}]").click()
+    expect(page.locator("#alternative h2")).to_have_text(f"Why not {second}?")
+    page.locator("#ask-about").select_option("なぜなら")
+    expect(page.locator("#verdict")).to_contain_text("should end in からだ")
 
     # Keys that come before the answer wait for it, and label the new pair.
     held = []

@@ -90,6 +90,10 @@ def colour_of(group: str, inventory: Inventory | None = None) -> str:
     return free[[each for each in inventory.groups if each not in _NAMED].index(group) % len(free)]
 
 
+def short_group_name(group: str) -> Message:
+    return Message(GROUPS_IN_ENGLISH.get(group, group), group)
+
+
 def group_name(group: str) -> Message:
     english = GROUPS_IN_ENGLISH.get(group)
     return Message(f"{group} ({english})" if english else group, group)
@@ -112,25 +116,20 @@ def headline(prediction: Prediction) -> Message:
         return Message(
             f"Probably {word} ({of_word:.0%}).", f"おそらく「{word}」です（{of_word:.0%}）。"
         )
-    if prediction.is_inside or prediction.inventory.means_something_else(group):
+    is_no_relation = prediction.inventory.means_something_else(group)
+    if prediction.is_inside or is_no_relation or not prediction.is_sure_of_lead_group:
         return Message(
             f"The model is unsure. {word} leads, with {of_word:.0%}.",
             f"モデルは迷っています。最も有力なのは「{word}」です（{of_word:.0%}）。",
         )
-    if prediction.certainty == "group" and not prediction.inventory.is_in_text:
+    if not prediction.inventory.is_in_text:
         return Message(
             f"Probably one of {group} ({of_group:.0%}).",
             f"おそらく「{group}」のどれかです（{of_group:.0%}）。",
         )
-    if prediction.certainty == "group":
-        return Message(
-            f"The relation is probably {group_name(group).en}, {of_group:.0%}. "
-            "Several words may fit.",
-            f"関係はおそらく「{group}」です（{of_group:.0%}）。合う語はいくつかあります。",
-        )
     return Message(
-        f"The model is unsure. {group_name(group).en} leads, with {of_group:.0%}.",
-        f"モデルは迷っています。最も有力な関係は「{group}」です（{of_group:.0%}）。",
+        f"The relation is probably {group_name(group).en}, {of_group:.0%}. Several words may fit.",
+        f"関係はおそらく「{group}」です（{of_group:.0%}）。合う語はいくつかあります。",
     )
 
 

@@ -1,96 +1,65 @@
-"""The sentences behind Why?: what a connective expresses, and how it differs from another."""
+"""The sentences behind Why? that are about this pair. What is said of a word is in its note."""
 
 from connective.errors import Message
-from connective.inventories.inventory import SOMETHING_ELSE, Connective
+from connective.inference.alternatives import Verdict
+from connective.inference.result import Prediction
+from connective.inventories.inventory import GROUPS_IN_ENGLISH, Connective
 
-# Each completes "X says that …" and 「X」は….
-_RELATIONS = {
-    "順接": Message(
-        "the second sentence results from the first", "前の文を原因や理由として、結果を述べます"
+# {0} is the word that was asked about, and {1} the model's.
+_VERDICTS: dict[Verdict, Message] = {
+    "ungrammatical": Message("Grammar speaks against it.", "文法の点で合いません。"),
+    "jars": Message("Its style doesn't match.", "文体が合いません。"),
+    "fits": Message("{0} probably fits too.", "「{0}」もおそらく使えます。"),
+    "possible": Message(
+        "The model finds {0} possible too. Choose by what you mean to say.",
+        "モデルは「{0}」もありうると見ています。言いたいことに合わせて選んでください。",
     ),
-    "逆接": Message(
-        "the second sentence goes against what the first leads you to expect",
-        "前の文から予想されることに反する内容を続けます",
+    "rarer": Message(
+        "{0} can often stand for {1}, but the model finds it much less likely here.",
+        "「{0}」は「{1}」の代わりに使えることも多い語ですが、モデルはここでの確率をかなり低く見ています。",
     ),
-    "添加": Message("the second sentence adds to the first", "前の文に事柄を付け加えます"),
-    "対比": Message(
-        "two things are set side by side, and differ", "二つの事柄を比べて違いを示します"
+    "unlikely": Message(
+        "The model finds {0} much less likely here than {1}.",
+        "モデルは、ここでの「{0}」の確率を「{1}」よりかなり低く見ています。",
     ),
-    "選択": Message("the two sentences are alternatives", "前の文と後の文のどちらかを選ばせます"),
-    "換言": Message(
-        "the second sentence restates or sums up the first",
-        "前の文を言い換えたり、まとめたりします",
+    "unscored": Message(
+        "{0} wasn't among the words that the model chose from.",
+        "「{0}」は、モデルが比べた候補に入っていません。",
     ),
-    "例示": Message(
-        "the second sentence is an instance of the first", "前の文の具体例や裏づけを挙げます"
-    ),
-    "補足": Message(
-        "the second sentence adds a note or a condition", "前の文に条件や説明を補います"
-    ),
-    "理由": Message(
-        "the second sentence is the reason for the first", "前の文の理由を後から述べます"
-    ),
-    "順序": Message("things come one after another", "物事を順に並べます"),
-    "条件": Message(
-        "the second sentence holds on a condition that the first sets",
-        "前の文を条件として、その場合のことを述べます",
-    ),
-    "転換": Message("the topic changes", "話題を変えます"),
 }
 _REGISTERS = {
-    "neutral": Message("suits any style", "文体を選びません"),
-    "formal": Message("belongs to formal writing", "改まった文章に向きます"),
-    "casual": Message("belongs to conversation", "話し言葉に向きます"),
-    "polite": Message("goes with です・ます", "「です・ます」体に合います"),
-    "plain": Message("goes with だ・である", "「だ・である」体に合います"),
-    "literary": Message("is literary", "文語的です"),
+    "formal": Message("It leans to formal writing.", "改まった文章に向く語です。"),
+    "casual": Message("It leans to conversation.", "話し言葉に向く語です。"),
+    "polite": Message("It is polite.", "丁寧な語です。"),
+    "plain": Message("It leans to writing in だ and である.", "「だ・である」体に向く語です。"),
+    "literary": Message("It is bookish.", "文語的な語です。"),
 }
 
 
-def meaning(connective: Connective) -> Message:
-    word, relation, gloss = connective.word, connective.relation, connective.gloss
-    en, ja = (f" (“{gloss.en}”)", f"（{gloss.ja}）") if gloss.en else ("", "")
-    if says := _RELATIONS.get(relation):
+def verdict(kind: Verdict, word: str, lead: str) -> Message:
+    return Message(*(text.format(word, lead) for text in _VERDICTS[kind]))
+
+
+def register(connective: Connective) -> Message | None:
+    return _REGISTERS.get(connective.register)
+
+
+def doubt(shown: Prediction) -> Message | None:
+    word, group = shown.lead, shown.inventory.group_of(shown.lead)
+    if shown.certainty == "word":
+        return None
+    if shown.is_sure_of_lead_group:
+        english = GROUPS_IN_ENGLISH.get(group, group)
         return Message(
-            f"{word}{en} marks {relation}: it says that {says.en}.",
-            f"「{word}」{ja}は{relation}の語で、{says.ja}。",
-        )
-    if relation == SOMETHING_ELSE:
-        return Message(
-            f"{word} isn't in the inventory, so its relation is unknown.",
-            f"「{word}」は未登録の語のため、関係は分かりません。",
+            f"The model is surer of the relation, {english}, than of the word.",
+            f"モデルは、語そのものより「{group}」という関係のほうに確信があります。",
         )
     return Message(
-        f"{word}{en} is in the group {relation}.", f"「{word}」{ja}は「{relation}」の語です。"
+        f"The model is unsure, and {word} is only its best guess. Check it against what you mean.",
+        f"モデルは迷っていて、「{word}」は推測にすぎません。言いたいことに合うか確かめてください。",
     )
-
-
-def difference(word: Connective, runner_up: Connective) -> Message:
-    if SOMETHING_ELSE in (word.relation, runner_up.relation):
-        en, ja = meaning(runner_up)
-        return Message(f"The runner-up is {runner_up.word}. {en}", f"次点の{ja}")
-    if runner_up.relation != word.relation:
-        en, ja = meaning(runner_up)
-        return Message(f"The runner-up would mean something else. {en}", f"次点の{ja}")
-    other, gloss = runner_up.word, runner_up.gloss
-    en = f"The runner-up, {other}, marks the same relation"
-    ja = f"次点の「{other}」も同じ{word.relation}の語で"
-    en += f", with the sense “{gloss.en}”." if gloss.en else "."
-    ja += f"、「{gloss.ja}」という働きがあります。" if gloss.ja else "す。"
-    ours, theirs = (_REGISTERS.get(each.register) for each in (word, runner_up))
-    if ours and theirs and ours != theirs:
-        en += f" {word.word} {ours.en}, while {other} {theirs.en}."
-        ja += f"「{word.word}」は{ours.ja}が、「{other}」は{theirs.ja}。"
-    return Message(en, ja)
 
 
 def cues(phrases: list[str]) -> Message:
-    if not phrases:
-        return Message(
-            "No single phrase points to it: it comes from the two sentences as a whole.",
-            "特定の語句ではなく、二つの文の全体から判断しました。",
-        )
-    quoted = [f"「{phrase}」" for phrase in phrases]
-    return Message(
-        f"What points to it most: {''.join(quoted)}.", f"主な手がかりは{''.join(quoted)}です。"
-    )
+    quoted = "".join(f"「{phrase}」" for phrase in phrases)
+    return Message(f"The model relied most on {quoted}.", f"モデルの主な手がかりは{quoted}です。")

@@ -5,62 +5,15 @@ from dataclasses import replace
 
 from connective.checker.findings import Finding, Suggestion
 from connective.checker.joints import Joint
-from connective.checker.link_grammar import in_place_of, refused_ending, wrong_forms
+from connective.checker.link_grammar import in_place_of, wrong_forms
 from connective.checker.prose import Prose
 from connective.checker.repairs import as_reason
 from connective.checker.rules.rule import Rule
 from connective.errors import Message
+from connective.inventories.objections import link_breach_of, objection_to
 from connective.inventories.usage import usage_of
 from connective.japanese.modality import modalities_of
 
-# For each modality: why in English, in Japanese, and in easy Japanese. {0} is the connective.
-_WHY = {
-    "reason": (
-        "{0} gives a reason, so the sentence should end in からだ, ためだ or のだ.",
-        "「{0}」は理由を述べる語なので、文末を「からだ」「ためだ」「のだ」などで結びます。",
-        "「{0}」の文は、「〜からです」で終わります。",
-    ),
-    "request": (
-        "{0} can't lead to a request or a command.",
-        "「{0}」の後には、依頼や命令の文を続けられません。",
-        "「{0}」のあとに、「〜てください」や「〜なさい」は使えません。",
-    ),
-    "invitation": (
-        "{0} can't lead to an invitation or a resolve, such as ましょう.",
-        "「{0}」の後には、勧誘や意志の文を続けられません。",
-        "「{0}」のあとに、「〜ましょう」や「〜ませんか」は使えません。",
-    ),
-    "intention": (
-        "{0} leads to a fact, not to what the speaker intends.",
-        "「{0}」の後には事実を述べます。話し手の意志は続けられません。",
-        "「{0}」のあとに、「〜つもりです」など、これからしようと思うことは書けません。",
-    ),
-    "wish": (
-        "{0} leads to a fact, not to what the speaker wishes.",
-        "「{0}」の後には事実を述べます。話し手の希望は続けられません。",
-        "「{0}」のあとに、「〜たいです」は使えません。",
-    ),
-    "question": (
-        "{0} leads to a fact, not to a question.",
-        "「{0}」の後には事実を述べます。質問は続けられません。",
-        "「{0}」のあとに、質問は言えません。",
-    ),
-    "happening": (
-        "{0} leads to someone's deliberate act, not to something that just happens.",
-        "「{0}」の後には、人が意図して行うことを述べます。自然に起きた出来事には使えません。",
-        "「{0}」のあとには、人が考えてすることを書きます。",
-    ),
-    "own-act": (
-        "{0} leads to something that happens, not to the speaker's own deliberate act.",
-        "「{0}」の後には、続いて起きた出来事を述べます。話し手が意図して行うことには使えません。",
-        "「{0}」のあとに、自分がすることは書けません。",
-    ),
-}
-_JOINS_QUESTIONS = (
-    "{0} joins two questions, and this sentence asks nothing.",
-    "「{0}」は疑問文どうしをつなぐ語です。この文は疑問文ではありません。",
-    "「{0}」は、質問と質問をつなぐことばです。",
-)
 _ENDING = Message("end it as a reason", "理由の文末にする")
 
 
@@ -69,9 +22,11 @@ def find(prose: Prose) -> Iterator[Finding]:
     for joint in prose.joints:
         yield from wrong_forms(joint)
     for written in prose.links:
-        if modality := refused_ending(written):
-            en, ja, easy = (text.format(written.spelling) for text in _WHY[modality])
-            yield replace(in_place_of(prose, written, Message(en, ja)), easy=easy)
+        split = written.split
+        breach = link_breach_of(split.spelling, split.first, split.second)
+        if breach and written.joint.has_stop:
+            why, easy = objection_to(written.spelling, breach)
+            yield replace(in_place_of(prose, written, why), easy=easy)
 
 
 def _at_openings(prose: Prose) -> Iterator[Finding]:
@@ -81,12 +36,9 @@ def _at_openings(prose: Prose) -> Iterator[Finding]:
         wants_a_reason = breach.modality == "reason"
         if wants_a_reason and joint.after and "reason" in modalities_of(joint.after.text):
             continue  # a reason may take two sentences
-        texts = (
-            _JOINS_QUESTIONS if breach.is_lacking and not wants_a_reason else _WHY[breach.modality]
-        )
-        en, ja, easy = (text.format(joint.word) for text in texts)
+        why, easy = objection_to(joint.word or "", breach)
         words = _instead(prose, joint)
-        finding = replace(prose.at_opening(joint, Message(en, ja), words), easy=easy)
+        finding = replace(prose.at_opening(joint, why, words), easy=easy)
         if wants_a_reason:  # the fault is the ending's, so a decision here labels no connective
             suggestions = [*_as_reason(prose, joint), *finding.suggestions]
             finding = replace(finding, suggestions=suggestions, pair=None)

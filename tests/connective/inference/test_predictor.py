@@ -6,11 +6,8 @@ import torch
 from transformers import AutoModelForMaskedLM, AutoTokenizer, BertModel
 
 from connective import Predictor, TsunagiError
-from connective.inference.explanation import example_of, explain
-from connective.inventories.asking import USUAL
-from connective.inventories.inventory import Connective, shipped_inventory
+from connective.inventories.inventory import Connective
 from connective.inventories.inventory_file import InventoryFile
-from connective.japanese.register import registers_against
 from connective.pairs.pair import Pair
 from tests.toys import toy_pairs
 
@@ -102,31 +99,6 @@ def test_an_added_connective_is_predicted_at_once(predictor, settings):
     assert predictor.predict(FIRST, SECOND, "paper").probabilities == pytest.approx(
         before, abs=1e-5
     )
-
-
-def test_an_explanation_covers_the_text_as_typed(predictor):
-    pair = Pair("机 は安い。" * 70, "本は 高い ")
-    *_, first, second = explain(predictor, next(predictor.predict_many([pair])), USUAL)
-    assert ("".join(s.text for s in first), "".join(s.text for s in second)) == (
-        pair.first,
-        pair.second,
-    )
-    assert first[0].weight < 1e-4  # too far from the joint to be read
-
-
-def test_an_explanation_names_the_word_its_runner_up_and_its_cues(predictor):
-    shown = predictor.predict("机には種類が多い。", "本がその一つだ。")
-    found = explain(predictor, shown, USUAL)
-    assert [found.word, found.runner_up] == list(shown.bars)[:2]
-    assert [span.text for span in found.first] == ["机には", "種類が", "多い。"]
-    heaviest = max([*found.first, *found.second], key=lambda span: span.weight)
-    assert heaviest.text.strip("。") in found.cues
-
-
-def test_every_connective_has_an_example_in_its_own_register():
-    for connective in shipped_inventory():
-        example = example_of(connective.word)
-        assert connective.register not in registers_against(example.first, example.second), example
 
 
 def test_a_model_that_cant_be_had_says_what_to_do(tmp_path):

@@ -5,10 +5,10 @@ import torch
 
 from connective import Predictor
 from connective.checker.fit.judgement import judge_joints
-from connective.data import DATA
+from connective.data import read_data
 from connective.inference.probes import probe_pairs
 from connective.inference.versions.version import Version
-from connective.pairs.pair import Pair, read_pairs
+from connective.pairs.pair import Pair
 from pretrain.building.fit import Fitter
 from pretrain.building.fit_pairs import FitPairs, exchanged, is_swap
 from tests.toys import toy_pairs, write_pairs
@@ -26,9 +26,9 @@ def test_every_word_is_wrong_as_often_as_it_is_right_in_each_source():
 def test_a_fitted_model_keeps_its_answers_and_flags_few_of_the_authors_own(tmp_path):
     compact = Predictor.load("compact")
     held = [
-        pair
-        for pair in read_pairs(DATA / "examples.csv")
-        if pair.connective in compact.version.inventory
+        Pair(row["first"], row["second"], row["word"])
+        for row in read_data("notes.csv")
+        if row["word"] in compact.version.inventory
     ]
     bare = [Pair(pair.first, pair.second) for pair in probe_pairs()]
     Fitter(compact, tmp_path, lambda *_: None).fitted(

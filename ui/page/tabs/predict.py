@@ -1,8 +1,6 @@
 """The Predict tab: type a pair, see the bars, correct them."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import fields as dataclass_fields
 from typing import Any
 
 import gradio as gr
@@ -10,17 +8,17 @@ import gradio as gr
 from connective.errors import Message, TsunagiError
 from connective.exercises.reading import read_exercise
 from connective.formats.tables.rows import Row
-from connective.inference.explanation import Explanation, Span, example_of
 from connective.inference.result import Prediction
 from connective.inventories.asking import Asking, Prior
 from connective.inventories.candidates import inventory_of
-from connective.inventories.inventory import LINKS, Connective, InventoryName
+from connective.inventories.inventory import LINKS, InventoryName
 from connective.japanese.text import FIRST, SECOND
 from connective.pairs.pair import Pair
 from ui.page import exercise
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.choices import inventory_choice, prior_choice
+from ui.page.tabs.why_section import WhySection
 from workbench.labels import saving
 from workbench.models import predicting
 
@@ -105,12 +103,7 @@ class PredictTab:
         changes = [tab.select, *(setting.change for setting in settings)]
         gr.on(changes, None, js="() => void tsunagiTyping.again()")
 
-        # A panel and a queue of its own, so that nobody's bars wait for an explanation.
-        why, ask_why = (
-            Panel("why", frame, _why_view),
-            gr.Button(elem_id="ask-why", visible="hidden"),
-        )
-        why.after(why.on([ask_why.click], self._explain, [panel.html]), "tsunagiTyping.explained")
+        WhySection(frame, panel, self._shown, _asking)
 
     def _predict(
         self, state: State, wanted: State, inventory: InventoryName, prior: Prior
@@ -168,17 +161,6 @@ class PredictTab:
             return state | {"saves": earlier, "error": error.message}
         return state | {"saves": earlier, "undone": last}
 
-    def _explain(self, why: State, bars: State) -> Iterator[State]:
-        state = bars["state"] | {"bench": bench_of(why)}
-        yield {"is_reading": True, "turn": state["turn"]}
-        shown = self._shown(state)
-        found = predicting.explain_prediction(bench_of(state), shown, _asking(state))
-        names = [field.name for field in dataclass_fields(Connective)]
-        entries = (shown.inventory[word] for word in filter(None, found[:2]))
-        words = [{name: getattr(entry, name) for name in names} for entry in entries]
-        details = {"recalled": shown.recalled, "one_sentence": shown.pair.is_one_sentence}
-        yield {"turn": state["turn"], "found": found, "words": words} | details
-
     def _shown(self, state: State, row: Row | None = None) -> Prediction:
         row = row or state["prediction"]
         known = Pair(row["first"], row["second"], extra=row).labels_among(bench_of(state).inventory)
@@ -209,19 +191,3 @@ def _saved(state: State, shown: Prediction, event_id: int | None, what: Message)
     save = {"event": event_id, "key": shown.pair.key, "first": shown.pair.first, "what": what}
     saves = [*state["saves"], save] if event_id else state["saves"]
     return state | {"saves": saves[-_SAVES_KEPT:], "undone": None}
-
-
-def _why_view(state: State) -> dict[str, Any]:
-    if "found" not in state:
-        return {"explanation": None}
-    word, runner_up, *sentences = state["found"]
-    first, second = ([Span(*span) for span in spans] for spans in sentences)
-    connectives = [Connective(**event) for event in state["words"]]
-    return {
-        "explanation": Explanation(word, runner_up, first, second),
-        "word": connectives[0],
-        "runner_up": connectives[1] if runner_up else None,
-        "inventory": bench_of(state).inventory,
-        "example": None if state.get("one_sentence") else example_of(word),
-        "heaviest": max(0.02, *(span.weight for span in (*first, *second))),
-    }
