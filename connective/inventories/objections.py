@@ -102,7 +102,7 @@ def objection_to(word: str, breach: Breach) -> Objection:
 def grammar_against(word: str, first: str, second: str, *, is_link: bool = False) -> Message | None:
     """None where no rule that Tsunagi knows is broken."""
     if not is_link:
-        breach = breach_of(word, second)
+        breach = breach_of(word, second, first)
     elif word not in links():
         return None
     elif attach(first, word) is None:
