@@ -14,11 +14,11 @@ from pathlib import Path
 from connective.checker.checking import Check
 from connective.checker.configuration import Configuration
 from connective.checker.joints import joints_of
-from connective.checker.link_grammar import refused_ending
 from connective.checker.links import links_in
 from connective.formats.documents.manuscript import Manuscript
 from connective.formats.documents.reading import read_documents
 from connective.inventories.inventory import shipped_inventory
+from connective.inventories.objections import link_breach_of
 from connective.japanese.links import links
 
 _RULES = ("grammar", "stacked", "double-ga", "run-on")
@@ -59,7 +59,8 @@ def count_endings(files: list[Path], show: bool) -> None:
         for joint in joints_of(manuscript, shipped_inventory()):
             for written in (each for each in links_in(joint) if each.spelling in wanted):
                 uses[written.link.word] += 1
-                if refused_ending(written):
+                split = written.split
+                if joint.has_stop and link_breach_of(split.spelling, split.first, split.second):
                     refused[written.link.word].append(joint.text)
     for word, count in uses.most_common():
         print(f"{word}: {len(refused[word])} of {count:,} ({len(refused[word]) / count:.1%})")
