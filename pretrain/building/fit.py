@@ -139,8 +139,3 @@ class Fitter:
             self.on_stage(Stage.ENCODING, done, len(inputs), "for Check")
 
         return cached_vectors(self.predictor.encoder, inputs, self.work, on_progress)
-
-
-def _unlikely_below(lifts: Floats) -> float:
-    """At most 1, since a model that is sure of nearly every pair gives them infinite lifts."""
-    return float(np.quantile(lifts.clip(max=1), UNLIKELY_RATE))
