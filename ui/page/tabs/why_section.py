@@ -53,7 +53,7 @@ class WhySection:
         known = shown.pair.labels_among(bench.inventory)
         others = (
             word
-            for word in (label and label.connective, shown.written, *shown.bars)
+            for word in (label.connective if label else None, shown.written, *shown.bars)
             if (word in shown.inventory or word in known) and shown.bar_of(word) != shown.lead
         )
         yield state | {"found": found, "asked": next(others, None)}
