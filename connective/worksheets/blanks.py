@@ -21,7 +21,7 @@ from connective.worksheets.distractors import Offers, offers_against
 _LENGTHS = range(5, 121)  # characters of a sentence that can stand in a question
 _LONGEST_OPTION = 16  # characters
 _CONTENT = "名詞", "動詞", "形容詞", "接頭詞"
-_BRACKETS = "「」", "『』", "（）", "()"
+_BRACKETS = dict(zip("「『（(", "」』）)", strict=True))
 _ENDS_WITH_A_STOP = re.compile("[。．.！!？?][」』）)]?$")
 
 
@@ -147,5 +147,5 @@ def _bare(joint: Joint) -> str:
 
 def _is_printable(sentence: str) -> bool:
     """Short, and whole: not a caption, nor a piece of a longer quotation."""
-    is_closed = all(sentence.count(left) == sentence.count(right) for left, right in _BRACKETS)
+    is_closed = all(sentence.count(mark) == sentence.count(_BRACKETS[mark]) for mark in _BRACKETS)
     return len(sentence) in _LENGTHS and is_closed and bool(_ENDS_WITH_A_STOP.search(sentence))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from connective.errors import Message
 from connective.inventories.notes import Level, contrast_of, note_on
+from connective.inventories.objections import grammar_against
 from connective.japanese.readings import Ruby, with_readings
 from connective.worksheets.questions import Question
 
@@ -63,8 +64,11 @@ def _item(question: Question, furigana: bool) -> Item:
 
 
 def _why(word: str, question: Question) -> Message:
-    """How a distractor differs from the answer, where that is known, or else what a word does."""
+    """The grammar against a distractor, or how it differs from the answer, or what a word does."""
     blank, pair, is_link = question.blank, question.blank.pair, question.blank.is_link
+    objection = grammar_against(word, pair.first, pair.second, is_link=is_link)
+    if objection and word != blank.answer:
+        return objection
     if contrast := contrast_of(word, blank.answer, is_link=is_link):
         return contrast.difference
     note = note_on(blank.written if word == blank.answer else word, is_link=is_link)

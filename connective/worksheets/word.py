@@ -55,7 +55,7 @@ def _body(sheet: Sheet) -> Iterator[str]:
     yield _paragraph("Normal", f"{INSTRUCTION.ja} {INSTRUCTION.en}")
     for number, item in enumerate(sheet.items, 1):
         yield _paragraph("Question", f"問{number}　", *item.before, GAP, *item.after)
-        options = ((f"{n} ", *option, "　　") for n, option in enumerate(item.options, 1))
+        options = ([Ruby(f"{n} "), *each, Ruby("　　")] for n, each in enumerate(item.options, 1))
         yield _paragraph("Options", *(piece for option in options for piece in option))
     yield _paragraph("KeyTitle", f"{KEY_TITLE.ja} {KEY_TITLE.en}")
     yield _paragraph("Normal", f"{KEY_CAVEAT.ja} {KEY_CAVEAT.en}")

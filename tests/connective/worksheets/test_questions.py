@@ -10,9 +10,10 @@ from connective.data import read_data
 from connective.errors import TsunagiError
 from connective.formats.documents.manuscript import Manuscript
 from connective.inventories.notes import note_on
+from connective.inventories.objections import grammar_against
 from connective.japanese.readings import with_readings
 from connective.worksheets.blanks import blanks_in
-from connective.worksheets.questions import questions_from
+from connective.worksheets.questions import Question, questions_from
 from connective.worksheets.sheet import GAP, Sheet
 from connective.worksheets.word import as_word
 from tests.worksheets import TEXT, believing, questions_in
@@ -101,3 +102,10 @@ def test_word_opens_the_sheet_and_the_text_stays_text():
     assert texts.index(f"問3　正解：{questions[2].key} 飲んだのに") > key
     with ZipFile(io.BytesIO(as_word(Sheet.of(questions, "", None, furigana=True)))) as archive:
         assert ">くすり</w:t></w:r></w:rt>" in archive.read("word/document.xml").decode()
+
+
+def test_the_key_gives_the_grammar_against_a_distractor():
+    [blank] = blanks_of("朝から雨が強かった。しかし、試合は続いた。")
+    question = Question(blank, ("しかし", "なぜなら", "例えば", "つまり"))
+    [item] = Sheet.of([question], "", None, furigana=False).items
+    assert item.reasons[1].en == grammar_against("なぜなら", blank.pair.first, blank.pair.second).en
