@@ -16,6 +16,7 @@ from connective.japanese.links import attach
 from connective.japanese.words import Word, tag
 
 _NOT_A_PREDICATE = ("代名詞", "固有名詞", "数", "接尾", "非自立")  # 私ので may be "with mine"
+_LONGEST_WORD = 12  # characters
 
 
 class Mistake(NamedTuple):
@@ -35,7 +36,8 @@ class _Shape(NamedTuple):
 def mistakes_in(sentence: str) -> Iterator[Mistake]:
     shapes = [shape for shape in _shapes() if shape.written in sentence]
     words = _by_end(sentence) if shapes else {}
-    for start, word in words.items():
+    for start, tagged in words.items():
+        word = _as_na_adjective(sentence[:start], tagged) or tagged
         for shape in shapes:
             end = start + len(shape.written)
             if not (sentence.startswith(shape.written, start) and shape.then.match(sentence, end)):
@@ -54,6 +56,14 @@ def _by_end(sentence: str) -> dict[int, Word]:
         at = max(at, sentence.find(word.surface, at)) + len(word.surface)
         words[at] = word
     return words
+
+
+def _as_na_adjective(text: str, last: Word) -> Word | None:
+    """With no な after them, きれい and きらい are tagged as verbs."""
+    if last.pos != "動詞" or not last.surface.endswith("い"):
+        return None
+    word = tag(text[-_LONGEST_WORD:] + "だ。")[-3]
+    return word if word.subtype == "形容動詞語幹" else None
 
 
 def _class_of(word: Word, written: str) -> str | None:

@@ -81,6 +81,8 @@ def attach(first: str, spelling: str, *, keep_polite: bool = False) -> str | Non
     link = links()[spelling]
     if (predicate := _predicate_before(link, first)) is None:
         return None
+    if not keep_polite and _is_stilted(predicate, link):
+        return predicate.plain + spelling
     stays_polite = link.polite == "always" or (
         link.polite == "deferential" and (keep_polite or predicate.is_deferential)
     )
@@ -123,6 +125,13 @@ def _predicate_before(link: Link, first: str) -> Predicate | None:
     if not link.can_follow(predicate) and _PROGRESSIVE.search(predicate.lemma):
         predicate = predicate_of(_simple_past(predicate))  # 聞いている gives 聞きながら
     return predicate if link.can_follow(predicate) else None
+
+
+def _is_stilted(predicate: Predicate, link: Link) -> bool:
+    """Teachers correct 遠いですので, and 痛いんですから, which sounds like a reproach."""
+    if link.word == "から":
+        return bool(predicate.explanation)
+    return link.word == "ので" and predicate.kind != "noun" and predicate.final.endswith("です")
 
 
 def _simple_past(progressive: Predicate) -> str:

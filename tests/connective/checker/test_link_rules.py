@@ -4,6 +4,7 @@ import pytest
 
 from connective.data import read_data
 from connective.formats.documents.manuscript import Manuscript
+from connective.japanese.link_mistakes import mistakes_in
 from connective.japanese.politeness import polite
 from connective.japanese.predicates import predicate_of
 from tests.checks import findings_of
@@ -110,3 +111,9 @@ def test_a_split_leaves_markup_whole():
 )
 def test_a_clause_is_made_polite(plain, wanted):
     assert polite(predicate_of(plain)) == wanted
+
+
+@pytest.mark.parametrize("clause", ["部屋がきれい", "魚がきらい", "魚が嫌い"])
+def test_a_na_adjective_that_ends_in_i_needs_its_na(clause):
+    [mistake] = mistakes_in(f"{clause}ので、よく覚えています。")
+    assert mistake.repaired == f"{clause}なので"
