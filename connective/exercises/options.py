@@ -14,8 +14,9 @@ _LETTER = f"[ぁ-ゖァ-ヺーｦ-ﾟ{KANJI}\u3099\u309a]"
 _WORD = f"{_LETTER}{{1,{MAX_WORD_CHARACTERS}}}+"
 _SEPARATORS = "、,，､/／・･|｜;；"
 _BULLETS = "□■○●◯◇◆☐•*＊※‐－-"
+_TILDES = "〜～~"  # as in 〜のに
 _BETWEEN_PARTS = rf"(?:{SPACE}*+[/／・･―—－‐→…-]++{SPACE}*+|{SPACE}++)"
-_APART = rf"(?:[{_SEPARATORS}「」{_BULLETS}]|{SPACE})"
+_APART = rf"(?:[{_SEPARATORS}「」{_BULLETS}]|(?<!{_LETTER})[{_TILDES}]|{SPACE})"
 _TITLE = rf"{OPEN}?(?:選択肢|語群|候補|語句|ことば|言葉)(?:{CLOSE}[:：]?|[:：\s])"
 _BARE_WORDS = rf"{_APART}*+{_WORD}(?:{_APART}++{_WORD})++{_APART}*+"
 _COLUMN = rf"{_APART}*+{_WORD}{_APART}*+(?:\n{_APART}*+{_WORD}{_APART}*+$)++"
@@ -58,6 +59,7 @@ def is_like_a_connective(word: str) -> bool:
 
 def options_inside(text: str) -> tuple[str, ...]:
     """What a blank's brackets hold, if it is a list and nothing more: ので・のに."""
+    text = text.replace("or", "・")
     for found in marked_lists(text):
         if not (text[: found.start] + text[found.end :]).strip():
             return found.words
@@ -94,7 +96,8 @@ def _item(series: Series) -> re.Pattern[str]:
     part = f"(?:(?!{mark}){_LETTER}){{1,{MAX_WORD_CHARACTERS}}}+"
     ends = rf"[{_SEPARATORS}」\s]*+(?:{mark}|{CLOSE})|[{_SEPARATORS}」]*+{SPACE}*+(?:$|{OPEN}\d+点)"
     return re.compile(
-        rf"(?P<mark>{mark})\s?{SPACE}*+「?(?P<word>{part}(?:{_BETWEEN_PARTS}{part}){{0,3}}(?={ends})"
+        rf"(?P<mark>{mark})\s?{SPACE}*+「?[{_TILDES}]?"
+        rf"(?P<word>{part}(?:{_BETWEEN_PARTS}{part}){{0,3}}(?={ends})"
         rf"|{part}(?={SPACE}++(?:{OPEN}|{LABEL}|{QUESTION}|正解|答)))",
         re.MULTILINE,
     )

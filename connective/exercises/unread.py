@@ -30,7 +30,7 @@ def unread_options(sheet: Sheet, options: dict[str, tuple[str, ...]]) -> str:
         if lacks_options and line:
             rest = [line, *(each for each in lines[at + 1 : at + 3] if not re.search(BLANK, each))]
             is_below = any(re.search(BLANK, each) for each in lines[: at + 1])
-            if is_below and _starts_a_list(" ".join(rest)):
+            if is_below and (_starts_a_list(" ".join(rest)) or _is_a_glossed_column(rest)):
                 return " ".join(rest)
     return ""
 
@@ -52,6 +52,12 @@ def _starts_a_list(line: str) -> bool:
         len(found) > 1 and found[0][1] == marks[0] != found[1][1]
         for marks, found in _marks_in(line)
     )
+
+
+def _is_a_glossed_column(lines: list[str]) -> bool:
+    """Each line is a connective and a few words about it: だから so."""
+    heads = (re.match(r"\W*([ぁ-ゖ一-鿿]+)[^、。]*$", line) for line in lines[:2])
+    return sum(bool(head and is_connective(head[1])) for head in heads) == 2
 
 
 def not_read(text: str) -> TsunagiError:

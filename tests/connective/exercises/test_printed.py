@@ -260,6 +260,8 @@ def test_a_blank_keeps_its_printed_label_or_is_numbered():
         ("1 dakara 2 shikashi", "dakara"),
         ("1 そうですね。\n2 いいえ、違います。", "そうですね"),
         ("★だから ★しかし", "だから"),
+        ("だから　so\nしかし　but", "だから"),
+        ("・だから (therefore)\n・しかし (but)\n・また (also)", "だから"),
     ],
 )
 def test_options_that_cannot_be_read_are_named_and_nothing_is_answered(options, named):
@@ -310,3 +312,21 @@ def test_an_exercises_own_options_win_over_old_text(old):
 )
 def test_ordinary_text_is_no_exercise(boxes):
     assert read_exercise(*boxes) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "雨が降った（　）、試合は続いた。\n1 〜ので 2 〜のに",
+        "雨が降った（　）、試合は続いた。\n【～ので　～のに】",
+        "雨が降った（～ので・～のに）、試合は続いた。",
+        "雨が降った（ので or のに）、試合は続いた。",
+    ],
+)
+def test_links_are_read_as_grammar_books_print_them(text):
+    [question] = read_exercise(text)
+    assert (question.first, question.options) == ("雨が降った", ("ので", "のに"))
+
+
+def test_a_range_in_brackets_is_no_list_of_options():
+    assert not read_exercise("店は毎日（朝〜夜）開いている。", "客は少ない。")
