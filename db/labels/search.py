@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, false, func, or_, select
+from sqlalchemy import ColumnElement, Select, case, false, func, or_, select
 
 from connective.japanese.text import is_whole
 from db.database import Database
@@ -14,13 +14,17 @@ from db.schema import STANDS, LabelEventRow, PairRow, searchable
 
 UNLABELLED = "unlabelled"
 LABELLED_OR_WAITING = "any"
+LINK_MARK = "〜"  # が is a connective and a link, so counts and filters call the link 〜が
 _MAX_WORDS = 20
+
+# Of a labelled pair. Only one that is one sentence is kept from the queue, and an index tells that.
+IS_ONE_SENTENCE = PairRow.queue_level.is_(None)
 
 
 @dataclass(frozen=True)
 class Filter:
     text: str = ""
-    connective: str = ""
+    connective: str = ""  # or a link, after LINK_MARK
     origin: str = ""  # or UNLABELLED, or LABELLED_OR_WAITING
     annotator: str = ""  # this person's own labels, in place of the pairs' current ones
 
@@ -28,9 +32,7 @@ class Filter:
 def count_matches(database: Database, wanted: Filter) -> dict[str, int]:
     """By connective. Pairs with no label come under ""."""
     # The bare column would have SQLite go by its index, and jump about the table for each row.
-    word = func.coalesce((LabelEventRow if wanted.annotator else PairRow).connective, "").label(
-        "word"
-    )
+    word = func.coalesce(_name_in(LabelEventRow if wanted.annotator else PairRow), "").label("word")
     query = _matching(database, wanted).with_only_columns(word, func.count()).group_by(word)
     with database.reading() as session:
         return {row[0]: row[1] for row in session.execute(query)}
@@ -61,7 +63,7 @@ def all_matches(database: Database, wanted: Filter, split: str = "") -> Iterator
 
 
 def _matching(database: Database, wanted: Filter) -> Select[Any]:
-    """The pairs' numbers. Only a search within one person's labels needs both tables."""
+    """The pairs' numbers."""
     words = searchable(wanted.text).split()[:_MAX_WORDS]
     table: type[LabelEventRow | PairRow]
     if wanted.annotator:
@@ -69,7 +71,7 @@ def _matching(database: Database, wanted: Filter) -> Select[Any]:
         query = select(LabelEventRow.pair_id).where(
             STANDS, LabelEventRow.annotator == wanted.annotator
         )
-        query = query.join(PairRow, PairRow.id == LabelEventRow.pair_id) if words else query
+        query = query.join(PairRow, PairRow.id == LabelEventRow.pair_id)
     else:
         table, labels = PairRow, PairRow.searched_labels
         kind: ColumnElement[bool] = PairRow.current_id.is_not(None)
@@ -79,10 +81,15 @@ def _matching(database: Database, wanted: Filter) -> Select[Any]:
             kind, wanted = PairRow.queue_level.is_not(None), Filter(wanted.text, wanted.connective)
         query = select(PairRow.id).where(kind)
     if wanted.connective:
-        query = query.where(table.connective == wanted.connective)
+        stored = {wanted.connective, wanted.connective.removeprefix(LINK_MARK)}  # for the index
+        query = query.where(table.connective.in_(stored), _name_in(table) == wanted.connective)
     if wanted.origin:
         query = query.where(table.origin == wanted.origin)
     return query.where(*(_holds(database, word, PairRow.searched_text, labels) for word in words))
+
+
+def _name_in(table: type[LabelEventRow | PairRow]) -> ColumnElement[str]:
+    return case((IS_ONE_SENTENCE, LINK_MARK + table.connective), else_=table.connective)
 
 
 def _holds(database: Database, word: str, *columns: Any) -> ColumnElement[bool]:

@@ -34,6 +34,7 @@ from db.labels.ledger import (
     read_histories,
     select_events,
 )
+from db.labels.search import IS_ONE_SENTENCE, LINK_MARK
 from db.schema import STANDS, CounterRow, LabelEventRow, PairRow, QuestionRow
 
 # From an index alone. A deletion has no origin.
@@ -263,9 +264,9 @@ class LabelStore:
         return None
 
     def counts(self, connective: str = "", origin: str = "") -> dict[str, int]:
-        """Current labels for each connective, commonest first."""
+        """Current labels for each connective and each link (as 〜ので), commonest first."""
         counts = Counter[str]()
-        for word, its_origin, count in self._tally():
+        for (word, its_origin), count in self._tally().items():
             if connective in ("", word) and origin in ("", its_origin):
                 counts[word] += count
         return dict(counts.most_common())
@@ -307,12 +308,17 @@ class LabelStore:
             if after and not before:  # a question that lost its answer must not come back with this
                 session.execute(delete(QuestionRow).where(QuestionRow.pair_id == history.id))
 
-    def _tally(self) -> list[Any]:
-        """From an index alone."""
+    def _tally(self) -> Counter[tuple[str, str]]:
+        """By word and origin. An index counts them all, and only the links' rows are read."""
         kinds = PairRow.connective, PairRow.origin
         query = select(*kinds, func.count()).where(PairRow.connective.is_not(None))
         with self.database.reading() as session:
-            return list(session.execute(query.group_by(*kinds)))
+            tally = Counter({(w, o): n for w, o, n in session.execute(query.group_by(*kinds))})
+            for word, origin in session.execute(select(*kinds).where(IS_ONE_SENTENCE)):
+                if word is not None:
+                    tally[word, origin] -= 1
+                    tally[LINK_MARK + word, origin] += 1
+        return +tally
 
     def _events(self, query: Select[Any]) -> list[LabelEvent]:
         with self.database.reading() as session:

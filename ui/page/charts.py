@@ -9,6 +9,8 @@ import plotly.graph_objects as go
 from connective.errors import Message
 from connective.formats.tables.rows import Row
 from connective.inventories.inventory import Inventory
+from connective.inventories.links import link_inventory
+from db.labels.search import LINK_MARK
 from ui.page.phrases import colour_of
 
 if TYPE_CHECKING:
@@ -159,6 +161,8 @@ def _as_text(text: str) -> str:
 
 
 def _colour(word: str, inventory: Inventory) -> str:
+    if inventory.has_links and word.startswith(LINK_MARK):
+        word, inventory = word.removeprefix(LINK_MARK), link_inventory()
     return colour_of(inventory.group_of(word), inventory) if word in inventory else GREY
 
 

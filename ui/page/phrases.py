@@ -1,7 +1,8 @@
 """What the page and the terminal both say about a prediction, and the groups' colours."""
 
-from connective.errors import Message
+from connective.errors import Message, joined
 from connective.inference.result import Prediction
+from connective.inference.versions.registry import COMPACT
 from connective.inventories.asking import Prior
 from connective.inventories.inventory import GROUPS_IN_ENGLISH, Inventory
 from connective.inventories.links import Links
@@ -52,6 +53,10 @@ NO_OPTIONS = Message(
 INSIDE = Message(
     "Inside a sentence, a bar is how naturally the sentence reads with that option.",
     "文の途中の空欄では、その選択肢を入れた文の自然さをバーで示します。",
+)
+NEAR_A_GUESS = Message(
+    "Inside a sentence, the compact model does little better than a guess.",
+    "文の途中の空欄では、compact モデルの答えは当て推量とあまり変わりません。",
 )
 
 ORIGINS = {
@@ -146,7 +151,7 @@ def unfamiliar_options(prediction: Prediction) -> Message | None:
 
 def what_a_bar_means(prediction: Prediction, prior: Prior) -> Message:
     if prediction.is_inside:
-        return INSIDE
+        return joined(INSIDE, NEAR_A_GUESS) if prediction.model == COMPACT else INSIDE
     if not prediction.inventory.is_in_text:
         return Message(
             "A bar is the chance of that label. Before a Retrain, its connectives decide it.",

@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from math import ceil
 
+from connective.inventories.links import link_inventory
 from db.annotation.questions import question_ids
 from db.labels.history import History, LabelEvent
-from db.labels.search import UNLABELLED, Filter, count_matches, page_of_matches
+from db.labels.search import LINK_MARK, UNLABELLED, Filter, count_matches, page_of_matches
 from db.labels.store import LabelStore
 from workbench.bench import Workbench
 from workbench.rights import Role, User, action
@@ -57,6 +58,16 @@ def browse(
         [(history, _visible_labels(user, history)) for history in histories],
         {history.id for history in histories if history.id in asked and history.ruling()},
     )
+
+
+def label_to_filter_by(bench: Workbench, typed: str) -> str:
+    """As the counts name it. A link needs its mark only where it is a connective too."""
+    if not typed or typed in bench.project.store.counts():  # one in use may be known no longer
+        return typed
+    inventory, link = bench.inventory, typed.removeprefix(LINK_MARK)
+    if inventory.has_links and link in link_inventory() and typed not in inventory:
+        return LINK_MARK + link
+    return inventory.label_for(typed)
 
 
 def _counts(store: LabelStore, wanted: Filter) -> dict[str, int]:

@@ -8,12 +8,11 @@ from connective.errors import NotFoundError
 from connective.formats.tables.rows import Row
 from connective.inventories.asking import USUAL
 from connective.inventories.inventory import LINKS
-from connective.inventories.links import link_inventory
 from db.labels.history import LabelEvent
 from db.labels.label import LABEL_KEYS, Label
 from db.transfer.exporting import as_row
 from workbench.bench import Workbench
-from workbench.labels.browsing import browse
+from workbench.labels.browsing import browse, label_to_filter_by
 from workbench.labels.saving import delete_labels, save_label
 from workbench.rights import Role, action, require
 
@@ -52,9 +51,7 @@ def list_records(
     bench: Workbench, page: int, page_size: int, text: str, word: str, origin: str
 ) -> Records:
     """What the Data tab lists: the newest pair first, with the labels that the user may see."""
-    if word and word not in bench.project.store.counts():  # one in use may be known no longer
-        is_link = bench.inventory.has_links and word in link_inventory()
-        word = word if is_link else bench.inventory.label_for(word)
+    word = label_to_filter_by(bench, word)
     found = browse(bench, page, page_size, text=text, connective=word, origin=origin)
     events = [event for _, events in found.pairs for event in events if found.page == page]
     return Records([_as_record(bench, event) for event in events], found.total, page, found.pages)

@@ -20,6 +20,7 @@ from db.transfer.publishing import label_studio
 from db.transfer.publishing.dataset import write_dataset
 from db.transfer.sources import Source, UnknownColumnsError
 from workbench.bench import Workbench
+from workbench.labels.browsing import label_to_filter_by
 from workbench.rights import Role, action
 
 if TYPE_CHECKING:
@@ -128,10 +129,7 @@ def select_pairs(
                 f"The {name} is {', '.join(known[:-1])} or {known[-1]}.",
                 f"{name} は {'、'.join(known)} のどれかにしてください。",
             )
-    # A connective that was removed from the user's own may still be on labels.
-    if label and label not in bench.project.store.counts():
-        label = bench.inventory.label_for(label)
-    return Selection(Filter(search.strip(), label, origin), split, votes)
+    return Selection(Filter(search.strip(), label_to_filter_by(bench, label), origin), split, votes)
 
 
 @action(Role.ADMIN)

@@ -19,6 +19,7 @@ from db.jobs import (
     options_of,
 )
 from db.labels.label import Label
+from db.labels.search import LINK_MARK
 from db.schema import JobRow
 from pretrain.jobs import launching
 from pretrain.retrain.training_labels import NothingNew
@@ -163,4 +164,5 @@ def missed_corrections(bench: Workbench, job: Job) -> list[Label]:
 @action(Role.ADMIN)
 def count_trainable(bench: Workbench) -> int:
     counts = Counter(bench.project.store.counts()) - answer_counts(bench.project.database)
-    return sum(n for word, n in counts.items() if not bench.inventory.means_something_else(word))
+    is_other = bench.inventory.means_something_else
+    return sum(n for word, n in counts.items() if not is_other(word.removeprefix(LINK_MARK)))

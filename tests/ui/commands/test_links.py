@@ -140,3 +140,17 @@ def test_a_version_stored_without_links_borrows_the_shipped_head(settings, tmp_p
     assert older.version.links is None
     assert older.predict(*asked).probabilities == shipped.predict(*asked).probabilities
     assert next(iter(shipped.predict(*asked).groups)) == "逆接"
+
+
+def test_the_terminal_says_that_compact_guesses_inside_a_sentence(tsunagi, tiny):
+    asked = "predict", "本を読んだ（ので・のに）、机は高い。", "--model"
+    assert "guess" in tsunagi(*asked, "compact").stdout
+    assert "guess" not in tsunagi(*asked, tiny).stdout
+
+
+@pytest.mark.parametrize(
+    ("label", "exported"), [("が", ["が"]), ("ながら", ["ながら"]), ("〜ながら", ["ながら"])]
+)
+def test_an_export_is_filtered_by_a_link(tsunagi, both_labels, tmp_path, label, exported):
+    tsunagi("export", file := tmp_path / "a.jsonl", "--label", label)
+    assert [row["connective"] for row in rows_in(file.read_text(encoding="utf-8"))] == exported
