@@ -20,6 +20,7 @@ Verdict = Literal[
 ]
 
 _CLOSE = 0.2  # of the lead's probability
+_SURE_TOGETHER = 0.75  # two like words that share this much leave doubt only about which
 
 
 class Standing(NamedTuple):
@@ -40,7 +41,8 @@ def standing_of(word: str, shown: Prediction, balanced: Mapping[str, float]) -> 
         return Standing("possible" if is_close else "unlikely")
     if not (is_close or balanced.get(bar, 0) >= _CLOSE * balanced[lead]):
         return Standing("rarer")
-    is_trusted = shown.certainty != "unsure" and not objection_in(lead, shown)
+    is_sure = shown.certainty != "unsure" or shown.bars[bar] + shown.bars[lead] >= _SURE_TOGETHER
+    is_trusted = is_sure and not objection_in(lead, shown)
     return Standing("fits" if is_trusted else "possible")
 
 

@@ -18,6 +18,8 @@ _EXTENDED_BARS = 10
 # With calibrated bars, these say "right at least every other time" and "three times in five".
 _SURE_OF_WORD = 0.5
 _SURE_OF_GROUP = 0.6
+# A few candidates share all the probability between them, and the better of two always has half.
+_SURE_AMONG_CANDIDATES = 0.8
 # Most joints in real text have no connective, so only a chance outside these tells anything.
 _USUAL_NO_CONNECTIVE = 0.5, 0.985
 
@@ -79,9 +81,12 @@ class Prediction:
 
     @property
     def certainty(self) -> Certainty:
-        if max(self.bars.values()) >= _SURE_OF_WORD:
+        if max(self.bars.values()) >= self._sure_from(_SURE_OF_WORD):
             return "word"
-        return "group" if max(self.groups.values()) >= _SURE_OF_GROUP else "unsure"
+        return "group" if max(self.groups.values()) >= self._sure_from(_SURE_OF_GROUP) else "unsure"
+
+    def _sure_from(self, usual: float) -> float:
+        return _SURE_AMONG_CANDIDATES if self.inventory.name == "candidates" else usual
 
     @property
     def unusual_no_connective(self) -> float | None:
@@ -101,7 +106,7 @@ class Prediction:
     @property
     def is_sure_of_lead_group(self) -> bool:
         """Among candidates the top bar leads, and it may be of another group than the clear one."""
-        return self.groups[self.inventory.group_of(self.lead)] >= _SURE_OF_GROUP
+        return self.groups[self.inventory.group_of(self.lead)] >= self._sure_from(_SURE_OF_GROUP)
 
     @property
     def joined(self) -> str:
