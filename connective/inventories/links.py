@@ -14,6 +14,8 @@ from connective.inventories.inventory import (
 from connective.japanese.links import attach, links, second_clause
 from connective.japanese.text import fold
 
+LINK_MARK = "〜"  # が is a connective and a link, so counts and filters call the link 〜が
+
 
 class Links(Inventory):
     label_noun = "link"

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from connective.errors import TsunagiError
 from connective.inventories.inventory_file import InventoryFile
+from connective.inventories.links import LINK_MARK
 from connective.japanese.text import check_sentences
 from connective.pairs.pair import Pair
 from connective.runtime.settings import local_user
@@ -34,7 +35,7 @@ from db.labels.ledger import (
     read_histories,
     select_events,
 )
-from db.labels.search import IS_ONE_SENTENCE, LINK_MARK
+from db.labels.search import IS_ONE_SENTENCE
 from db.schema import STANDS, CounterRow, LabelEventRow, PairRow, QuestionRow
 
 # From an index alone. A deletion has no origin.

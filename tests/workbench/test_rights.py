@@ -38,7 +38,7 @@ BELOW_ADMIN = {
     },
     Role.ANNOTATOR: {
         *("edit_label", "delete_labels", "browse", "agreement_report"),
-        *("list_records", "delete_record"),
+        *("list_records", "delete_record", "label_to_filter_by"),
         *("hand_out", "hand_back", "show_assignment", "answer", "skip", "forget_skips", "let_go"),
         *("queue_progress", "team_policy"),
     },

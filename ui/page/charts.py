@@ -9,8 +9,7 @@ import plotly.graph_objects as go
 from connective.errors import Message
 from connective.formats.tables.rows import Row
 from connective.inventories.inventory import Inventory
-from connective.inventories.links import link_inventory
-from db.labels.search import LINK_MARK
+from connective.inventories.links import LINK_MARK, link_inventory
 from ui.page.phrases import colour_of
 
 if TYPE_CHECKING:

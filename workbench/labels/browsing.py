@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from math import ceil
 
-from connective.inventories.links import link_inventory
+from connective.inventories.links import LINK_MARK, link_inventory
 from db.annotation.questions import question_ids
 from db.labels.history import History, LabelEvent
-from db.labels.search import LINK_MARK, UNLABELLED, Filter, count_matches, page_of_matches
+from db.labels.search import UNLABELLED, Filter, count_matches, page_of_matches
 from db.labels.store import LabelStore
 from workbench.bench import Workbench
 from workbench.rights import Role, User, action
@@ -60,6 +60,7 @@ def browse(
     )
 
 
+@action(Role.ANNOTATOR)
 def label_to_filter_by(bench: Workbench, typed: str) -> str:
     """As the counts name it. A link needs its mark only where it is a connective too."""
     if not typed or typed in bench.project.store.counts():  # one in use may be known no longer

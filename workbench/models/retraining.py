@@ -7,6 +7,7 @@ from pathlib import Path
 from connective.errors import Message, NotFoundError
 from connective.inference.encoders.download import needs_download
 from connective.inference.versions.registry import BUILT_IN
+from connective.inventories.links import LINK_MARK
 from db.annotation.questions import answer_counts
 from db.jobs import (
     FINE_TUNE,
@@ -19,7 +20,6 @@ from db.jobs import (
     options_of,
 )
 from db.labels.label import Label
-from db.labels.search import LINK_MARK
 from db.schema import JobRow
 from pretrain.jobs import launching
 from pretrain.retrain.training_labels import NothingNew
