@@ -31,6 +31,11 @@ _PAGE_THREADS = 100
 _WAITING_IN_A_DEMO = 200  # requests in Gradio's queue
 # Longer than clients and proxies keep theirs, or a request may meet a connection as it closes.
 _KEEP_ALIVE_SECONDS = 75
+# A worksheet is a document of its own, whose rules for `body` and the like would reshape the page.
+_STYLES = sorted(
+    set(STATIC.glob("*.css")) - {STATIC / "worksheet.css"},
+    key=lambda file: (file.name != "page.css", file.name),
+)
 _FONTS = ["system-ui", "Hiragino Sans", "Yu Gothic UI", "Noto Sans CJK JP", "sans-serif"]
 
 
@@ -76,7 +81,7 @@ def serve_page(
             theme=gr.themes.Base(
                 primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]
             ),
-            css_paths=sorted(STATIC.glob("*.css"), key=lambda file: file.name != "page.css"),
+            css_paths=_STYLES,
             app_kwargs=around_the_page,
             auth_dependency=logins.admit,
             head=LOGIN_SCRIPT,
