@@ -40,11 +40,19 @@ class Accounts:
     def check_new(self, name: str, is_admin: bool) -> None:
         users = self.all()
         if not _NAME.fullmatch(name):
-            raise TsunagiError("A name has up to 64 letters, digits and . @ _ -, with no space.")
+            raise TsunagiError(
+                "A name has up to 64 letters, digits and . @ _ -, with no space.",
+                "名前は64文字以内の文字、数字、. @ _ - で、空白は使えません。",
+            )
         if any(user.name == name for user in users):
-            raise TsunagiError(f"{name} has an account already.")
+            raise TsunagiError(
+                f"{name} has an account already.", f"{name} のアカウントはすでにあります。"
+            )
         if not users and not is_admin:
-            raise TsunagiError("The first account must be an admin's: add --admin.")
+            raise TsunagiError(
+                "The first account must be an admin's: add --admin.",
+                "最初のアカウントは管理者にしてください。",
+            )
 
     def add(self, name: str, password: str, is_admin: bool = False) -> None:
         self.check_new(name, is_admin)
@@ -57,13 +65,16 @@ class Accounts:
         with self._database.writing() as session:
             account_row(session, name).password_hash = hashed
 
-    def remove(self, name: str) -> None:
-        """Their labels stay."""
+    def remove(self, name: str, *, may_be_last: bool = True) -> None:
+        """Their labels stay. Without the last account, nobody can log in to a running server."""
         with self._database.writing() as session:
             row = account_row(session, name)
             others = session.scalars(select(UserRow.is_admin).where(UserRow.name != name)).all()
-            if others and not any(others):
-                raise TsunagiError(f"{name} is the only admin. Add another first.")
+            if (others or not may_be_last) and not any(others):
+                raise TsunagiError(
+                    f"{name} is the only admin. Add another first.",
+                    f"{name} は唯一の管理者です。先に別の管理者を追加してください。",
+                )
             session.delete(row)
 
     def hash_of(self, name: str) -> str | None:
@@ -85,7 +96,10 @@ class Accounts:
     def _hash(self, password: str) -> str:
         check_storable(password, Message("The password", "パスワード"))
         if len(password) < MIN_PASSWORD_CHARACTERS:
-            raise TsunagiError(f"A password needs {MIN_PASSWORD_CHARACTERS} characters or more.")
+            raise TsunagiError(
+                f"A password needs {MIN_PASSWORD_CHARACTERS} characters or more.",
+                f"パスワードは{MIN_PASSWORD_CHARACTERS}文字以上にしてください。",
+            )
         return self._hasher.hash(password)
 
 

@@ -12,6 +12,7 @@ from connective.errors import TsunagiError
 from connective.formats.files import replacing
 from connective.inventories.label_sets import LabelSet
 from connective.runtime.settings import DEFAULT_PROJECT, Settings
+from db.accounts import Accounts
 from db.database import Database, postgresql_schema_of, sqlite_file_of
 from db.jobs import JobStore
 from db.schema import OptionRow
@@ -25,7 +26,9 @@ def check_name_is_free(name: str, taken: Iterable[str]) -> None:
     # Some file systems don't tell Pilot from pilot.
     for other in taken:
         if other.casefold() == name.casefold():
-            raise TsunagiError(f"There is a project {other} already.")
+            raise TsunagiError(
+                f"There is a project {other} already.", f"プロジェクト {other} はすでにあります。"
+            )
 
 
 def create_project(settings: Settings, labels: LabelSet | None = None) -> None:
@@ -81,6 +84,13 @@ def members_of(database: Database) -> dict[str, Membership] | None:
     with database.reading() as session:
         row = session.get(OptionRow, _MEMBERS)
     return dict(row.value) if row else None if database.settings.is_default_project else {}
+
+
+def memberships(database: Database, accounts: Accounts) -> dict[str, Membership | None]:
+    """Of every account but the admins', who lead all projects. None: not a member."""
+    members = members_of(database)
+    names = (name for name, is_admin in accounts.all() if not is_admin)
+    return {name: "annotator" if members is None else members.get(name) for name in names}
 
 
 def set_membership(

@@ -3,40 +3,74 @@
 from collections.abc import Callable
 from contextlib import closing
 
+from connective.errors import TsunagiError
 from db.accounts import Account, Accounts
 from db.database import Database
 from db.projects import members_of, set_membership
 from db.tokens import Token, Tokens
 from workbench.bench import Workbench
-from workbench.rights import Role, action, require_all_projects
+from workbench.rights import LOG_IN_FIRST, NotAllowedError, Role, action, require_all_projects
 
 
-@action(Role.OPERATOR)
+@action(Role.ADMIN)
 def list_accounts(bench: Workbench) -> list[Account]:
-    return Accounts(bench.project.default.database).all()
+    return _accounts(bench).all()
 
 
-@action(Role.OPERATOR)
+@action(Role.ADMIN)
 def add_account(
     bench: Workbench, name: str, is_admin: bool, ask_password: Callable[[], str]
 ) -> None:
     """The password is asked for only once the name is known to be good."""
-    accounts = Accounts(bench.project.default.database)
+    accounts = _accounts(bench)
     accounts.check_new(name, is_admin)
     password = ask_password()
     _leave_projects(bench, name)  # a restored project may list an earlier holder of the name
     accounts.add(name, password, is_admin)
 
 
-@action(Role.OPERATOR)
+@action(Role.ADMIN)
 def set_password(bench: Workbench, name: str, password: str) -> None:
-    Accounts(bench.project.default.database).set_password(name, password)
+    accounts = _accounts(bench)
+    if _is_own(bench, name):
+        raise TsunagiError(
+            "To change your own password, give the current one too.",
+            "自分のパスワードを変更するには、現在のパスワードも入力してください。",
+        )
+    accounts.set_password(name, password)
 
 
-@action(Role.OPERATOR)
+@action(Role.NOBODY)
+def change_own_password(bench: Workbench, current: str, new: str) -> None:
+    """It takes an account and no role, since a member of no project has a password too."""
+    if not bench.user.has_account:
+        raise NotAllowedError(*LOG_IN_FIRST, needs_login=True)
+    accounts = Accounts(bench.project.default.database)
+    if accounts.verify(bench.user.name, current) is None:
+        raise TsunagiError("The current password is wrong.", "現在のパスワードが違います。")
+    accounts.set_password(bench.user.name, new)
+
+
+@action(Role.ADMIN)
 def remove_account(bench: Workbench, name: str) -> None:
-    Accounts(bench.project.default.database).remove(name)
+    accounts = _accounts(bench)
+    if _is_own(bench, name):
+        raise TsunagiError(
+            "You can't remove your own account. Ask another admin.",
+            "自分のアカウントは削除できません。ほかの管理者に依頼してください。",
+        )
+    # Two admins may be removing each other at the same moment.
+    accounts.remove(name, may_be_last=bench.user.role == Role.OPERATOR)
     _leave_projects(bench, name)
+
+
+def _accounts(bench: Workbench) -> Accounts:
+    require_all_projects(bench.user)
+    return Accounts(bench.project.default.database)
+
+
+def _is_own(bench: Workbench, name: str) -> bool:
+    return bench.user.has_account and bench.user.name == name
 
 
 def _leave_projects(bench: Workbench, name: str) -> None:

@@ -17,6 +17,7 @@ from connective.inventories.inventory import (
     parse_connective,
     shipped_inventory,
 )
+from connective.inventories.label_editing import add_to_file
 from connective.inventories.label_sets import LabelSet, read_label_set, rename_in_file
 from connective.runtime.settings import Settings
 
@@ -75,6 +76,15 @@ class InventoryFile:
                     f"{word[:40]!r} isn't one of your own connectives.",
                     f"「{word[:40]}」は自分の接続詞ではありません。",
                 )
+
+    def add_label(self, label: str, gloss: str = "") -> None:
+        if not self._holds_labels:
+            raise TsunagiError(
+                "This project is for connectives, and has no labels of its own.",
+                "このプロジェクトは接続詞用で、独自のラベルはありません。",
+            )
+        with FileLock(self._path.with_suffix(".lock")):
+            add_to_file(self._path, label, gloss)
 
     def rename_label(self, old: str, new: str) -> LabelSet:
         """In the file alone. `db.labels.renaming` takes the votes along."""

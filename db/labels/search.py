@@ -1,11 +1,13 @@
 """Find pairs by their words, connective or origin, for the Data tab."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, false, func, or_, select
+from sqlalchemy import ColumnElement, Select, Text, case, cast, false, func, or_, select
 
+from connective.inventories.links import LINK_MARK
 from connective.japanese.text import is_whole
 from db.database import Database
 from db.labels.history import History
@@ -14,8 +16,8 @@ from db.schema import STANDS, LabelEventRow, PairRow, searchable
 
 UNLABELLED = "unlabelled"
 LABELLED_OR_WAITING = "any"
-LINK_MARK = "〜"  # が is a connective and a link, so counts and filters call the link 〜が
 _MAX_WORDS = 20
+_ALSO_FITS = cast(LabelEventRow.also_fits, Text)
 
 # Of a labelled pair. Only one that is one sentence is kept from the queue, and an index tells that.
 IS_ONE_SENTENCE = PairRow.queue_level.is_(None)
@@ -85,7 +87,22 @@ def _matching(database: Database, wanted: Filter) -> Select[Any]:
         query = query.where(table.connective.in_(stored), _name_in(table) == wanted.connective)
     if wanted.origin:
         query = query.where(table.origin == wanted.origin)
-    return query.where(*(_holds(database, word, PairRow.searched_text, labels) for word in words))
+    also_fits = _also_fits_in_use(database) if words else {}
+    for word in words:
+        found = _holds(database, word, PairRow.searched_text, labels)
+        if lists := [stored for stored, searched in also_fits.items() if word in searched]:
+            fits = _ALSO_FITS.in_(lists)
+            pairs = select(LabelEventRow.pair_id).where(STANDS, fits)
+            found |= fits if wanted.annotator else PairRow.id.in_(pairs)
+        query = query.where(found)
+    return query
+
+
+def _also_fits_in_use(database: Database) -> dict[str, str]:
+    """Each distinct list as it is stored, and as it is searched. There are few."""
+    query = select(_ALSO_FITS).where(STANDS, _ALSO_FITS != "[]").distinct()
+    with database.reading() as session:
+        return {text: searchable(*json.loads(text) or ()) for text in session.scalars(query)}
 
 
 def _name_in(table: type[LabelEventRow | PairRow]) -> ColumnElement[str]:

@@ -32,6 +32,7 @@ from db.transfer.label_rows import (
 from db.transfer.running_text import pairs_in_text
 from db.transfer.source_files import tables_in, unpacked_tables
 from db.transfer.tools.common import BY_SPELLING, Judgements, ToolFile, sentences_in
+from db.transfer.tools.label_studio import choices_in
 from db.transfer.tools.registry import TOOL_HEADERS, TOOL_MARKS, plain_rows, tool_of
 from db.transfer.tools.unread import keys_with_labels
 
@@ -73,7 +74,7 @@ class Source:
     def __iter__(self) -> Iterator[Label | Pair | TsunagiError]:
         """A bad row comes as its error, with its line."""
         try:
-            for count, (file, name, line, row) in enumerate(self._rows()):
+            for count, (file, name, line, row) in enumerate(self.rows()):
                 if count == MAX_ROWS:
                     raise past_limit(self.path.name, f"{MAX_ROWS:,} rows", f"{MAX_ROWS:,}行")
                 for item in self._items(row, file):
@@ -86,6 +87,13 @@ class Source:
         with self._files() as files:
             return likely_headers(files[0])
 
+    def controls(self, rows: int) -> list[str]:
+        """The Choices controls with an answer in the first rows of Label Studio's JSON."""
+        with self._files() as files:
+            read = chain.from_iterable(read_rows(file, {}, []) for file in files if is_json(file))
+            tasks = (row for _, row in islice(read, rows) if isinstance(row, dict))
+            return list(dict.fromkeys(name for task in tasks for name in choices_in(task)))
+
     @contextmanager
     def _files(self) -> Iterator[list[Path]]:
         if self.path.suffix.lower() == ".zip" and self.path.is_file():
@@ -97,7 +105,8 @@ class Source:
             is_corpus = tables and is_json(tables[0]) and not self._is_from_a_tool(tables[0])
             yield [self.path] if is_corpus or not tables else tables
 
-    def _rows(self) -> Iterator[tuple[ToolFile, str, int, Row | TsunagiError]]:
+    def rows(self) -> Iterator[tuple[ToolFile, str, int, Row | TsunagiError]]:
+        """As they are in the file, each after its file's name and its line."""
         with self._files() as files:
             for path in files:
                 file, name = self._tool_file(path), path.name

@@ -23,6 +23,7 @@ ACTIONS = {
 }
 # Written out, so that opening an action to more people takes a change here too.
 BELOW_ADMIN = {
+    Role.NOBODY: {"change_own_password"},  # which asks for an account, in place of a role
     Role.VISITOR: {
         *("predict", "predict_batch", "explain_prediction", "model_status", "undo"),
         *(
@@ -46,7 +47,7 @@ BELOW_ADMIN = {
 
 
 def test_every_action_refuses_those_below_its_role(settings):
-    for action in ACTIONS.values():
+    for action in (action for action in ACTIONS.values() if action.role):
         below = [User("hana", role) for role in Role if role < action.role]
         for bench in (
             Workbench(Project(settings)),

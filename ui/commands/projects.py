@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from connective.errors import TsunagiError
 from connective.runtime.settings import DEFAULT_PROJECT
 from ui.commands.common.bench import open_bench
 from ui.commands.common.terminal import note, show, table
@@ -22,17 +23,30 @@ def add(
         str | None,
         Option(
             metavar="FILE",
-            help="A CSV of its own labels, or pdtb, pdtb-top or kwdlc. Left out: connectives.",
+            help="A list of its own labels, a file of labelled pairs, or pdtb, pdtb-top or kwdlc. "
+            "Left out: connectives.",
         ),
     ] = None,
+    columns: Annotated[str, Option(help="The file's own headers, as for import.")] = "",
 ) -> None:
     """Add a project."""
-    from workbench.projects import add_project
+    from workbench.projects import add_project, offer_labels
 
-    count = add_project(open_bench(project=DEFAULT_PROJECT), name, labels)
-    print(
-        f"Added the project {name}, " + (f"with {count} labels." if count else "for connectives.")
-    )
+    bench = open_bench(project=DEFAULT_PROJECT)
+    if labels and Path(labels).is_file():
+        fields = offer_labels(bench, Path(labels), columns)
+        if len(fields) > 1:
+            raise TsunagiError(
+                f"Several fields could be the label ({', '.join(list(fields)[:10])}). "
+                "Choose one with --columns label=NAME."
+            )
+        added = add_project(bench, name, *fields.values())
+    else:
+        added = add_project(bench, name, labels)
+    kind = f"with {len(added)} labels" if added else "for connectives"
+    print(f"Added the project {name}, {kind}.")
+    if added:
+        note(f"Its labels: {', '.join(added)}")
     note(f"Give it pairs with: tsunagi import FILE --project {name}")
 
 

@@ -11,20 +11,21 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from connective.errors import NoSuchProjectError, TsunagiError
+from connective.errors import NoSuchProjectError, NotFoundError, TsunagiError
 from connective.formats.tables.rows import to_json
 from ui.http.logins import LoginRoutes
 from ui.page.rendering import SCRIPTS, render_document
 from workbench.bench import Workbench
 from workbench.labels import transfer
 from workbench.models.evaluating import NoReportError, latest_report
+from workbench.models.sharing import export_version
 from workbench.rights import NotAllowedError
 from workbench.service import Service
 
 Query = Mapping[str, str]
 Writer = Callable[[Workbench, Path, Query], object]
 
-_STATUSES = {NotAllowedError: 403, NoSuchProjectError: 404, NoReportError: 404}
+_STATUSES = {NotAllowedError: 403, NoSuchProjectError: 404, NoReportError: 404, NotFoundError: 404}
 
 
 def _selection(bench: Workbench, query: Query) -> Any:
@@ -57,11 +58,16 @@ def _report(bench: Workbench, file: Path, query: Query) -> None:
     file.write_text(text, encoding="utf-8")
 
 
+def _version(bench: Workbench, file: Path, query: Query) -> None:
+    export_version(bench, query.get("version", ""), file)
+
+
 _WRITERS: dict[str, Writer] = {
     **{f"labels{suffix}": _labels for suffix in transfer.EXPORT_FORMATS},
     "label-studio.json": _tasks,
     "label-studio.xml": _config,
     "dataset.zip": _dataset,
+    "version.zip": _version,
     "evaluation.html": _report,
     "evaluation.json": _report,
 }
@@ -81,9 +87,10 @@ def download_routes(service: Service, logins: LoginRoutes) -> list[Route]:
             return PlainTextResponse(str(error), status)
         is_filtered = any(query.get(key) for key in ("search", "label", "origin"))
         marks = "filtered" * is_filtered, "votes" * ("votes" in query), query.get("split")
+        stem = f"{bench.project_name}-{query['version']}" if name == "version.zip" else file.stem
         return FileResponse(
             file,
-            filename="-".join(filter(None, ["tsunagi", file.stem, *marks])) + file.suffix,
+            filename="-".join(filter(None, ["tsunagi", stem, *marks])) + file.suffix,
             headers={"Cache-Control": "no-store"},
             background=BackgroundTask(folder.cleanup),
         )

@@ -14,6 +14,7 @@ from ui.page.tabs.data import DataTab
 from ui.page.tabs.evaluate import EvaluateTab
 from ui.page.tabs.predict import PredictTab
 from ui.page.tabs.review import ReviewTab
+from ui.page.tabs.settings import SettingsTab
 from ui.page.tabs.train import TrainTab
 from workbench.bench import Workbench
 from workbench.service import Service
@@ -34,7 +35,8 @@ def build_page(service: Service) -> gr.Blocks:
         masthead.redraw_on(logged_in.click)
         polling = lay_out_model_notice(frame, page)
         with gr.Tabs() as tabs:
-            for part in (kind() for kind in _TABS):
+            parts: list[Any] = [*(kind() for kind in _TABS), SettingsTab(masthead)]
+            for part in parts:
                 name = f"{part.title.en.lower()}-tab"
                 with frame.language.make(gr.Tab, label=part.title, elem_id=name) as tab:
                     part.lay_out(frame, tab)

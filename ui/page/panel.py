@@ -16,7 +16,7 @@ from weakref import WeakValueDictionary
 
 import gradio as gr
 
-from connective.errors import BusyError, FieldError, Message, TsunagiError
+from connective.errors import BusyError, FieldError, Message, NoSuchProjectError, TsunagiError
 from ui.page.frame import Frame
 from ui.page.rendering import SCRIPTS, STATIC, render
 from workbench.bench import Workbench
@@ -180,7 +180,7 @@ class Panel:
         try:
             bench = self._frame.bench_for(request)
         except TsunagiError as error:
-            yield _failure(error, state, language)
+            yield _failure(error, state, language, dict(request.query_params).get("project"))
             return
         try:
             result = handler(state | {"bench": bench}, *arguments)
@@ -210,5 +210,9 @@ class Panel:
         return {"html": html, "state": state, "project": self._frame.project_mark(bench)}
 
 
-def _failure(error: TsunagiError, state: State, language: str) -> State:
-    return {"html": render("failure", language, state={"error": error.message}), "state": state}
+def _failure(error: TsunagiError, state: State, language: str, project: str | None = None) -> State:
+    """`project` is the one in the page's address, if that couldn't be opened."""
+    is_unknown = bool(project) and isinstance(error, NoSuchProjectError)
+    told = {"error": error.message}
+    html = render("failure", language, state=told, project=project, is_unknown=is_unknown)
+    return {"html": html, "state": state}

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from connective.errors import TsunagiError
 from connective.pairs.pair import Pair
+from db.accounts import Accounts
 from db.annotation import questions
 from db.annotation.questions import MAX_QUESTIONS, Score
 from db.annotation.review import labels_by_annotator, labels_by_day
 from db.labels.history import History, LabelEvent
 from db.labels.label import Label
+from db.projects import memberships
 from db.transfer.label_rows import parse_columns
 from db.transfer.sources import Source
 from workbench.bench import Workbench
@@ -23,7 +25,7 @@ _DAYS = 14
 
 @dataclass(frozen=True)
 class TeamProgress:
-    totals: dict[str, int]  # standing votes, most first
+    totals: dict[str, int]  # standing votes, most first, down to the members who have none
     days: list[date]  # those of the last two weeks on which anyone labelled
     by_day: Mapping[str, Mapping[date, int]]
     questions: list[History]
@@ -35,7 +37,10 @@ def team_progress(bench: Workbench) -> TeamProgress:
     database = bench.project.database
     by_day, asked = labels_by_day(database, _DAYS), questions.questions(database)
     days = sorted({day for counts in by_day.values() for day in counts})
-    return TeamProgress(labels_by_annotator(database), days, by_day, asked, questions.scores(asked))
+    totals = labels_by_annotator(database)
+    members = memberships(database, Accounts(bench.project.default.database))
+    totals |= {name: 0 for name, role in members.items() if role and name not in totals}
+    return TeamProgress(totals, days, by_day, asked, questions.scores(asked))
 
 
 @action(Role.ADMIN)

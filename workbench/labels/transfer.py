@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from connective.errors import Message, TsunagiError
+from connective.formats.tables.rows import Headers
 from connective.pairs.pair import Split
 from db.labels.label import ORIGINS, Label
 from db.labels.search import LABELLED_OR_WAITING, UNLABELLED, Filter
@@ -16,9 +17,11 @@ from db.transfer import past_imports
 from db.transfer.exporting import FORMATS, Selection, export_labels
 from db.transfer.importing import ImportReport, import_labels, rehearse
 from db.transfer.label_rows import parse_columns
+from db.transfer.offered_labels import labels_by_field
 from db.transfer.publishing import label_studio
 from db.transfer.publishing.dataset import write_dataset
 from db.transfer.sources import Source, UnknownColumnsError
+from db.transfer.tools.common import ToolFile
 from workbench.bench import Workbench
 from workbench.labels.browsing import label_to_filter_by
 from workbench.rights import Role, action
@@ -48,6 +51,8 @@ class Preview:
     changed: int = 0  # stored labels that the import would replace
     cautions: list[Message] = field(default_factory=list)
     is_whole: bool = True  # False: the counts are of the file's first rows
+    controls: Sequence[str] = ()  # Label Studio's, any of which may be the label
+    unknown_labels: Sequence[str] = ()  # the file has them, and the project doesn't
 
 
 @action(Role.ADMIN)
@@ -63,7 +68,7 @@ def preview_import(bench: Workbench, file: Path, columns: Columns = "") -> Previ
     try:
         items = list(islice(source, _ROWS_PREVIEWED))
     except UnknownColumnsError as error:
-        return Preview(source.headers(), error.cause)
+        return Preview(source.headers(), error.cause, controls=source.controls(_ROWS_PREVIEWED))
     rejections = [item.message for item in items if isinstance(item, TsunagiError)]
     labels = [item for item in items if isinstance(item, Label)]
     good = [item for item in items if not isinstance(item, TsunagiError)]
@@ -85,7 +90,22 @@ def preview_import(bench: Workbench, file: Path, columns: Columns = "") -> Previ
         changed=rehearsal.changed,
         cautions=rehearsal.cautions,
         is_whole=len(items) < _ROWS_PREVIEWED,
+        controls=[] if source.is_text else source.controls(_ROWS_PREVIEWED),
+        unknown_labels=_unknown_labels(source) if rejections else [],
     )
+
+
+def _unknown_labels(source: Source) -> list[str]:
+    """Of the field that is nearest to the project's labels."""
+    try:
+        fields = labels_by_field(source.path, source.named, source.scratch, _ROWS_PREVIEWED)
+    except TsunagiError:
+        return []
+    is_known = ToolFile("", Headers({}), source.inventory).is_label
+    nearest = max(fields.values(), key=lambda words: sum(map(is_known, words)), default=[])
+    if source.inventory.is_in_text and any(map(is_known, nearest)):
+        return []  # they are connectives, and each row's rejection says what to do
+    return [word for word in nearest if not is_known(word)]
 
 
 @action(Role.ADMIN)

@@ -1,27 +1,34 @@
 """Taking a model version to another machine, as one file."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from connective.errors import TsunagiError
+from connective.errors import NotFoundError, TsunagiError
 from connective.formats.outputs import SHARED_VERSION, check_output
+from connective.inference.versions.manifest import Manifest
 from connective.inventories.inventory import Inventory
 from connective.runtime.settings import DEFAULT_PROJECT
 from workbench.bench import Workbench
 from workbench.models.predicting import load_predictor
 from workbench.project import Project
-from workbench.rights import Role, action
+from workbench.rights import Role, action, require_all_projects
 
 if TYPE_CHECKING:
     from connective.inference.versions.sharing import Shared
 
 
-@action(Role.OPERATOR)
+@action(Role.ADMIN)
 def export_version(bench: Workbench, name: str, file: Path, with_memory: bool = False) -> int:
     """Returns how many pairs the version recalls, whether they went along or not."""
     check_output(file, SHARED_VERSION)
     registry = bench.project.registry
+    if bench.user.role < Role.OPERATOR and name not in registry.stored():  # it may be a path
+        raise NotFoundError(
+            f"This project has no version {name[:40]}.",
+            f"このプロジェクトにバージョン {name[:40]} はありません。",
+        )
     if (folder := registry.folder_of(name)) is None:
         registry.check_known(name)
         raise TsunagiError(f"{name} has no weights of its own, and every installation has it.")
@@ -40,7 +47,7 @@ def export_version(bench: Workbench, name: str, file: Path, with_memory: bool = 
     return sum(len(each.recalled_keys) for each in (version, version.links) if each)
 
 
-@action(Role.OPERATOR)
+@action(Role.ADMIN)
 def import_version(
     bench: Workbench, file: Path, new_project: str | None = None
 ) -> tuple[str, list[str]]:
@@ -48,6 +55,8 @@ def import_version(
     from connective.inference.versions.sharing import unpack  # which needs torch
     from db.projects import create_project
 
+    if new_project:
+        require_all_projects(bench.user)
     project, settings = bench.project, bench.project.settings
     settings.home.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=settings.home, prefix=".") as scratch:
@@ -56,6 +65,7 @@ def import_version(
         if not new_project:
             _check_same_labels(shared, bench.inventory, file)
         _try_out(shared, folder, file, bench)
+        _note_origin(folder, file)
         if new_project:
             create_project(settings := settings.of_project(new_project), shared.labels)
             project = Project(settings)
@@ -64,6 +74,13 @@ def import_version(
             project.inventory_file.add(new)
         settings.models.mkdir(exist_ok=True)
         return folder.rename(project.registry.next_folder()).name, [c.word for c in new]
+
+
+def _note_origin(folder: Path, file: Path) -> None:
+    manifest, now = Manifest.read(folder), datetime.now(UTC).isoformat(timespec="seconds")
+    name = file.name.encode(errors="replace").decode()  # a file's name need not be valid text
+    manifest.notes = manifest.notes.model_copy(update={"file": name, "imported_at": now})
+    manifest.write(folder)
 
 
 def _check_same_labels(shared: "Shared", here: Inventory, file: Path) -> None:
@@ -78,7 +95,11 @@ def _check_same_labels(shared: "Shared", here: Inventory, file: Path) -> None:
         ]
         raise TsunagiError(
             f"{file.name} answers with {said[0]}, and this project has {said[1]}. "
-            "Choose another --project, or make one for it with --new-project NAME."
+            "Import it into a project with the same labels. At the command line, "
+            "--new-project NAME makes one.",
+            f"{file.name} のラベル（{'、'.join(theirs[:8]) or '接続詞'}）は、このプロジェクトのもの"
+            f"（{'、'.join(ours[:8]) or '接続詞'}）と違います。"
+            "同じラベルのプロジェクトに取り込んでください。",
         )
 
 

@@ -109,6 +109,9 @@ def _summary(name: str, notes: Notes) -> Message:
     match notes:
         case Damaged(cause=cause):
             return Message(f"Damaged. {cause}", f"壊れています。{cause}")
+        case Imported(file=file, imported_at=time) if file:
+            when = f"{time[:16].replace('T', ' ')} UTC"
+            return Message(f"Imported from {file}, {when}.", f"{file} から取り込み（{when}）。")
         case Imported():
             return Message("Imported from a file.", "ファイルから取り込んだモデル。")
         case Pretrained(parent=run, scores={"labels": pairs}):

@@ -54,6 +54,8 @@ class Imported(Notes):
     """From a shared file."""
 
     kind: Literal["imported"] = "imported"
+    file: str = ""  # its name, where that was recorded
+    imported_at: str = ""
 
 
 class Damaged(Notes):

@@ -82,7 +82,10 @@ def check_encoder(folder: Path) -> None:
         raise ValueError(f"its encoder has over {_MOST_LAYERS} layers")
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     with torch.device("meta"):  # which takes no memory, whatever sizes the settings claim
-        model = AutoModelForMaskedLM.from_config(config, trust_remote_code=False)
+        # The type is torch's default meanwhile, for a server's other threads too.
+        model = AutoModelForMaskedLM.from_config(
+            config, trust_remote_code=False, dtype=torch.float32
+        )
     values = sum(tensor.numel() for tensor in (*model.parameters(), *model.buffers()))
     if values > (folder / _WEIGHTS).stat().st_size:
         raise ValueError("its encoder's settings don't fit its weights")

@@ -4,6 +4,8 @@ JSON has a task to a row. JSON-MIN and CSV have an annotation to a row, beside i
 A storage file is one task, or one annotation with its task inside.
 """
 
+from contextlib import suppress
+
 from connective.errors import TsunagiError
 from connective.formats.tables.json_rows import parse_json
 from connective.formats.tables.rows import Row
@@ -42,6 +44,21 @@ def recognises(row: Row, _file: ToolFile) -> bool:
 
 def plain_rows(row: Row, file: ToolFile) -> Judgements:
     return _of_task(task, file) if (task := _task_in(row)) else _of_flat_row(row, file)
+
+
+def choices_in(row: Row) -> dict[str, list[object]]:
+    """What a task's annotators chose, by control. Empty for any other row."""
+    choices: dict[str, list[object]] = {}
+    task = _task_in(row) or {}
+    with suppress(TsunagiError):  # `plain_rows` reports it
+        for annotation in objects_in(task, "annotations") or objects_in(task, "completions"):
+            is_answer = not (refusals_in(annotation) or annotation.get("skipped"))
+            for result in objects_in(annotation, "result") if is_answer else ():
+                chosen = _chosen(result.get("value"))
+                if result.get("type") in ("choices", "taxonomy") and isinstance(chosen, list):
+                    control = str(result.get("from_name") or result["type"])
+                    choices.setdefault(control, []).extend(chosen)
+    return choices
 
 
 def _task_in(row: Row) -> Row | None:

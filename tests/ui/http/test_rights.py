@@ -65,10 +65,15 @@ FOR_ADMINS = {
         "reject_all",
     ],
     "predict": ["undo"],
+    "own_labels": ["add_label", "rename_label"],
+    "new_project": ["add_project"],
+    "accounts": ["add", "reset", "remove"],
 }
 FIELDS = POLICY | {"pair": "1", "event": "1", "number": "1", "version": "untuned", "run": "p1"}
 FIELDS |= {"word": "でも", "connective": "でも", "also_fits": "", "note": ""}
 FIELDS |= {"member": "hana", "role": "lead", "newest": "9"}
+FIELDS |= {"name": "new", "label": "old", "gloss": "", "kind": "", "account": "boss"}
+FIELDS |= {"password": PASSWORD, "again": PASSWORD}
 PAIR = {"first": "犬だ。", "second": "猫だ。"}
 BODIES = {
     ("POST", "/api/v1/check"): {"text": "犬だ。猫だ。"},

@@ -13,6 +13,7 @@ from workbench.labels import annotating, saving
 
 # N, S and U are none, skip and undo.
 _KEYS = "1234567890qwertyiopad"
+_GONE = Message("That pair has been removed.", "その文の組は削除されていました。")
 
 
 class AnnotateTab:
@@ -45,14 +46,15 @@ class AnnotateTab:
             bench_of(state), pair_id, word, state["fits"], fields.get("note", "")
         )
         if answered is None:
-            gone = Message("That pair has been removed.", "その文の組は削除されていました。")
-            return self._next(state, error=gone)
+            return self._next(state, error=_GONE)
         event, model_said, author_wrote = answered
         last: State = {"pair": pair_id, "word": word, "model": model_said, "author": author_wrote}
         last |= {"is_repeat": True} if event.is_repeat else {"event": event.id}
         return self._next(state, last=last)
 
     def switch_fit(self, state: State, fields: Fields) -> State:
+        if annotating.show_assignment(bench_of(state), int(fields["pair"])) is None:
+            return self._next(state, error=_GONE)
         return state | {"fits": sorted({*state["fits"]} ^ {fields["word"]})}
 
     def skip(self, state: State, fields: Fields) -> State:

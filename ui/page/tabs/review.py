@@ -15,6 +15,11 @@ from workbench.projects import list_members, set_member
 _PAGE_SIZE = 10
 _ISSUES_SHOWN = _SUGGESTIONS_SHOWN = 20
 _REJECTED = {"notice": Message("Rejected.", "却下しました。"), "event": None}
+_MEMBERSHIPS = {
+    "": ("no longer a member", "メンバーから外し"),
+    "annotator": ("now an annotator", "作業者にし"),
+    "lead": ("now a lead", "リーダーにし"),
+}
 
 
 class ReviewTab:
@@ -66,13 +71,15 @@ class ReviewTab:
         return state
 
     def set_member(self, state: State, fields: Fields) -> State:
-        role = fields["role"]
+        name, role = fields["member"], fields["role"]
         set_member(
             bench_of(state),
-            fields["member"],
+            name,
             "lead" if role == "lead" else "annotator" if role else None,
         )
-        return state
+        en, ja = _MEMBERSHIPS.get(role, _MEMBERSHIPS["annotator"])
+        notice = Message(f"{name} is {en}.", f"{name} を{ja}ました。")
+        return state | {"notice": notice, "event": None}
 
     def turn(self, state: State, fields: Fields) -> State:
         return state | {"page": int(fields["page"])}

@@ -1,17 +1,19 @@
 """The Train tab: Retrain, watch the job, and choose the live version."""
 
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from connective.errors import Message
+from connective.errors import Message, joined
 from connective.inference.versions.registry import DEFAULT
 from ui.page.frame import Frame
 from ui.page.panel import Fields, Panel, State, bench_of
 from ui.page.tabs.pretraining_section import PretrainingSection
 from ui.page.tabs.training_news import current_news, tell
+from ui.page.uploads import on_upload
 from workbench.bench import Workbench
-from workbench.models import retraining, versions
+from workbench.models import retraining, sharing, versions
 
 
 class TrainTab:
@@ -23,6 +25,10 @@ class TrainTab:
         panel.on([tab.select], lambda _: {})
         timer = gr.Timer(1, active=False)
         panel.poll(timer)
+        # Apart from the panel that is polled, whose next drawing would take the answer away.
+        importing = Panel("version_import", frame, starts_blank=True)
+        importing.on([tab.select], lambda _: {})
+        on_upload(importing, "upload-version", _import)
         PretrainingSection().lay_out(frame, tab, timer)
 
         def only_while_showing(event: gr.SelectData) -> gr.Timer:
@@ -62,6 +68,14 @@ class TrainTab:
             "labels": retraining.count_trainable(bench),
             "names": dict.fromkeys([*reversed(listed.stored), *listed.summaries]),
         }
+
+
+def _import(state: State, file: Path) -> State:
+    name, added = sharing.import_version(bench_of(state), file)
+    said = [(f"Imported {file.name} as {name}.", f"{file.name} を {name} として取り込みました。")]
+    if words := "、".join(added):
+        said.append((f"Connectives that came with it: {words}.", f"追加した接続詞：{words}。"))
+    return {"notice": joined(*said)}
 
 
 def _retrain(bench: Workbench, start: str | None = None) -> int | Message | None:

@@ -1,0 +1,47 @@
+"""A label set as the rows of its file, which is how the page makes and extends one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from connective.errors import TsunagiError
+from connective.formats.tables.rows import Row, read_rows, write_csv
+from connective.inventories.label_sets import LabelSet, read_label_set
+
+
+def rows_of(labels: LabelSet) -> list[Row]:
+    with TemporaryDirectory() as folder:
+        labels.write(file := Path(folder, "labels.csv"))
+        return _rows_in(file)
+
+
+def label_set_of(rows: Sequence[Row]) -> LabelSet:
+    """They are read as a file, so that the same rules hold however the labels were given."""
+    if len(rows) < 2:
+        raise TsunagiError("A project needs two labels or more.", "ラベルは二つ以上必要です。")
+    with TemporaryDirectory() as folder:
+        _write(file := Path(folder, "labels.csv"), rows)
+        try:
+            return read_label_set(file)
+        except TsunagiError as error:
+            cause = error.__cause__  # without its line in a file that the user never saw
+            raise (cause if isinstance(cause, TsunagiError) else error) from None
+
+
+def add_to_file(path: Path, label: str, gloss: str) -> None:
+    """The other rows keep all their columns."""
+    if not label.strip():
+        raise TsunagiError("Give the label a name.", "ラベルの名前を入力してください。")
+    rows = [*_rows_in(path), {"label": label.strip(), "gloss": gloss.strip()}]
+    label_set_of(rows)  # what the file can't have is refused before it is written
+    _write(path, rows)
+
+
+def _rows_in(path: Path) -> list[Row]:
+    rows = read_rows(path, {"label": ("ラベル",), "gloss": ("説明",)}, ["label"], keep_empty=True)
+    return [row for _, row in rows if isinstance(row, dict)]
+
+
+def _write(path: Path, rows: Sequence[Row]) -> None:
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    write_csv(path, [header, *([row.get(key, "") for key in header] for row in rows)])
