@@ -33,7 +33,7 @@ def offered_labels(
     if named:
         return _of_pairs(path, named, scratch)
     try:
-        return {_LABEL: rows_of(read_label_set(path))}
+        listed = read_label_set(path)
     except TsunagiError as as_a_list:
         try:
             return _of_pairs(path, named, scratch)
@@ -41,6 +41,11 @@ def offered_labels(
             if labels := _repeated_labels(path):
                 return {_LABEL: [{_LABEL: label} for label in labels]}
             raise as_a_list from None
+    # A few pairs with no label in common pass for a list, even where a tool wrote ["Cause"].
+    if all(word.startswith(("[", "{")) for word in listed.words):
+        with suppress(TsunagiError):
+            return _of_pairs(path, named, scratch)
+    return {_LABEL: rows_of(listed)}
 
 
 def labels_by_field(

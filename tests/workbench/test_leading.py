@@ -76,6 +76,13 @@ def test_the_sentences_need_no_known_header_and_a_doubtful_field_is_asked_for(ts
     assert "3 labels" in tsunagi(*command, "--columns", "label=relation").stdout
 
 
+def test_a_tools_lists_of_one_label_are_not_taken_for_names(tsunagi, tmp_path):
+    pairs = zip(toy_pairs(3), SENSES, strict=True)
+    rows = ({"first": p.first, "second": p.second, "label": [sense]} for p, sense in pairs)
+    (file := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "Cause, Contrast, Addition" in tsunagi("project", "add", "p", "--labels", file).stderr
+
+
 def test_the_preview_offers_each_control_and_names_unknown_labels(service, tmp_path):
     file = label_studio(tmp_path / "a.json", sure=["yes", "no"], relation=SENSES)
     preview = transfer.preview_import(service.bench_for("boss"), file, {"label": "relation"})
