@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from math import exp, lgamma, log
 
 import numpy as np
+from numpy.typing import NDArray
 
 from connective.errors import Message
+from connective.evaluation.f1 import micro_f1
 from connective.evaluation.figures import Evaluation
 from connective.formats.tables.rows import Row
 
 _DECIDING = "lenient_accuracy"  # which is the accuracy, where no pair has `also_fits`
+_SHUFFLES = 2000
 _LEVEL = 0.05
 _WORDS_ON_AN_AXIS = 20
 
@@ -41,11 +44,15 @@ def _compare(first: Evaluation, second: Evaluation) -> Row:
     }
     only_first = int((first.is_accepted & ~second.is_accepted).sum())
     only_second = int((second.is_accepted & ~first.is_accepted).sum())
-    (low, high), p_value = intervals[_DECIDING], _mcnemar(only_first, only_second)
-    leader = first if only_first > only_second else second
+    if first.null is None:
+        figure = _DECIDING if first.with_also_fits else "accuracy"
+        p_value = _mcnemar(only_first, only_second)
+    else:
+        figure, p_value = "micro_f1", _randomisation(first, second)
+    (low, high), lead = intervals[figure], differences[figure]
     return {
-        "figure": _DECIDING if first.with_also_fits else "accuracy",
-        "winner": leader.model if only_first != only_second else None,
+        "figure": figure,
+        "winner": (first if lead > 0 else second).model if lead else None,
         "differences": differences,
         "intervals": intervals,
         "only_first_right": only_first,
@@ -63,8 +70,29 @@ def _mcnemar(one: int, other: int) -> float:
     return min(1.0, 2 * sum(exp(way - n * log(2)) for way in ways))
 
 
+def _randomisation(first: Evaluation, second: Evaluation) -> float:
+    """The two-sided p: how often micro-F1 differs as much when answers are swapped at random."""
+
+    def gap(is_swapped: NDArray[np.bool_]) -> float:
+        ours = np.where(is_swapped, second.answer, first.answer)
+        theirs = np.where(is_swapped, first.answer, second.answer)
+        return abs(
+            micro_f1(first.truth, ours, first.null) - micro_f1(first.truth, theirs, first.null)
+        )
+
+    generator, size = np.random.default_rng(0), len(first.pairs)
+    observed = gap(np.zeros(size, np.bool_))
+    as_wide = sum(gap(generator.random(size) < 0.5) >= observed - 1e-12 for _ in range(_SHUFFLES))
+    return (as_wide + 1) / (_SHUFFLES + 1)
+
+
 def _verdict(comparison: Row) -> Message:
     figure, winner = comparison["figure"], comparison["winner"]
+    if winner is None and figure == "micro_f1":
+        return Message(
+            "A tie: the two models have the same micro-F1.",
+            "引き分けです。マイクロ F1 は同じです。",
+        )
     if winner is None:
         return Message(
             "A tie: the two models are right on as many pairs.", "引き分けです。正解数は同じです。"
@@ -72,9 +100,13 @@ def _verdict(comparison: Row) -> Message:
     sign = 1 if comparison["differences"][figure] > 0 else -1
     lead = f"{100 * sign * comparison['differences'][figure]:.1f}"
     low, high = sorted(100 * sign * end + 0.0 for end in comparison["intervals"][figure])
-    en, ja = (", counting also_fits", "（これも可を含む）") if figure == _DECIDING else ("", "")
-    en = f"by {lead} points of accuracy{en}. The paired 95% interval, {low:+.1f} to {high:+.1f},"
-    ja = f"正解率{ja}の差は {lead} ポイントで、対応のある 95% 区間（{low:+.1f}〜{high:+.1f}）は"
+    en, ja = {
+        "accuracy": ("accuracy", "正解率"),
+        _DECIDING: ("accuracy, counting also_fits", "正解率（これも可を含む）"),
+        "micro_f1": ("micro-F1", "マイクロ F1 "),
+    }[figure]
+    en = f"by {lead} points of {en}. The paired 95% interval, {low:+.1f} to {high:+.1f},"
+    ja = f"{ja}の差は {lead} ポイントで、対応のある 95% 区間（{low:+.1f}〜{high:+.1f}）は"
     if comparison["significant"]:
         return Message(
             f"{winner} wins, {en} excludes zero.", f"{winner} の勝ちです。{ja}0 を含みません。"

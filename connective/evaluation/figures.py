@@ -1,16 +1,17 @@
 """A model's figures on labelled pairs: the paper's tables, and what they leave out."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from connective.errors import Message
+from connective.evaluation import f1
 from connective.formats.tables.rows import Row
 from connective.inference.versions.manifest import Unrecorded
 from connective.inventories.asking import Prior
@@ -18,6 +19,10 @@ from connective.inventories.inventory import Inventory
 from connective.pairs.pair import Pair, with_label_key
 
 FIGURE_NAMES = {
+    "micro_f1": Message("Micro-F1", "マイクロ F1"),
+    "micro_precision": Message("Micro precision", "マイクロ適合率"),
+    "micro_recall": Message("Micro recall", "マイクロ再現率"),
+    "macro_f1": Message("Macro-F1", "マクロ F1"),
     "accuracy": Message("Accuracy", "正解率"),
     "lenient_accuracy": Message("Accuracy, with also_fits", "正解率（これも可を含む）"),
     "macro_accuracy": Message("Macro accuracy", "マクロ平均正解率"),
@@ -74,6 +79,7 @@ class Evaluation:
     trained_on: int = 0  # pairs left out because the model learned from them
     positions: Sequence[int] = ()  # of `pairs`, among all that were given
     unrecorded: Unrecorded | None = None  # training whose pairs couldn't be left out
+    unlabelled: int = 0  # rows left out because their label is blank
 
     def restricted_to(self, positions: Collection[int]) -> "Evaluation":
         """The other pairs count as skipped."""
@@ -108,6 +114,13 @@ class Evaluation:
         return self.probabilities.argmax(1)
 
     @cached_property
+    def null(self) -> int | None:
+        """The null label's index, if a pair has another: F1 says nothing where none has."""
+        label = self.inventory.null_label
+        null = self.inventory.words.index(label) if label else None
+        return null if (self.truth != null).any() else None
+
+    @cached_property
     def _group(self) -> NDArray[np.intp]:
         """Each candidate's group, as an index."""
         groups = self.inventory.groups
@@ -139,7 +152,10 @@ class Evaluation:
         macro = (np.bincount(truth, hits)[counts > 0] / counts[counts > 0]).mean()
         ece = sum(abs(b.accuracy - b.confidence) * b.pairs for b in self.reliability(rows))
         first = {"accuracy": means["accuracy"], "macro_accuracy": float(macro)}
-        return first | means | {"ece": ece / len(truth)}
+        figures = first | means | {"ece": ece / len(truth)}
+        if self.inventory.own_labels:
+            figures |= f1.averages(truth, self.answer[rows], self.null)
+        return figures
 
     def reliability(self, rows: NDArray[np.intp] | slice = slice(None)) -> list[Bin]:
         """The top choice's confidence against its accuracy, in ten bins of equal width."""
@@ -151,9 +167,12 @@ class Evaluation:
     @cached_property
     def resampled(self) -> dict[str, NDArray[np.float64]]:
         """Each figure on bootstrap samples, which are the same for any model on these pairs."""
-        generator, size = np.random.default_rng(0), len(self.pairs)
-        samples = [self.figures(generator.integers(size, size=size)) for _ in range(_RESAMPLES)]
+        samples = [self.figures(rows) for rows in self._samples()]
         return {name: np.array([sample[name] for sample in samples]) for name in samples[0]}
+
+    def _samples(self) -> Iterator[NDArray[np.intp]]:
+        generator, size = np.random.default_rng(0), len(self.pairs)
+        return (generator.integers(size, size=size) for _ in range(_RESAMPLES))
 
     @cached_property
     def intervals(self) -> dict[str, list[float]]:
@@ -166,6 +185,11 @@ class Evaluation:
         for name, hits in (self._per_pair | {"macro_accuracy": self._per_pair["accuracy"]}).items():
             if name not in self.trivial and hits.all() == hits.any():
                 found[name] = [bound, 1.0] if hits.all() else [0.0, 1 - bound]
+        if self.inventory.own_labels:
+            figures, bound = self.figures(), 0.025 ** (1 / (self.truth != self.null).sum())
+            for name in "micro_f1", "micro_precision", "micro_recall", "macro_f1":
+                if figures[name] in (0, 1):
+                    found[name] = [bound, 1.0] if figures[name] else [0.0, 1 - bound]
         return found
 
     @property
@@ -179,6 +203,34 @@ class Evaluation:
     @property
     def majority_group_accuracy(self) -> float:
         return float(np.bincount(self._group[self.truth]).max() / len(self.pairs))
+
+    def commonest(self) -> Row:
+        """The label that most pairs have, and the figures for always answering it."""
+        label = int(np.bincount(self.truth).argmax())
+        row = {
+            "label": self.inventory.words[label],
+            "accuracy": float((self.truth == label).mean()),
+        }
+        if self.inventory.own_labels:
+            row |= f1.averages(self.truth, np.full_like(self.truth, label), self.null)
+        return row
+
+    def by_label(self) -> list[Row]:
+        """Precision, recall and F1 for each of a project's own labels that occurs."""
+        if not (words := self.inventory.own_labels):
+            return []
+        counts, *resampled = (
+            f1.counts_by_label(self.truth[rows], self.answer[rows], len(words))
+            for rows in chain([np.arange(len(self.pairs))], self._samples())
+        )
+        found, intervals = f1.measures(counts), f1.intervals(counts, np.stack(resampled, axis=1))
+        return [
+            {"name": word, "pairs": int(counts[2, at]), "answered": int(counts[1, at])}
+            | dict(zip(f1.MEASURES, found[:, at].tolist(), strict=True))
+            | {"intervals": dict(zip(f1.MEASURES, intervals[:, at].tolist(), strict=True))}
+            for at, word in enumerate(words)
+            if counts[:, at].any()
+        ]
 
     def by_connective(self) -> list[TableRow]:
         return _tallies(self.inventory.words, self.truth, self.answer)
@@ -226,11 +278,15 @@ class Evaluation:
             "prior": self.prior,
             "pairs": len(self.pairs),
             "skipped": self.skipped,
+            "unlabelled": self.unlabelled,
             "trained_on": self.trained_on,
             "unrecorded_training": caveat and caveat._asdict(),
             "with_also_fits": self.with_also_fits,
             **self.figures(),
             "majority_group_accuracy": self.majority_group_accuracy,
+            "commonest": self.commonest(),
+            "null_label": None if self.null is None else self.inventory.null_label,
+            "labels": self.by_label(),
             "intervals": self.intervals,
             "trivial": self.trivial,
             "connectives": [tally._asdict() for tally in self.by_connective()],

@@ -35,7 +35,9 @@ def evaluate(
     Pairs of the test split stay in, and their labels aren't recalled. Also left out are the pairs
     with `trained_on_keys`, and those of the models `beside` it in a comparison.
     """
-    pairs = list(pairs)
+    given = list(pairs)
+    pairs = [pair for pair in given if pair.connective is not None]
+    unlabelled = len(given) - len(pairs)
     is_marked = [pair.is_one_sentence for pair in pairs]
     if predictor.version.inventory.has_links and (asking.inventory == LINKS or all(is_marked)):
         predictor, beside = predictor.for_links, [model.for_links for model in beside]
@@ -78,7 +80,7 @@ def evaluate(
     if not kept:
         raise _nothing_to_measure(asking.inventory, trained_on)
     if on_progress:
-        on_progress(skipped.total() + trained_on)
+        on_progress(skipped.total() + trained_on + unlabelled)
     all_ask = [bool(pair.candidates or for_all) for pair in kept]
     every = inventory_of(list(words), known) if any(all_ask) else usual
     probabilities = np.empty((len(kept), len(every)))
@@ -96,6 +98,7 @@ def evaluate(
         trained_on,
         positions,
         predictor.version.training.unrecorded,
+        unlabelled,
     )
 
 

@@ -29,7 +29,8 @@ class Head:
     spread: Tensor  # [features]
 
     def standardise(self, vectors: Tensor) -> Tensor:
-        return (vectors - self.centre) / self.spread
+        """A head reads the features that there were when it was made. Newer ones come last."""
+        return (vectors[..., : len(self.centre)] - self.centre) / self.spread
 
     def scores(self, vectors: Tensor, lexical: Tensor) -> Tensor:
         return self.trust * lexical + self.standardise(vectors) @ self.weight.T + self.bias

@@ -5,8 +5,9 @@ Encoding is the slow part of a Retrain, and the page has done it already for wha
 
 import threading
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,19 @@ from connective.runtime.settings import Settings
 
 _RECENT = 512
 _KEPT_TOGETHER = 256  # the most that a cancelled job loses
+_encoded: ContextVar[dict[tuple[Encoder, ModelInput], Tensor] | None] = ContextVar(
+    "encoded", default=None
+)
+
+
+@contextmanager
+def encoding_once() -> Iterator[None]:
+    """Within it, versions that share an encoder share the vectors that this thread asks for."""
+    token = _encoded.set({})
+    try:
+        yield
+    finally:
+        _encoded.reset(token)
 
 
 class Reading(NamedTuple):
@@ -49,16 +63,31 @@ class PairVectors:
             on_progress(1)
         return vectors
 
+    def _of_new_inputs(
+        self, inputs: Sequence[ModelInput], on_progress: OnProgress | None
+    ) -> Tensor:
+        if (known := _encoded.get()) is None or not inputs:
+            return self._of_inputs(inputs, on_progress)
+        if new := [item for item in inputs if (self._encoder, item) not in known]:
+            vectors = self._of_inputs(new, on_progress)
+            known.update(((self._encoder, item), v) for item, v in zip(new, vectors, strict=True))
+        if on_progress:
+            on_progress(len(inputs) - len(new))
+        return torch.stack([known[self._encoder, item] for item in inputs])
+
     def lay_out(self, pair: Pair) -> ModelInput:
         return self._encoder.layout.lay_out(pair.first, pair.second)
 
     def read(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Reading:
         """For pairs taken as they stand. Nothing is written."""
         inputs = [self.lay_out(pair) for pair in pairs]
-        return Reading(self._of_inputs(inputs, on_progress), [item.was_cut for item in inputs])
+        return Reading(self._of_new_inputs(inputs, on_progress), [item.was_cut for item in inputs])
 
     def of(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
         return self.read(pairs, on_progress).vectors
+
+    def _to_keep(self, pairs: Sequence[Pair], on_progress: OnProgress | None) -> Tensor:
+        return self.of(pairs, on_progress)
 
     def keep_if_recent(self, pair: Pair) -> None:
         """Only if it needn't be encoded, which would keep whoever is saving a label waiting."""
@@ -74,7 +103,7 @@ class PairVectors:
             on_progress(len(rows))
         for start in range(0, len(missing), _KEPT_TOGETHER):
             chunk = missing[start : start + _KEPT_TOGETHER]
-            vectors = self.of([pairs[index] for index in chunk], on_progress).half()
+            vectors = self._to_keep([pairs[index] for index in chunk], on_progress).half()
             self._make_folder()
             for index, vector in zip(chunk, vectors, strict=True):
                 rows[index] = vector

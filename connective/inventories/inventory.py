@@ -78,6 +78,7 @@ class Inventory:
     has_links = True  # a pair may also be one sentence, which a link then labels
     takes_candidates = True
     own_labels: Sequence[str] = ()  # those that a project has in place of connectives
+    null_label: str | None = None  # the one of those that says there is no relation
     label_key = "connective"  # what users' rows call the label
     label_noun = "connective"  # and what prose calls it
     label_columns: ClassVar[Columns] = {
@@ -177,6 +178,10 @@ class Inventory:
     def means_something_else(self, label: str) -> bool:
         """Whether it is the その他 that names no answer. In a label set, that is like any label."""
         return label == SOMETHING_ELSE and label in self.special_labels
+
+    def direction_in(self, written: object) -> str:
+        """What a corpus wrote after a label to say which way the relation runs, if anything."""
+        return ""
 
     def label_for(self, written: object) -> str:
         """The label that `written` means, forgiving spaces and a trailing comma."""

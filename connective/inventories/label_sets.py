@@ -1,8 +1,10 @@
 """A project's own labels, such as a treebank's discourse relations, in place of connectives."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -12,7 +14,15 @@ from connective.data import DATA
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Columns, Row, read_rows, write_csv
 from connective.inventories.candidates import parse_candidates
-from connective.inventories.inventory import BETWEEN_ITEMS, Connective, Inventory, InventoryName
+from connective.inventories.inventory import (
+    BETWEEN_ITEMS,
+    NO_CONNECTIVE,
+    Connective,
+    Inventory,
+    InventoryName,
+    shipped_inventory,
+)
+from connective.japanese.links import links
 from connective.japanese.text import fold
 
 MAX_LABELS = 100
@@ -27,10 +37,14 @@ _COLUMNS: Columns = {
     "key": ("キー",),
     "connectives": ("connective", "接続詞"),
     "was": ("旧名",),
+    "null": (),
 }
+_DIRECTED = re.compile(r"(.+)\((順方向|逆方向|方向なし)\)")  # as KWDLC writes its labels
+_MARKS = {"○": "yes", "〇": "yes", "はい": "yes", "いいえ": "no", "x": "yes", "": "no"}
 _EXPECTED = {
     "label": ("1 to 60 characters, with no 、", "「、」を含まない1〜60文字"),
     "group": ("up to 60 characters", "60文字以内"),
+    "null": ("yes or empty", "yes か空欄"),
     "key": ("one digit or letter, but not S or U", "S と U 以外の英数字1文字"),
 }
 
@@ -41,6 +55,8 @@ class LabelClass(Connective):
 
     key: str = ""
     connectives: tuple[str, ...] = ()  # those that express it
+    links: tuple[str, ...] = ()  # and the links that do. A word such as が is in both.
+    is_null: bool = False
 
 
 class LabelSet(Inventory):
@@ -61,6 +77,7 @@ class LabelSet(Inventory):
         self.classes, self._renamed = list(classes), dict(renamed or {})
         super().__init__(self.classes, "labels")
         self.own_labels = self.words
+        self.null_label = next((each.word for each in self.classes if each.is_null), None)
         self.longest_first = ()  # no label is taken off the start of a sentence
         self._by_folded = {_folded(old): new for old, new in self._renamed.items()}
         self._by_folded |= {_folded(word): word for word in self.words}
@@ -70,6 +87,11 @@ class LabelSet(Inventory):
         """Each label's key on the page. Those that name none take the free ones, while any last."""
         free = iter([key for key in _KEYS if all(key != each.key for each in self.classes)])
         return {each.word: each.key or next(free, "") for each in self.classes}
+
+    @property
+    def is_for_clauses(self) -> bool:
+        """Whether a label lists a link that can't be taken for a connective."""
+        return any(link not in each.connectives for each in self.classes for link in each.links)
 
     def keys_for(self, bars: Iterable[str]) -> dict[str, str]:
         return {label: key for label, key in self.keys.items() if key}
@@ -101,8 +123,13 @@ class LabelSet(Inventory):
     def former_names(self, label: str) -> list[str]:
         return [old for old, new in self._renamed.items() if new == label]
 
+    def direction_in(self, written: object) -> str:
+        directed = _DIRECTED.fullmatch(word := _tidied(written))
+        return directed[2] if directed and not self.current_name(word) else ""
+
     def label_for(self, written: object) -> str:
-        if label := self.current_name(word := _tidied(written)):
+        word, direction = _tidied(written), self.direction_in(written)
+        if label := self.current_name(word.removesuffix(f"({direction})") if direction else word):
             return label
         listed = ", ".join(self.words[:20]) + ", …" * (len(self) > 20)
         raise TsunagiError(
@@ -112,8 +139,9 @@ class LabelSet(Inventory):
 
     def write(self, path: Path) -> None:
         def cells(c: LabelClass) -> list[str]:
-            lists = " ".join(c.connectives), "、".join(self.former_names(c.word))
-            return [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, *lists]
+            cues = dict.fromkeys([*c.connectives, *c.links])
+            lists = " ".join(cues), "、".join(self.former_names(c.word))
+            return [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, *lists, "yes" * c.is_null]
 
         write_csv(path, [list(_COLUMNS), *map(cells, self.classes)])
 
@@ -142,9 +170,50 @@ class _LabelRow(BaseModel):
     key: Annotated[
         str, Field(pattern=f"^[{_KEYS}]?$"), BeforeValidator(lambda v: fold(str(v)).lower())
     ] = ""
+    null: Annotated[
+        bool, BeforeValidator(lambda v: _MARKS.get(mark := fold(str(v)).lower(), mark))
+    ] = False
 
 
 def read_label_set(path: Path) -> LabelSet:
+    labels = _as_written(path)
+    _, row = next(read_rows(path, _COLUMNS, ["label"], keep_empty=True))
+    says_which_is_null = labels.null_label or (isinstance(row, dict) and "null" in row)
+    return labels if says_which_is_null else _completed_from_presets(labels)
+
+
+@cache
+def _presets() -> list[LabelSet]:
+    return [_as_written(file) for file in PRESETS.values()]
+
+
+def _completed_from_presets(labels: LabelSet) -> LabelSet:
+    """For a file with no `null` column, such as one that an earlier release made from a preset.
+
+    A row with a preset's gloss gains that row's links and spellings. The null label is the first
+    with the gloss or the name of a preset's.
+    """
+    classes = {each.word: each for each in labels.classes}
+    renamed = {old: word for word in classes for old in labels.former_names(word)}
+    for preset in _presets():
+        for known in preset.classes:
+            word = next((c.word for c in labels.classes if c.gloss_en == known.gloss_en), None)
+            if word:
+                own = classes[word]
+                none = [
+                    w for w in known.connectives if w == NO_CONNECTIVE and w not in own.connectives
+                ]
+                listed = tuple(w for w in links() if w in (*own.links, *known.links))
+                classes[word] = replace(own, connectives=(*own.connectives, *none), links=listed)
+                spellings = (s for s in preset.former_names(known.word) if s not in classes)
+                renamed = dict.fromkeys(spellings, word) | renamed
+            word = word or labels.current_name(known.word)
+            if word and known.is_null and not any(each.is_null for each in classes.values()):
+                classes[word] = replace(classes[word], is_null=True)
+    return LabelSet(classes.values(), renamed)
+
+
+def _as_written(path: Path) -> LabelSet:
     classes: list[LabelClass] = []
     renamed: dict[str, str] = {}
     for line, row in read_rows(path, _COLUMNS, ["label"]):
@@ -205,17 +274,24 @@ def _parse(row: Row | TsunagiError, earlier: list[LabelClass]) -> LabelClass:
             raise TsunagiError(
                 f"{cells.label} is listed twice.", f"「{cells.label}」が二度あります。"
             )
+        if cells.null and other.is_null:
+            raise TsunagiError(
+                f"{other.word} is the null label already, and there can be only one.",
+                f"null にできるラベルは一つだけで、すでに「{other.word}」があります。",
+            )
         if cells.key and other.key == cells.key:
             raise TsunagiError(
                 f"{other.word} has the key {cells.key} already.",
                 f"キー {cells.key} は「{other.word}」が使っています。",
             )
-    group = cells.group or cells.label
+    group, cues = cells.group or cells.label, parse_candidates(row.get("connectives"))
     return LabelClass(
         cells.label,
         next((c.relation for c in earlier if _folded(c.relation) == _folded(group)), group),
         gloss_ja=cells.gloss_ja,
         gloss_en=cells.gloss,
         key=cells.key,
-        connectives=parse_candidates(row.get("connectives")),
+        connectives=tuple(w for w in cues if w in shipped_inventory() or w not in links()),
+        links=tuple(w for w in links() if w in cues),
+        is_null=cells.null,
     )

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -35,7 +35,7 @@ def mine(
     seen: set[int] = set()
     for document in documents:
         extra = {"source": document.source, "document": document.name}
-        for before, first, second, after in _joints(document, rules):
+        for before, first, second, after in joints(document, rules):
             if not _is_storable(second):
                 continue
             label, rest = _read_label(second, known, rules)
@@ -56,15 +56,21 @@ def mine(
                 yield pair
 
 
-def _joints(document: Document, rules: MiningRules) -> Iterator[tuple[str, ...]]:
+def joints(
+    document: Document,
+    rules: MiningRules,
+    split: Callable[[str], list[str]] = lambda whole: [whole],
+) -> Iterator[tuple[str, ...]]:
     """Each two adjacent sentences, between the one before and the one after, or "".
 
     Those two may be in other paragraphs, but not beyond a heading or any other break.
+    `split` may cut each sentence into smaller units, such as clauses.
     """
     before = first = second = ""
     is_joint = False  # whether `first` and `second` may be paired
     for block in chain(document.blocks, [BREAK]):
-        for number, after in enumerate([""] if block.is_heading else block.sentence_texts()):
+        units = [""] if block.is_heading else chain(*map(split, block.sentence_texts()))
+        for number, after in enumerate(units):
             if first and second and is_joint:
                 yield before, first, second, after
             before, first, second = first, second, after

@@ -206,13 +206,15 @@ def read_pairs(
     path: Path,
     *,
     labelled: bool = False,
+    allow_blank: bool = False,
     openings: Inventory | None = None,
     parse: Callable[[Row | TsunagiError], Pair] = parse_pair,
 ) -> Iterator[Pair]:
     """Stream a file's pairs, stopping at the first bad row with its line and cause.
 
     `openings` is for pairs that a model will answer: a second sentence that is one of them and
-    nothing more is bad too, and so are candidates that aren't words.
+    nothing more is bad too, and so are candidates that aren't words. With `allow_blank`, a
+    `labelled` file needs the column, but a row may leave it blank.
     """
     key = openings.label_key if openings else "connective"
     takes_links = not openings or openings.has_links
@@ -221,7 +223,7 @@ def read_pairs(
             continue
         try:
             pair = parse(with_link_as_label(row) if takes_links and isinstance(row, dict) else row)
-            if labelled and pair.connective is None:
+            if labelled and not allow_blank and pair.connective is None:
                 raise TsunagiError(f'There is no "{key}".', f'"{key}" がありません。')
             if openings:
                 take_off_opening(pair.second, openings)

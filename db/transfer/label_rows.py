@@ -124,6 +124,8 @@ def parse_row(row: Row, inventory: Inventory) -> Label | Pair:
         extra |= {"note": details.note} if details.note else {}
         check_extra(pair)
         return pair
+    if (direction := inventory.direction_in(connective)) not in details.note:
+        details.note = f"{direction} {details.note}".strip()
     kind = CarriedLabel if CARRIED in row else MaybeCarriedLabel if MAY_BE_CARRIED in row else Label
     return kind(
         pair,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from connective.errors import Message
+from connective.errors import Message, joined
 from connective.inference.predictor import Predictor
 from connective.inference.probes import probe_pairs
 from connective.inference.scorer import Scorer
@@ -17,8 +17,9 @@ from pretrain.retrain.connective_learner import ConnectiveLearner, probe_accurac
 from pretrain.retrain.encoded_labels import EncodedLabels, logits_in, scope_of
 from pretrain.retrain.learner import FOLDS, Learner, Trial, folds_of
 from pretrain.retrain.link_learner import LinkLearner
+from pretrain.retrain.null_learner import NullLearner
 from pretrain.retrain.training_labels import MIN_LABELS
-from pretrain.retrain.verdict import GateVerdict
+from pretrain.retrain.verdict import GateVerdict, on_held_out
 from pretrain.training.head_fitting import cross_entropy, pair_losses
 from pretrain.training.loop import OnStep
 
@@ -31,6 +32,8 @@ _LEARNERS: dict[type[Inventory], Learner] = {Inventory: ConnectiveLearner(), Lin
 
 def learner_for(scorer: Scorer) -> Learner:
     """A scheme with no learner of its own takes the plain one."""
+    if scorer.inventory.null_label:
+        return NullLearner()
     return _LEARNERS.get(type(scorer.inventory), Learner())
 
 
@@ -61,6 +64,8 @@ def gated_head(
         learned[held] = _logits(unseeing, judged.vectors[held], scope)
     scores = {"held_out": float(len(judged)), "folds": float(FOLDS)}
     scores |= _fit(learned, judged.targets, "") | _fit(before, judged.targets, "live_")
+
+    scores["commonest_accuracy"] = float((judged.targets > 0).float().mean(0).max())
 
     own = learner.judge(Trial(root, candidate, labels, scope, probes, judged, before, learned))
     scores |= own.scores
@@ -136,6 +141,8 @@ def _fit(logits: Tensor, targets: Tensor, prefix: str) -> dict[str, float]:
 
 
 def _worse_than_before(scores: dict[str, float]) -> list[Message]:
+    if "micro_f1" in scores:
+        return _no_better_f1(scores)
     objections = []
     if not scores["loss"] < scores["live_loss"] - _LEAST_GAIN:
         objections.append(
@@ -159,6 +166,14 @@ def _worse_than_before(scores: dict[str, float]) -> list[Message]:
             )
         )
     return objections
+
+
+def _no_better_f1(scores: dict[str, float]) -> list[Message]:
+    """Where most pairs have the null label, loss and accuracy would reward answering only that."""
+    if scores["micro_f1"] > max(scores["live_micro_f1"], scores["commonest_micro_f1"]):
+        return []
+    no_gain = "The training brought no gain in F1.", "学習しても F1 は上がりませんでした。"
+    return [joined(no_gain, on_held_out(scores))]
 
 
 def _logits(scorer: Scorer, vectors: Tensor, scope: Tensor) -> Tensor:

@@ -63,7 +63,7 @@ class Learner:
             by_frequency[held] = (targets[~held].sum(0) + 0.5).log()
         loss, to_beat = (float(cross_entropy(x, targets)) for x in (trial.learned, by_frequency))
         is_better = loss < to_beat - _LEAST_GAIN_OVER_FREQUENCY
-        return GateVerdict({}, [] if is_better else [_NO_BETTER_THAN_FREQUENCY])
+        return GateVerdict({}, [] if is_better else [NO_BETTER_THAN_FREQUENCY])
 
     def inventory_after(self, inventory: Inventory, labels: Sequence[Label]) -> Inventory:
         """With anything that `labels` teach about the words themselves."""
@@ -74,7 +74,7 @@ def folds_of(labels: EncodedLabels) -> list[Tensor]:
     return [torch.arange(len(labels)) % FOLDS == number for number in range(FOLDS)]
 
 
-_NO_BETTER_THAN_FREQUENCY = Message(
+NO_BETTER_THAN_FREQUENCY = Message(
     "The labels can't yet be told from their sentences better than by which is "
     "commonest. Check them, or add more.",
     "文からラベルを当てる力が、最も多いラベルを選ぶ場合を上回りません。"

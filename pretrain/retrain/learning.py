@@ -62,7 +62,7 @@ def retrain(
         learned = [lessons.labels[row] for row in is_learnable.nonzero()[:, 0].tolist()]
         inventory = learner.inventory_after(root.inventory, learned)
         general, fitted = replace(candidate, inventory=inventory), is_learnable
-    elif was_fitted is None:
+    elif was_fitted is None or _is_outdated(live.scorer(), root):
         general, fitted = root, torch.zeros_like(is_learnable)
     else:
         general, fitted = live.scorer(newer), was_fitted
@@ -96,6 +96,15 @@ def retrain(
     )
     corrections = count_corrections(live, plain, version, lessons)
     return version, replace(verdict, scores=scores), corrections
+
+
+def _is_outdated(live: Scorer, root: Scorer) -> bool:
+    """A head that reads no links gives way to one that does, unless it has more to offer.
+
+    It has none if it never learned, or learned for accuracy where F1 is what counts.
+    """
+    reads_less = len(live.head.centre) < len(root.head.centre)
+    return reads_less and bool(root.inventory.null_label or not live.head.weight.any())
 
 
 def _before_any_label(live: Predictor, root: Scorer) -> Version:

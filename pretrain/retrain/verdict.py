@@ -124,12 +124,26 @@ def on_held_out(scores: dict[str, float]) -> Message:
     """In counts: a percentage of a few labels would claim too much."""
     count = round(scores["held_out"])
     before, after = (round(scores[key] * count) for key in ("live_accuracy", "accuracy"))
-    if "folds" in scores:
+    if "micro_f1" in scores:
+        f1, untrained, commonest = (scores[f"{x}micro_f1"] for x in ("", "live_", "commonest_"))
         return Message(
+            f"In cross-validation on {count:,} labels, micro-F1 without the null label is {f1:.2f} "
+            f"({untrained:.2f} with no training, {commonest:.2f} for always the commonest label).",
+            f"ラベル{count:,}件の交差検証では、null ラベルを除くマイクロ F1 は {f1:.2f} でした"
+            f"（学習なしでは {untrained:.2f}、常に最多のラベルを答えると {commonest:.2f}）。",
+        )
+    if "folds" in scores:
+        validated = (
             f"In cross-validation it gets {after:,} of {count:,} labels right "
             f"({before:,} with no training).",
             f"交差検証では、ラベル{count:,}件のうち{after:,}件に正解しました（学習なしでは{before:,}件）。",
         )
+        hits = round(scores.get("commonest_accuracy", 0) * count)
+        baseline = (
+            f"Always answering the commonest label gets {hits:,}.",
+            f"常に最多のラベルを答えると{hits:,}件です。",
+        )
+        return joined(validated, baseline if hits else ("", ""))
     return Message(
         f"Of {count:,} labels held out from that training, it gets {after:,} right "
         f"({before:,} before).",

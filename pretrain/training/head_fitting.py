@@ -29,7 +29,7 @@ class HeadChange(nn.Module):
         self.start, self.basis = start, basis
         self.hierarchy = _hierarchy(start.head.words, start.inventory)  # [words, classes]
         self.mean_lexical = start.lexicon.scores(vectors).mean(0)
-        classes, features = self.hierarchy.shape[1], vectors.shape[1]
+        classes, features = self.hierarchy.shape[1], len(start.head.centre)
         # Scaled so that a unit of weight moves a score by about one, whatever the model's width.
         self.scale = features**-0.5
         self.weight = nn.Parameter(torch.zeros(classes, features if basis is None else len(basis)))

@@ -51,7 +51,12 @@ def write_labelled(path, count):
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_lists_known_connectives_and_has_a_key_for_each_label(name):
     labels = read_label_set(PRESETS[name])
-    assert all(word in shipped_inventory() for c in labels.classes for word in c.connectives)
+    assert all(
+        word in shipped_inventory()
+        for c in labels.classes
+        for word in c.connectives
+        if word != "なし"
+    )
     assert len(set(filter(None, labels.keys.values()))) == len(labels)
 
 

@@ -100,8 +100,12 @@ def evaluate(
     from ui.page.rendering import render_document
     from workbench.models.evaluating import compare, pairs_to_measure
 
-    labelled, names = pairs_to_measure(bench, pairs), [model, against] if against else [model]
-    models = [load_predictor(bench, name, precision=precision, template=template) for name in names]
+    labelled = pairs_to_measure(bench, pairs)
+    models = [load_predictor(bench, model, precision=precision, template=template)]
+    if against:
+        models.append(
+            load_predictor(bench, against, precision=precision, template=template, reuse=models[0])
+        )
     with progress("Evaluating", len(labelled) * len(models)) as advance:
         results = compare(bench, models, labelled, asking, advance)
     report = report_of(results) | {"file": pairs.name}

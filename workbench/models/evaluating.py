@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,8 +59,15 @@ _latest = WeakKeyDictionary[Project, dict[str, Measurement]]()
 def pairs_to_measure(bench: Workbench, file: Path | None) -> list[Pair]:
     """A file's labelled pairs or, without one, the stored labels outside the train split."""
     if file:
-        if pairs := list(read_pairs(file, labelled=True, openings=bench.inventory)):
+        pairs = list(read_pairs(file, labelled=True, allow_blank=True, openings=bench.inventory))
+        if any(pair.connective for pair in pairs):
             return pairs
+        if pairs:
+            key = bench.inventory.label_key
+            raise TsunagiError(
+                f'No row of {file.name} has a "{key}".',
+                f'{file.name} には "{key}" のある行がありません。',
+            )
         raise TsunagiError(f"{file.name} holds no pairs.", f"{file.name} に文の組がありません。")
     held = (event.label for event in training_events(bench.project.store) if event.split != "train")
     if not (labels := [label for label in held if label and not isinstance(label, TiedLabel)]):
@@ -83,13 +91,16 @@ def compare(
     on_progress: Callable[[int], None],
 ) -> list[Evaluation]:
     """A pair that any model was trained on, or can't answer, is left out for all of them."""
+    from connective.inference.pair_vectors import encoding_once
+
     project = bench.project
     known = set[str]()
     if until := max(project.registry.unrecorded_training(model.name)[0] for model in models):
         known = trained_on_without_record(project.store, until)
-    results = on_shared_pairs(
-        [evaluate(m, pairs, asking, on_progress, known, models) for m in models]
-    )
+    with encoding_once() if len(models) > 1 else nullcontext():
+        results = on_shared_pairs(
+            [evaluate(m, pairs, asking, on_progress, known, models) for m in models]
+        )
     if not results[0].pairs:
         raise TsunagiError(
             "No pair has a label that both models know.",

@@ -75,6 +75,7 @@ def load_predictor(
     name: str | None,
     precision: "Precision" = "auto",
     template: Template | None = None,
+    reuse: "Predictor | None" = None,
 ) -> "Predictor":
     """Any version, folder or hub model; by default the live version."""
     from connective.inference.predictor import Predictor
@@ -86,4 +87,5 @@ def load_predictor(
         template=template,
         settings=project.settings,
         inventory_file=project.inventory_file,
+        reuse=reuse,
     )

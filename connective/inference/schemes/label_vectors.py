@@ -2,8 +2,12 @@
 
 A mask before a written connective can't say what that word does. So the encoder reads the pair
 without it, and a code for the word follows the vector, for the verbalizer and the head to read.
+After that come a code for the link that the first clause ends in, and a few traits of the two.
+
+    the encoder's vector | the connective's code | the link's code | traits
 """
 
+import re
 from collections.abc import Sequence
 
 import torch
@@ -12,11 +16,15 @@ from torch import Tensor
 from connective.inference.encoders.base import Encoder, OnProgress
 from connective.inference.pair_vectors import PairVectors, Reading
 from connective.inventories.inventory import Inventory
+from connective.japanese.clause_ends import link_between
 from connective.japanese.opening import find_opening
 from connective.pairs.pair import Pair, digest
 from connective.runtime.settings import Settings
 
 CODE_WIDTH = 64
+CLAUSE_WIDTH = CODE_WIDTH + 7  # the link's code and the traits
+_ENDS_A_SENTENCE = re.compile(r"[。．.!?！？」』]\s*$")
+_HAS_A_TOPIC = re.compile("[^、]{1,15}は")
 
 
 def code_of(headword: str | None) -> Tensor:
@@ -33,6 +41,32 @@ class LabelVectors(PairVectors):
         self._connectives, self._folder = connectives, self._folder.with_suffix(".labels")
 
     def read(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Reading:
+        vectors, were_cut = self._read_sentences(pairs, on_progress)
+        return Reading(self._with_clauses(vectors, pairs), were_cut)
+
+    def kept(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Tensor:
+        """The clauses are read afresh: they depend on punctuation, and a pair's key may not."""
+        return self._with_clauses(super().kept(pairs, on_progress), pairs)
+
+    def _to_keep(self, pairs: Sequence[Pair], on_progress: OnProgress | None) -> Tensor:
+        return self._read_sentences(pairs, on_progress).vectors
+
+    def _with_clauses(self, vectors: Tensor, pairs: Sequence[Pair]) -> Tensor:
+        rows = []
+        for pair, opens in zip(pairs, vectors[:, -1].bool().tolist(), strict=True):
+            link = link_between(pair.first, pair.second)
+            goes_on, second_goes_on = (
+                not _ENDS_A_SENTENCE.search(each) for each in (pair.first, pair.second)
+            )
+            # A clause that goes on is often paired with one from a later sentence.
+            starts_anew = goes_on and _HAS_A_TOPIC.match(pair.second)
+            traits = link, opens, goes_on, second_goes_on, starts_anew
+            both = goes_on and opens, goes_on and second_goes_on
+            flags = torch.tensor([float(bool(trait)) for trait in (*traits, *both)])
+            rows.append(torch.cat([code_of(link), flags]))
+        return torch.cat([vectors, torch.stack(rows)], dim=1)
+
+    def _read_sentences(self, pairs: Sequence[Pair], on_progress: OnProgress | None) -> Reading:
         bare, codes = [], []
         for pair in pairs:
             opening = find_opening(pair.second, self._connectives)

@@ -7,7 +7,7 @@ from connective.inference.encoders.base import Encoder
 from connective.inference.head import Head
 from connective.inference.pair_vectors import PairVectors
 from connective.inference.schemes.connectives import word_scorer
-from connective.inference.schemes.label_vectors import CODE_WIDTH, LabelVectors
+from connective.inference.schemes.label_vectors import CLAUSE_WIDTH, CODE_WIDTH, LabelVectors
 from connective.inference.schemes.scheme import Scheme
 from connective.inference.schemes.verbalizer import Verbalizer, label_scorer
 from connective.inference.scorer import Scorer
@@ -42,9 +42,9 @@ class OwnLabels(Scheme):
             source.inventory,
             source.head,
             list(inventory_of(unknown, shipped_inventory())),
-            lambda: self.probe_vectors[:, :-CODE_WIDTH],
+            lambda: self.probe_vectors[:, : -CODE_WIDTH - CLAUSE_WIDTH],
         )
-        return label_scorer(beneath, labels, known, head)
+        return label_scorer(beneath, labels, known, head, is_stored=head is self.version.head)
 
     def version_of(self, scorer: Scorer, bare: Version) -> Version:
         assert isinstance(scorer.lexicon, Verbalizer)

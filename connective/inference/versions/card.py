@@ -79,9 +79,10 @@ def _training(notes: Notes) -> str:
     if not notes.passed:
         return f"{learned} That last training showed no gain on pairs that it hadn't seen."
     method = "In cross-validation on" if "folds" in scores else "On a held-out"
+    figure, name = ("micro_f1", "micro-F1") if "micro_f1" in scores else ("accuracy", "accuracy")
     return (
-        f"{learned} {method} {scores['held_out']:,.0f} of them, its accuracy was "
-        f"{scores['accuracy']:.3f}, against {scores['live_accuracy']:.3f} before that training."
+        f"{learned} {method} {scores['held_out']:,.0f} of them, its {name} was "
+        f"{scores[figure]:.3f}, against {scores[f'live_{figure}']:.3f} before that training."
     )
 
 

@@ -65,13 +65,19 @@ def show_report(report: Row) -> None:
     if report["skipped"]:
         labels = ", ".join(f"{word} {count:,}" for word, count in report["skipped"].items())
         show(f"Skipped, since their labels are not among the candidates: {labels}")
+    if report["unlabelled"]:
+        show(f"Skipped, since their label is blank: {report['unlabelled']:,}")
+    if report["null_label"]:
+        show(f"The micro and macro averages of F1 leave out {report['null_label']}.")
     if comparison:
         show("", comparison["verdict"]["en"])
     headers = [result["model"] for result in results] + ["Difference"] * bool(comparison)
     summary = table("(95% interval)", *headers)
     for figure, name in FIGURE_NAMES.items():
-        if figure in report["trivial"] or (
-            figure == "lenient_accuracy" and not report["with_also_fits"]
+        if (
+            figure not in report
+            or figure in report["trivial"]
+            or (figure == "lenient_accuracy" and not report["with_also_fits"])
         ):
             continue
         cells = [
@@ -81,6 +87,10 @@ def show_report(report: Row) -> None:
             difference = comparison["differences"][figure], *comparison["intervals"][figure]
             cells.append("{:+.3f} ({:+.3f} to {:+.3f})".format(*difference))
         summary.add_row(name.en, *cells)
+    for figure in ["micro_f1", "accuracy"] if report["null_label"] else ["accuracy"]:
+        always = f"Always the commonest label, {report['commonest']['label']}"
+        cells = [f"{result['commonest'][figure]:.3f}" for result in results]
+        summary.add_row(f"{always}: {FIGURE_NAMES[figure].en}", *cells)
     summary.add_row(
         "Always the commonest group", *(f"{r['majority_group_accuracy']:.3f}" for r in results)
     )
@@ -91,6 +101,8 @@ def show_report(report: Row) -> None:
 
 def _show_details(result: Row) -> None:
     model, key = result["model"], _LABEL_NOUNS.get(result["inventory"], "connective")
+    if result["labels"]:
+        _show_f1(f"{model}, F1 by label", result["labels"])
     _show_tallies(f"{model}, by {key}", result["connectives"])
     _show_tallies(f"{model}, by the top {key}'s group", result["groups"])
     shown = "accuracy", "macro_accuracy", "top3", "group_accuracy"
@@ -104,6 +116,17 @@ def _show_details(result: Row) -> None:
     for row in result["worst_mistakes"]:
         joint = f"〔{row[key]} {row['probability']:.1%}, not {row['answer']}〕"
         show(row["first"] + joint + row["second"])
+
+
+def _show_f1(title: str, labels: list[Row]) -> None:
+    rows = table("", "Pairs", "Precision", "Recall", "F1")
+    for label in labels:
+        cells = (
+            "{:.2f} ({:.2f}-{:.2f})".format(label[name], *interval)
+            for name, interval in label["intervals"].items()
+        )
+        rows.add_row(label["name"], str(label["pairs"]), *cells)
+    show(f"\n{title}", rows)
 
 
 def _show_tallies(title: str, tallies: list[Row]) -> None:
