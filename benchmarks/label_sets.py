@@ -88,7 +88,7 @@ def main(data: Path) -> None:
     )
     commonest = max(Counter(pair.connective for pair in test).values()) / len(test)
     print(f"{len(test):,} test pairs; the commonest label has {commonest:.3f}")
-    bare = LabelSet(replace(each, connectives=()) for each in labels.classes)
+    bare = LabelSet(replace(each, connectives=(), links=()) for each in labels.classes)
     curves, start = {}, None
     with TemporaryDirectory() as home:
         for name, label_set in ("with connectives", labels), ("without", bare):
