@@ -11,7 +11,7 @@ from db.labels.label import Label
 from tests.browser.check_tab import check_tab, downloaded, labels, marks, open_file, settled
 from tests.word_documents import document, paragraph, shown, style, table
 
-TEXT = "<b>𠮷メモ</b>\r\n皿は安い。例えば、鍵は高い。\r\n第二章\r\n机は安い。そこで、本は高い。\r\n"
+TEXT = "<b>𠮷メモ</b>\r\n皿は安い。例えば、鍵は高い。\r\n第二章\r\n机は安い。だから、本は高い。\r\n"
 TYPED = TEXT.replace("\r\n", "\n")
 STEPS = "**/run/check_step*"
 
@@ -19,14 +19,14 @@ STEPS = "**/run/check_step*"
 def test_files_and_decisions(page, store):
     box = check_tab(page)
     open_file(page, "原稿.txt", TEXT.encode("utf-16"))
-    expect(marks(page, "unlikely")).to_have_text(["例えば", "そこで"])
+    expect(marks(page, "unlikely")).to_have_text(["例えば", "だから"])
     expect(page.locator("#file-name")).to_have_text("原稿.txt")
     expect(page.locator("#shares .meter")).to_have_count(6)
     expect(page.locator("#colours")).to_contain_text("Unlikely")
     expect(page.locator(".accept[data-word='しかし']")).to_contain_text("however")
     page.locator(".accept[data-word='しかし']").click()
     page.keyboard.press("x")
-    expect(marks(page, "dismissed")).to_have_text("そこで")
+    expect(marks(page, "dismissed")).to_have_text("だから")
 
     # They outlast an edit of their very sentences, a new check and a reload.
     box.press("Control+End")
@@ -39,7 +39,7 @@ def test_files_and_decisions(page, store):
     wanted = TEXT.replace("例えば", "しかし").replace("本は", "本は少し")
     expect(box).to_have_value(wanted.replace("\r\n", "\n"))
     expect(marks(page, "accepted")).to_have_text("しかし")
-    expect(marks(page, "dismissed")).to_have_text("そこで")
+    expect(marks(page, "dismissed")).to_have_text("だから")
     expect(page.locator("#tally")).to_contain_text("Findings: 0.")
     assert downloaded(page) == ("原稿.txt", wanted.encode("utf-16"))
     page.locator("#copy").click()
@@ -47,7 +47,7 @@ def test_files_and_decisions(page, store):
 
     box.fill("前書きです。\n" + box.input_value() + "おわり")  # as if pasted anew
     settled(page)
-    expect(marks(page, "dismissed")).to_have_text("そこで")
+    expect(marks(page, "dismissed")).to_have_text("だから")
     open_file(page, "a.pdf", b"%PDF")
     expect(page.locator("#trouble")).to_contain_text("a.pdf")
     expect(page.locator("#file-name")).to_have_text("原稿.txt")
@@ -131,7 +131,7 @@ def test_keys_and_the_input_method(page):
     box.fill(TYPED)
     settled(page)
     current = page.locator("#manuscript [aria-current=true]")
-    for key, word in ("Alt+n", "そこで"), ("Alt+n", "例えば"), ("Alt+p", "そこで"):
+    for key, word in ("Alt+n", "だから"), ("Alt+n", "例えば"), ("Alt+p", "だから"):
         box.press(key)
         expect(current).to_have_text(word)
     box.press("Alt+a")
@@ -184,17 +184,17 @@ def test_saving_labels(page, store, wait_on):
     expect(page.locator("#trouble")).to_contain_text("doesn't answer")
     page.context.set_offline(False)
     page.reload()  # as Gradio does by itself, if it too noticed the drop
-    becomes(("本は高い。", "そこで"), ("鍵は高い。", "しかし"))
+    becomes(("本は高い。", "だから"), ("鍵は高い。", "しかし"))
     expect(marks(page, "unlikely")).to_have_count(1)
     expect(page.locator("#trouble")).to_be_hidden()
 
-    for word in "そこで", "しかし":
+    for word in "だから", "しかし":
         at = box.input_value().index(word) + 2
         box.evaluate("(box, at) => (box.setSelectionRange(at, at), box.click())", at)
         page.locator("#reopen").click()
     becomes(("本は高い。", "でも"))
     assert [event.label for event in store.current()] == [earlier]
-    expect(marks(page, "unlikely")).to_have_text(["例えば", "そこで", "例えば"])
+    expect(marks(page, "unlikely")).to_have_text(["例えば", "だから", "例えば"])
     page.locator("#undo").click()
     becomes(("本は高い。", "でも"), ("鍵は高い。", "しかし"))
     page.locator("#redo").click()

@@ -10,7 +10,7 @@ from connective.formats.documents.manuscript import Manuscript
 from tests.browser.check_tab import check_tab, downloaded, labels, marks, open_file, settled
 from tests.word_documents import document, paragraph, shown, style, table
 
-LINES = ["傘は安い。例えば、靴は高い。", "第二章", "鍵は安い。そこで、皿は高い。", "第三章"]
+LINES = ["傘は安い。例えば、靴は高い。", "第二章", "鍵は安い。だから、皿は高い。", "第三章"]
 TEXT = "\n".join(LINES)
 KEY = "tsunagi-draft:/:default:"
 
