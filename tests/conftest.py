@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from hypothesis.internal.conjecture import providers
 
 from connective.runtime.settings import Settings
 from db.database import Database
@@ -34,6 +35,9 @@ hypothesis_settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
+# Hypothesis also draws the constants of whatever modules a worker has imported so far, which would
+# make a test's examples depend on the tests that ran before it.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(autouse=True)

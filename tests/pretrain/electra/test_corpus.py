@@ -1,8 +1,9 @@
 import random
+import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
@@ -44,6 +45,7 @@ def test_each_of_the_21_is_one_token_even_if_the_corpus_lacks_it(corpus):
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=20))
 def test_no_character_is_unknown(corpus, text):
+    assume(not re.search(r"\[[A-Z]+\]", normalise(text)))  # a written [MASK] is unknown on purpose
     assert UNK not in quick_encoder(corpus.tokenizer)(normalise(text))
 
 
