@@ -314,9 +314,10 @@ class LabelStore:
         kinds = PairRow.connective, PairRow.origin
         query = select(*kinds, func.count()).where(PairRow.connective.is_not(None))
         with self.database.reading() as session:
-            tally = Counter({(w, o): n for w, o, n in session.execute(query.group_by(*kinds))})
+            counted = session.execute(query.group_by(*kinds))
+            tally = Counter({(str(word), str(origin)): n for word, origin, n in counted})
             for word, origin in session.execute(select(*kinds).where(IS_ONE_SENTENCE)):
-                if word is not None:
+                if word is not None and origin is not None:
                     tally[word, origin] -= 1
                     tally[LINK_MARK + word, origin] += 1
         return +tally

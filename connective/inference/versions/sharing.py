@@ -157,7 +157,7 @@ def _checked(folder: Path) -> Shared:
         of_links.write(folder / LINKS_FOLDER)
     version = Version.load(folder)
     heads = [each.head for each in (version, version.for_connectives, version.links) if each]
-    for head in heads:
+    for head in filter(None, heads):
         words, features = len(head.words), len(head.centre)
         shapes = {"weight": (words, features), "centre": (features,), "spread": (features,)}
         for name, tensor in head.tensors().items():
