@@ -44,7 +44,14 @@ def test_a_button_does_nothing_in_a_new_project_of_the_same_name(connect, settin
     with gr.Blocks(analytics_enabled=False) as page:
         frame = Frame(connect(loaded=False).service)
         frame.language.switch.render()
-        panel = Panel("failure", frame, actions=[choose], instant=True, starts_blank=True)
+        panel = Panel(
+            "failure",
+            frame,
+            lambda _: {"is_unknown": False},
+            [choose],
+            instant=True,
+            starts_blank=True,
+        )
 
     def press(shown):
         request = SimpleNamespace(username="", query_params={"project": "pilot"}, session_hash="")

@@ -55,7 +55,13 @@ def press(bench):
 @pytest.fixture
 def shown(bench):
     def draw(state):
-        return render("train", "en", state=state, **TrainTab()._view(state | {"bench": bench}))
+        return render(
+            "train",
+            "en",
+            state=state,
+            project=bench.project_name,
+            **TrainTab()._view(state | {"bench": bench}),
+        )
 
     return draw
 
