@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from connective.errors import NotFoundError
+from connective.inventories.asking import USUAL
 from db.accounts import Accounts
 from db.transfer.importing import import_labels
 from tests.toys import toy_pairs, write_pairs
@@ -25,7 +26,7 @@ def demo(settings, store, tiny):
 
 def test_a_correction_waits_unseen_until_it_is_accepted(demo, store, settings):
     one, other = (demo.bench_for(VISITOR, visit=visit) for visit in "ab")
-    boss, shown = demo.bench_for("boss"), predict(one, "犬だ。", "猫だ。")
+    boss, shown = demo.bench_for("boss"), predict(one, "犬だ。", "猫だ。", USUAL)
     saving.choose_best(one, shown, "また")
     saving.set_also_fits(one, shown, "でも", True)
     mistake = saving.choose_best(one, shown, "だから")
@@ -60,7 +61,9 @@ def test_a_visitor_has_one_project_and_no_recalled_label(demo, store, tsunagi, t
     odd = replace(next(p for p in pairs if p.split == "train"), connective="ゆえに")
     import_labels(store, write_pairs(tmp_path / "a.jsonl", [*pairs, odd]))
     assert tsunagi("retrain", "--model", tiny).returncode == 0
-    known, plain = (predict(demo.bench_for(n), odd.first, odd.second) for n in ("boss", VISITOR))
+    known, plain = (
+        predict(demo.bench_for(n), odd.first, odd.second, USUAL) for n in ("boss", VISITOR)
+    )
     assert (known.model, known.top, known.recalled) == ("v1", "ゆえに", True)
     assert (plain.model, plain.recalled) == ("v1", False)
     assert plain.probabilities["ゆえに"] < known.probabilities["ゆえに"]
@@ -72,7 +75,7 @@ def test_a_demo_of_a_project_with_its_own_labels(tsunagi, settings, store, tiny)
     demo = Service(settings.of_project("senses"), tiny, demo=True)
     assert demo.bench_for(VISITOR, "default").user.role == Role.NOBODY
     visitor, boss = demo.bench_for(VISITOR), demo.bench_for("boss", "senses")
-    sense = predict(visitor, "犬だ。", "しかし、猫だ。").top
+    sense = predict(visitor, "犬だ。", "しかし、猫だ。", USUAL).top
     assert records.save_record(visitor, "犬だ。", "しかし、猫だ。", sense)["label"] == sense
     moderating.accept_suggestion(boss, moderating.list_suggestions(boss)[0].id)
     assert (boss.project.store.counts(), store.counts()) == ({sense: 1}, {})

@@ -81,7 +81,7 @@ def _load(
     source: dict[str, Any] = {"revision": revision, "local_files_only": offline}
     model, report = AutoModelForMaskedLM.from_pretrained(
         base,
-        dtype=dtype,
+        dtype=torch.float32,
         output_loading_info=True,
         adapter_kwargs={"local_files_only": offline},  # or it asks the hub for an adapter
         **source,
@@ -95,4 +95,7 @@ def _load(
             "Fine-tune it first: tsunagi build --whole.",
             f"{base} にはマスクを埋める学習済みの層がないため、使えません。",
         )
+    # Loading in another type would change torch's default for every thread meanwhile.
+    for parameter in model.parameters():
+        parameter.data = parameter.data.to(dtype)
     return tokenizer, model.eval()
