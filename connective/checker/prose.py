@@ -81,8 +81,8 @@ class Prose:
         return self._uses[word]
 
     def is_ruled_by_style(self, word: str) -> bool:
-        ruled = self.style.replacements.keys() | self.style.banned
-        return not ruled.isdisjoint(SPELLINGS[word].words)
+        words = SPELLINGS[word].words
+        return any(w in self.style.replacements or w in self.style.banned for w in words)
 
     def usual_spelling(self, word: str) -> str:
         """The one that the text uses most, or else first."""

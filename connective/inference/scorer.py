@@ -85,13 +85,15 @@ class Scorer:
 
 def register_offsets(pairs: Sequence[Pair], registers: Sequence[str]) -> Tensor:
     """[pairs, words], for words of these `registers`."""
-    against = [registers_against(pair.first, pair.second) for pair in pairs]
-    rows = {kind: [_RULED_OUT * (r in kind) for r in registers] for kind in set(against)}
-    return torch.tensor([rows[kind] for kind in against])
+    return _offsets([registers_against(pair.first, pair.second) for pair in pairs], registers)
 
 
 def _grammar_offsets(pairs: Sequence[Pair], words: Sequence[str]) -> Tensor:
     """[pairs, words], against those that the second sentence's ending rules out."""
-    against = [ruled_out_by(pair.second, pair.first) for pair in pairs]
-    rows = {ruled: [_RULED_OUT * (word in ruled) for word in words] for ruled in set(against)}
-    return torch.tensor([rows[ruled] for ruled in against])
+    return _offsets([ruled_out_by(pair.second, pair.first) for pair in pairs], words)
+
+
+def _offsets(ruled_out: Sequence[frozenset[str]], columns: Sequence[str]) -> Tensor:
+    """A row for each pair's set. Few sets differ, so each row is made once."""
+    rows = {each: [_RULED_OUT * (column in each) for column in columns] for each in set(ruled_out)}
+    return torch.tensor([rows[each] for each in ruled_out])

@@ -21,14 +21,13 @@ from typing import Literal, NamedTuple, cast, get_args
 from connective.data import read_data
 from connective.errors import Message
 from connective.inventories.inventory import shipped_inventory
+from connective.inventories.links import LINK_MARK
 from connective.japanese.links import join, links
 from connective.japanese.modality import body_of, modalities_of
 from connective.japanese.predicates import predicate_of
 
 Level = Literal["N5", "N4", "N3", "N2", "N1"]
 LEVELS: tuple[Level, ...] = get_args(Level)  # easiest first
-
-_LINK_MARK = "〜"
 
 
 class Sense(NamedTuple):
@@ -85,7 +84,7 @@ def confused_with(word: str, *, is_link: bool = False) -> list[str]:
     """The headwords that have a contrast with `word`."""
     key = _key_of(word, is_link)
     others = (other for pair in _contrasts() if key in pair for other in pair - {key})
-    return [other.removeprefix(_LINK_MARK) for other in others]
+    return [other.removeprefix(LINK_MARK) for other in others]
 
 
 def headword_of(word: str, *, is_link: bool = False) -> str:
@@ -95,7 +94,7 @@ def headword_of(word: str, *, is_link: bool = False) -> str:
 
 
 def _key_of(word: str, is_link: bool) -> str:
-    return _LINK_MARK * is_link + headword_of(word, is_link=is_link)
+    return LINK_MARK * is_link + headword_of(word, is_link=is_link)
 
 
 def _signs_of(first: str, second: str) -> set[str]:

@@ -11,13 +11,14 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from huggingface_hub import constants, try_to_load_from_cache
+from huggingface_hub import try_to_load_from_cache
 
 from connective.errors import DownloadError
 from connective.inference.encoders import resuming
 from connective.inference.encoders.download import download
 from connective.inference.encoders.pretrained import load_pretrained
 from connective.inference.encoders.spec import Base
+from tests.empty_hub import point_the_hub_at
 
 BASE = Base("FacebookAI/xlm-roberta-base", "c" * 40)
 WEIGHTS = random.Random(0).randbytes(400_000)
@@ -66,12 +67,7 @@ def hub(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         address, cache = f"http://127.0.0.1:{server.server_port}", tmp_path / "cache"
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cache))
-        monkeypatch.setenv("HF_ENDPOINT", address)
-        monkeypatch.setenv("HF_HUB_CACHE", str(cache))
+        point_the_hub_at(monkeypatch, address, cache)
         hub.cache, hub.blobs = cache, cache / "models--FacebookAI--xlm-roberta-base/blobs"
         hub.blobs.mkdir(parents=True)
         hub.partial = hub.blobs / f"{ETAG}.incomplete"
