@@ -1,6 +1,7 @@
 """Who is logged in to one running server, and how long those who guess must wait."""
 
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from math import ceil
@@ -18,8 +19,8 @@ _FORGOTTEN_AFTER = 15 * 60
 class TooManyFailuresError(TsunagiError):
     def __init__(self, seconds: int) -> None:
         super().__init__(
-            f"Too many failed logins. Try again in {seconds} s.",
-            f"ログインの失敗が続いています。{seconds}秒後にもう一度お試しください。",
+            f"Too many wrong passwords. Try again in {seconds} s.",
+            f"パスワードの誤りが続いています。{seconds}秒後にもう一度お試しください。",
         )
         self.seconds = seconds
 
@@ -39,6 +40,7 @@ class Logins:
         self._accounts, self._clock = accounts, clock
         self._by_token: dict[str, tuple[str, str]] = {}
         self._failures: dict[tuple[str, ...], _Failures] = {}
+        self._one_at_a_time = threading.Lock()
         self._has_closed = bool(accounts.all())
 
     def are_needed(self) -> bool:
@@ -52,7 +54,19 @@ class Logins:
         self._has_closed = True
 
     def log_in(self, name: str, password: str, address: str) -> str:
-        """Returns the login's token. Calls must take turns, or guesses would outrun their count."""
+        """Returns the login's token."""
+        if (password_hash := self.verify(name, password, address)) is None:
+            raise TsunagiError("Wrong name or password.", "名前かパスワードが違います。")
+        token = secrets.token_urlsafe(32)
+        self._by_token[token] = name, password_hash
+        return token
+
+    def verify(self, name: str, password: str, address: str) -> str | None:
+        """The stored hash, if the password is right."""
+        with self._one_at_a_time:  # or guesses would outrun their count
+            return self._verify(name, password, address)
+
+    def _verify(self, name: str, password: str, address: str) -> str | None:
         now, short = self._clock(), name[:100]
         keys = [("name at address", short, address), ("address", address), ("name", short)]
         self._failures = {
@@ -65,11 +79,9 @@ class Logins:
             for key in keys:
                 so_far = self._failures.get(key, _Failures(0, 0)).so_far
                 self._failures[key] = _Failures(so_far + 1, self._clock())
-            raise TsunagiError("Wrong name or password.", "名前かパスワードが違います。")
-        self._failures.pop(keys[0], None)
-        token = secrets.token_urlsafe(32)
-        self._by_token[token] = name, password_hash
-        return token
+        else:
+            self._failures.pop(keys[0], None)
+        return password_hash
 
     def name_of(self, token: str) -> str | None:
         """None if there is no such login, or it has ended."""

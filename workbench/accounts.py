@@ -43,12 +43,12 @@ def set_password(bench: Workbench, name: str, password: str) -> None:
 @action(Role.NOBODY)
 def change_own_password(bench: Workbench, current: str, new: str) -> None:
     """It takes an account and no role, since a member of no project has a password too."""
-    if not bench.user.has_account:
+    if not (bench.user.has_account and bench.logins):
         raise NotAllowedError(*LOG_IN_FIRST, needs_login=True)
-    accounts = Accounts(bench.project.default.database)
-    if accounts.verify(bench.user.name, current) is None:
+    # Someone at an unlocked screen may guess no faster than at the login.
+    if bench.logins.verify(name := bench.user.name, current, f"the login of {name}") is None:
         raise TsunagiError("The current password is wrong.", "現在のパスワードが違います。")
-    accounts.set_password(bench.user.name, new)
+    Accounts(bench.project.default.database).set_password(name, new)
 
 
 @action(Role.ADMIN)

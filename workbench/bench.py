@@ -3,12 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from connective.errors import TsunagiError
 from connective.inventories.inventory import Inventory
 from connective.runtime.settings import Settings, local_user
 from workbench.project import Project
 from workbench.rights import Role, User
+
+if TYPE_CHECKING:
+    from db.logins import Logins
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Workbench:
 
     project: Project
     user: User = field(default_factory=User)
+    logins: "Logins | None" = None  # a server's
 
     def __post_init__(self) -> None:
         """Before any action begins, stored votes follow a label that was renamed in its file."""

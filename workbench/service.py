@@ -97,7 +97,7 @@ class Service:
         user = _within(opened, user)
         if user.role:
             self._serve(opened)
-        return Workbench(opened, user)
+        return Workbench(opened, user, self.logins)
 
     def projects_of(self, logged_in_as: str | None) -> list[str]:
         user, names = self._user(logged_in_as), self.settings.project_names()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import read_rows, write_csv
@@ -17,7 +17,7 @@ from connective.inventories.inventory import (
     parse_connective,
     shipped_inventory,
 )
-from connective.inventories.label_editing import add_to_file
+from connective.inventories.label_editing import add_to_file, mark_null_in_file
 from connective.inventories.label_sets import LabelSet, read_label_set, rename_in_file
 from connective.runtime.settings import Settings
 
@@ -78,24 +78,26 @@ class InventoryFile:
                 )
 
     def add_label(self, label: str, gloss: str = "") -> None:
+        with self._editing_labels():
+            add_to_file(self._path, label, gloss)
+
+    def rename_label(self, old: str, new: str) -> LabelSet:
+        """In the file alone. `db.labels.renaming` takes the votes along."""
+        with self._editing_labels():
+            rename_in_file(self._path, old, new)
+        return read_label_set(self._path)
+
+    def mark_null_label(self, label: str | None) -> None:
+        with self._editing_labels():
+            mark_null_in_file(self._path, label)
+
+    def _editing_labels(self) -> BaseFileLock:
         if not self._holds_labels:
             raise TsunagiError(
                 "This project is for connectives, and has no labels of its own.",
                 "このプロジェクトは接続詞用で、独自のラベルはありません。",
             )
-        with FileLock(self._path.with_suffix(".lock")):
-            add_to_file(self._path, label, gloss)
-
-    def rename_label(self, old: str, new: str) -> LabelSet:
-        """In the file alone. `db.labels.renaming` takes the votes along."""
-        if not self._holds_labels:
-            raise TsunagiError(
-                "Only a project's own labels can be renamed.",
-                "名前を変更できるのは、プロジェクト独自のラベルだけです。",
-            )
-        with FileLock(self._path.with_suffix(".lock")):
-            rename_in_file(self._path, old, new)
-        return read_label_set(self._path)
+        return FileLock(self._path.with_suffix(".lock"))
 
     def _parse(self) -> Inventory:
         """A user's definition stands even if the word has been shipped since. The 21 don't."""

@@ -1,4 +1,4 @@
-"""A label set as the rows of its file, which is how the page makes and extends one."""
+"""A label set as the rows of its file, which is how the page makes and changes one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import Row, read_rows, write_csv
-from connective.inventories.label_sets import LabelSet, read_label_set
+from connective.inventories.label_sets import COLUMNS, LabelSet, read_label_set
 
 
 def rows_of(labels: LabelSet) -> list[Row]:
@@ -37,8 +37,21 @@ def add_to_file(path: Path, label: str, gloss: str) -> None:
     _write(path, rows)
 
 
+def mark_null_in_file(path: Path, null: str | None) -> None:
+    """A file with a `null` column isn't completed from the presets, so that is done now."""
+    labels = read_label_set(path)
+    null = null and labels.label_for(null)
+    rows = [
+        row
+        | {name: full[name] for name in ("connectives", "was")}
+        | {"null": "yes" * (word == null)}
+        for word, row, full in zip(labels.words, _rows_in(path), rows_of(labels), strict=True)
+    ]
+    _write(path, rows)
+
+
 def _rows_in(path: Path) -> list[Row]:
-    rows = read_rows(path, {"label": ("ラベル",), "gloss": ("説明",)}, ["label"], keep_empty=True)
+    rows = read_rows(path, COLUMNS, ["label"], keep_empty=True)
     return [row for _, row in rows if isinstance(row, dict)]
 
 

@@ -29,7 +29,7 @@ MAX_LABELS = 100
 PRESETS = {file.stem: file for file in sorted((DATA / "label-sets").glob("*.csv"))}
 
 _KEYS = "1234567890qwertyiopadfghjklzxcvbnm"  # S and U are skip and undo
-_COLUMNS: Columns = {
+COLUMNS: Columns = {
     "label": ("ラベル",),
     "group": ("グループ",),
     "gloss": ("説明",),
@@ -143,7 +143,7 @@ class LabelSet(Inventory):
             lists = " ".join(cues), "、".join(self.former_names(c.word))
             return [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, *lists, "yes" * c.is_null]
 
-        write_csv(path, [list(_COLUMNS), *map(cells, self.classes)])
+        write_csv(path, [list(COLUMNS), *map(cells, self.classes)])
 
 
 def _tidied(written: object) -> str:
@@ -177,7 +177,7 @@ class _LabelRow(BaseModel):
 
 def read_label_set(path: Path) -> LabelSet:
     labels = _as_written(path)
-    _, row = next(read_rows(path, _COLUMNS, ["label"], keep_empty=True))
+    _, row = next(read_rows(path, COLUMNS, ["label"], keep_empty=True))
     says_which_is_null = labels.null_label or (isinstance(row, dict) and "null" in row)
     return labels if says_which_is_null else _completed_from_presets(labels)
 
@@ -191,7 +191,7 @@ def _completed_from_presets(labels: LabelSet) -> LabelSet:
     """For a file with no `null` column, such as one that an earlier release made from a preset.
 
     A row with a preset's gloss gains that row's links and spellings. The null label is the first
-    with the gloss or the name of a preset's.
+    with the gloss or any spelling of a preset's.
     """
     classes = {each.word: each for each in labels.classes}
     renamed = {old: word for word in classes for old in labels.former_names(word)}
@@ -207,7 +207,8 @@ def _completed_from_presets(labels: LabelSet) -> LabelSet:
                 classes[word] = replace(own, connectives=(*own.connectives, *none), links=listed)
                 spellings = (s for s in preset.former_names(known.word) if s not in classes)
                 renamed = dict.fromkeys(spellings, word) | renamed
-            word = word or labels.current_name(known.word)
+            names = known.word, *preset.former_names(known.word)
+            word = word or next(filter(None, map(labels.current_name, names)), None)
             if word and known.is_null and not any(each.is_null for each in classes.values()):
                 classes[word] = replace(classes[word], is_null=True)
     return LabelSet(classes.values(), renamed)
@@ -216,7 +217,7 @@ def _completed_from_presets(labels: LabelSet) -> LabelSet:
 def _as_written(path: Path) -> LabelSet:
     classes: list[LabelClass] = []
     renamed: dict[str, str] = {}
-    for line, row in read_rows(path, _COLUMNS, ["label"]):
+    for line, row in read_rows(path, COLUMNS, ["label"]):
         try:
             classes.append(_parse(row, classes))
             for old in _former_names(row):
@@ -238,7 +239,7 @@ def rename_in_file(path: Path, old: str, new: str) -> None:
     """The row may have its new name already. Its old one goes under `was`, and all else stays."""
     labels, new = read_label_set(path), _tidied(new)
     name = labels.label_for(old if labels.current_name(old) else new)
-    rows = [row for _, row in read_rows(path, _COLUMNS, ["label"], keep_empty=True)]
+    rows = [row for _, row in read_rows(path, COLUMNS, ["label"], keep_empty=True)]
     kept = [row | {"was": row.get("was", "")} for row in rows if isinstance(row, dict)]
     row = kept[labels.words.index(name)]
     former = dict.fromkeys([*_former_names(row), name if name != new else old])

@@ -30,7 +30,7 @@ from db.jobs import (
 )
 from db.labels.store import LabelStore
 from pretrain.jobs.runs import Runs
-from pretrain.retrain.training_labels import check_anything_new, training_events
+from pretrain.retrain.training_labels import check_anything_new
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 # A process group, where there are any: in a session of its own, Linux would ignore the priority.
@@ -50,7 +50,7 @@ def start_retraining(database: Database, start: str | None = None, live: str | N
     start = registry.full_name(start or live)
     is_same_root = start in (live, registry.root_of(live))
     learned = registry.notes(live).labels_digest if is_same_root else ""
-    check_anything_new(training_events(store), live, learned)
+    check_anything_new(store, live, learned)
     options = RetrainOptions(start=start, live=live, stamp=stamp, last_event=last_event)
     return _start(database, options)
 

@@ -78,7 +78,7 @@ def retrain(
         created_at=timestamp(),
         passed=verdict.passed,
         scores=scores,
-        labels_digest=labels_digest(events),
+        labels_digest=labels_digest(events, root.inventory.null_label),
         thresholds=live.version.notes.thresholds,
         unrecorded_training=registry.unrecorded_training(live.name) if carries_over else ("", ""),
     )

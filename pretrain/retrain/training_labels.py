@@ -70,10 +70,11 @@ def trained_on_without_record(store: LabelStore, until: str) -> set[str]:
     return {e.label.pair.key for e in train if e.label and e.label.labelled_at < until}
 
 
-def labels_digest(events: Sequence[LabelEvent]) -> str:
+def labels_digest(events: Sequence[LabelEvent], null_label: str | None = None) -> str:
     """Of all that a version can learn from. Empty if that is nothing.
 
-    It covers the format, since a newer one keeps more of the same labels.
+    It covers the format, since a newer one keeps more of the same labels, and the null label,
+    which decides what they are learned for.
     """
     said = sorted(
         f"{vote.pair.key} {vote.connective} {sorted(vote.also_fits)}"
@@ -81,15 +82,17 @@ def labels_digest(events: Sequence[LabelEvent]) -> str:
         if event.label and event.split != CHECK_QUESTION
         for vote in votes_of(event.label)
     )
-    return hashlib.sha256("\n".join([str(FORMAT), *said]).encode()).hexdigest() if said else ""
+    whole = "\n".join([f"{FORMAT}{null_label or ''}", *said])
+    return hashlib.sha256(whole.encode()).hexdigest() if said else ""
 
 
-def check_anything_new(events: Sequence[LabelEvent], live: str, learned: str | None) -> None:
+def check_anything_new(store: LabelStore, live: str, learned: str | None) -> None:
     """`learned` is the digest of the labels that the `live` version was made from.
 
     It is None where a purge has changed them. To have lost its last label is new too.
     """
-    if labels_digest(events) != learned:
+    events = training_events(store)
+    if labels_digest(events, store.inventory_file.current().null_label) != learned:
         return
     if learned:
         raise NothingNew(

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from connective.errors import TsunagiError
+from connective.inventories.label_sets import PRESETS, read_label_set
 from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from db.labels.label import Label
@@ -13,11 +14,12 @@ from tests.toys import toy_pairs, write_pairs
 from ui.page.rendering import render
 from ui.page.tabs.accounts_section import AccountsSection
 from ui.page.tabs.annotate import AnnotateTab
+from ui.page.tabs.settings import SettingsTab
 from workbench import accounts, projects
 from workbench.labels import renaming, saving, supervising, transfer
 from workbench.models import sharing, versions
 from workbench.rights import NotAllowedError
-from workbench.service import Service
+from workbench.service import Service, TooManyFailuresError
 
 PASSWORD = "long enough"
 SENSES = ["Cause", "Contrast", "Addition"]
@@ -116,6 +118,28 @@ def test_a_lead_adds_and_renames_labels_and_the_votes_follow(service):
         assert sum(found.values()) == count
 
 
+def test_a_lead_marks_the_null_label_and_the_rest_of_the_file_stays(service):
+    def mark(null):
+        SettingsTab(None).mark_null({"bench": service.bench_for("hana", "pilot")}, {"null": null})
+        return service.bench_for("hana", "pilot").inventory
+
+    file = service.settings.of_project("pilot").label_set
+    gloss = read_label_set(PRESETS["kwdlc"])["目的"].gloss_en
+    file.write_text(f"ラベル,gloss,memo\nCause,,mine\nAim,{gloss},\nOther,,", encoding="utf-8")
+    links = service.bench_for("hana", "pilot").inventory["Aim"].links
+    labels = mark("Other")
+    assert (labels.null_label, labels["Aim"].links) == ("Other", links) and links
+    with pytest.raises(TsunagiError, match="isn't one of"):
+        mark("Gone")
+    assert mark("").null_label is None and "mine" in file.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["none", "No relation", "NoRel", "なし", "関係なし"])
+def test_a_label_that_is_named_for_no_relation_is_the_null_one(service, name):
+    projects.add_project(service.bench_for("boss"), "p", [{"label": "Cause"}, {"label": name}])
+    assert service.bench_for("boss", "p").inventory.null_label == name
+
+
 def test_a_lead_has_no_say_beyond_the_project_and_stays_its_lead(service):
     lead = service.bench_for("hana", "pilot")
     for action, *arguments in (
@@ -153,6 +177,15 @@ def test_even_a_member_of_nothing_changes_their_own_password(service, store):
         accounts.change_own_password(service.bench_for(None), PASSWORD, PASSWORD)
     assert "another one" not in str(AccountsSection().change_password(state, fields))
     assert Accounts(store.database).verify("ken", "another one")
+
+
+def test_guessing_the_current_password_is_slowed_down(service):
+    def guess():
+        with pytest.raises(TsunagiError) as refusal:
+            accounts.change_own_password(service.bench_for("ken"), "a guess", "another one")
+        return refusal.type
+
+    assert [guess() for _ in range(6)] == [TsunagiError] * 5 + [TooManyFailuresError]
 
 
 def test_an_imported_version_names_its_file_and_no_path_is_exported(service, tsunagi, tmp_path):

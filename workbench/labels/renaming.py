@@ -1,4 +1,4 @@
-"""Adding to a project's own labels, and renaming them."""
+"""Changing a project's own labels."""
 
 from connective.errors import Message, TsunagiError
 from connective.inventories.label_sets import LabelClass, LabelSet
@@ -32,6 +32,11 @@ def rename_label(bench: Workbench, old: str, new: str) -> None:
     _check_free(bench, new, but_for=old)
     bench.project.inventory_file.rename_label(old, new)
     follow_renames(bench.project.store)
+
+
+@action(Role.ADMIN)
+def mark_null_label(bench: Workbench, label: str | None) -> None:
+    bench.project.inventory_file.mark_null_label(label)
 
 
 def _check_free(bench: Workbench, name: str, but_for: str = "") -> None:

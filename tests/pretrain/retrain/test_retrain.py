@@ -82,14 +82,14 @@ def test_deleting_the_only_label_is_something_new_to_learn(retrained, store, pre
     taught, _ = retrained([pair])
     digest = taught.version.notes.labels_digest
     with pytest.raises(NothingNew):
-        check_anything_new(training_events(store), "v1", digest)
+        check_anything_new(store, "v1", digest)
     store.delete(store.find(pair).pair_id, actor="boss", is_admin=True)
-    check_anything_new(training_events(store), "v1", digest)
+    check_anything_new(store, "v1", digest)
     forgetful, _ = retrained([], taught, "forgetful")
     assert tops(forgetful, [pair]) == tops(predictor, [pair]) != ["実は"]
     assert on_corrections(retrained.corrections).en == "Labels that it no longer recalls: 1."
     with pytest.raises(TsunagiError, match="no label to learn from"):
-        check_anything_new([], "v2", forgetful.version.notes.labels_digest)
+        check_anything_new(store, "v2", forgetful.version.notes.labels_digest)
 
 
 def test_labels_past_the_limit_are_still_recalled_and_it_says_so(retrained, monkeypatch):

@@ -23,7 +23,7 @@ class SettingsTab:
         self._masthead = masthead  # which has the menu of projects
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
-        actions = [self.add_label, self.rename_label]
+        actions = [self.add_label, self.rename_label, self.mark_null]
         labels = Panel("own_labels", frame, _labels, actions, starts_blank=True)
         actions = [self.add_project, self.choose_field]
         adding = Panel(
@@ -43,6 +43,15 @@ class SettingsTab:
         renaming.rename_label(bench_of(state), old, new)
         en = f"{old} is now called {new}, in its votes too."
         return {"notice": Message(en, f"「{old}」を、票も含めて「{new}」に変更しました。")}
+
+    def mark_null(self, state: State, fields: Fields) -> State:
+        renaming.mark_null_label(bench_of(state), null := fields["null"] or None)
+        if not null:
+            en, ja = "Evaluate and Retrain go by accuracy.", "評価と再学習は正解率で判断します。"
+            return {"notice": Message(f"No label is null. {en}", f"null ラベルはありません。{ja}")}
+        en = f"{null} is the null label. Evaluate and Retrain go by F1 on the others."
+        ja = f"「{null}」を null ラベルにしました。評価と再学習は、ほかのラベルの F1 で判断します。"
+        return {"notice": Message(en, ja)}
 
     def offer_labels(self, state: State, file: Path) -> State:
         offered = projects.offer_labels(bench_of(state), file)
