@@ -22,7 +22,7 @@ from connective.inference.pair_vectors import PairVectors
 from connective.inference.result import Prediction
 from connective.inference.schemes.registry import SCHEMES
 from connective.inference.scorer import Scorer
-from connective.inference.versions.registry import COMPACT, SHIPPED, Registry
+from connective.inference.versions.registry import COMPACT, Registry
 from connective.inference.versions.version import Version
 from connective.inventories.asking import USUAL, Asking, Prior
 from connective.inventories.candidates import Candidates, candidates_under, inventory_of
@@ -125,8 +125,7 @@ class Predictor:
         if isinstance(version.inventory, Links):
             return self
         if not version.links:
-            shipped = (Version.load(folder) for folder in dict.fromkeys(SHIPPED.values()))
-            alike = (v.links for v in shipped if self._has_encoder_of(v, self.encoder.precision))
+            alike = (each.links for each in version.shipped_alike())
             untuned = Version(version.spec, link_inventory())
             version = version.with_links(next(filter(None, alike), untuned))
         assert version.links
@@ -142,12 +141,10 @@ class Predictor:
         return self._has_encoder_of(version, self.encoder.precision)
 
     def _has_encoder_of(self, version: Version, precision: Precision) -> bool:
-        mine, theirs = self.version.adapter, version.adapter
         return (
             any(map(version.spec.is_same_as, (self.version.spec, self.encoder.spec)))
             and precision == self.encoder.precision
-            and mine.keys() == theirs.keys()
-            and all(torch.equal(mine[name], theirs[name]) for name in mine)
+            and version.has_adapter_of(self.version)
         )
 
     def predict(

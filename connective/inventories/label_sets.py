@@ -183,6 +183,12 @@ def read_label_set(path: Path) -> LabelSet:
 
 
 @cache
+def discourse_relations() -> LabelSet:
+    """Those that a model's relation probe tells apart."""
+    return read_label_set(PRESETS["kwdlc"])
+
+
+@cache
 def _presets() -> list[LabelSet]:
     return [_as_written(file) for file in PRESETS.values()]
 

@@ -16,7 +16,7 @@ from connective.japanese.predicates import dictionary_form, predicate_of
 from connective.japanese.words import Word, tag
 
 _COMMA = re.compile(r"\s*[、，,]\s*")
-_OPENERS, _CLOSERS = "「『（(“〈《【", "」』）)”〉》】"
+OPENERS, CLOSERS = "「『（(“〈《【", "」』）)”〉》】"
 _INFLECTING = ("動詞", "形容詞", "助動詞")
 _JAPANESE = re.compile("[ぁ-ゖァ-ヺ一-鿿]")
 _SET_PHRASES = [re.compile(row["pattern"]) for row in read_data("ga-phrases.csv")]
@@ -60,7 +60,7 @@ def splits_of(sentence: str) -> list[Split]:
     found: list[Split] = []
     depth = 0
     for index, word in enumerate(words[:-1]):
-        depth += sum((c in _OPENERS) - (c in _CLOSERS) for c in word.surface)
+        depth += sum((c in OPENERS) - (c in CLOSERS) for c in word.surface)
         depth, start = max(0, depth), starts[index + 1]
         if depth or (found and start <= found[-1].end) or word.pos in ("助詞", "記号"):
             continue

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from connective.evaluation.f1 import micro_f1
 from connective.inference.schemes.label_vectors import CODE_WIDTH
+from connective.inference.schemes.relation_probe import RELATIONS
 from connective.inference.schemes.verbalizer import Verbalizer
 from connective.inference.scorer import Scorer
 from pretrain.retrain.encoded_labels import EncodedLabels
@@ -17,17 +18,17 @@ from pretrain.retrain.learner import NO_BETTER_THAN_FREQUENCY, Learner, Trial, f
 from pretrain.retrain.verdict import GateVerdict
 from pretrain.training.head_fitting import cross_entropy
 from pretrain.training.loop import OnStep, train
+from pretrain.training.threshold import best_threshold
 
 # How far each part may move a score, in nats: the standard deviation of its Gaussian prior.
-_ENCODER_STD = 2.0  # the encoder's whole vector
-_CUE_STD = 0.7  # one connective, link or trait
+_ENCODER_STD = 1.0  # the encoder's whole vector
+_CUE_STD = 0.5  # one connective or link
+_RELATION_STD = 2.0  # one of the probe's relations
 _TRUST_STD = 0.2  # as a share of the untrained score
 _WEIGHT_POWER = 0.5  # a class weighs the inverse of its count, to this power
 _STEPS = 80
 _FEW = 2000  # labels, up to which every step takes them all
 _BATCH = 512
-_THRESHOLDS = torch.linspace(-3, 3, 25)
-_SOFTNESS = 0.5  # in nats
 _SHUFFLES = 1000
 _CHANCE = 0.01
 
@@ -94,18 +95,6 @@ class NullLearner(Learner):
         return GateVerdict(scores, [NO_BETTER_THAN_FREQUENCY] * (as_good > _CHANCE * _SHUFFLES))
 
 
-def best_threshold(scores: Tensor, truth: Tensor, null: int) -> float:
-    """By how much another label must lead the null one, for the best micro-F1.
-
-    A pair near the threshold counts in part, or a single lucky pair would decide it.
-    """
-    best, answer = scores.index_fill(1, torch.tensor([null]), -torch.inf).max(1)
-    is_answered = ((best - scores[:, null] - _THRESHOLDS[:, None]) / _SOFTNESS).sigmoid()
-    hits = (is_answered * (answer == truth)).sum(1)
-    f1 = 2 * hits / (is_answered.sum(1) + (truth != null).sum())
-    return float(_THRESHOLDS[f1.argmax()]) if hits.any() else 0.0
-
-
 def _null_column(scorer: Scorer) -> int:
     return scorer.head.words.index(str(scorer.inventory.null_label))
 
@@ -151,7 +140,7 @@ def _prior_spreads(root: Scorer) -> Tensor:
     """[features]: a few labels can say how far to trust each cue, but little about the encoder."""
     assert isinstance(root.lexicon, Verbalizer)
     encoded = len(root.lexicon.source.head.centre)
-    spreads = _CUE_STD * root.head.spread
+    spreads = _CUE_STD * CODE_WIDTH**-0.5 * root.head.spread
     spreads[:encoded] = _ENCODER_STD * encoded**-0.5
-    spreads[encoded : encoded + 2 * CODE_WIDTH] *= CODE_WIDTH**-0.5
+    spreads[-RELATIONS:] = _RELATION_STD
     return spreads

@@ -15,14 +15,14 @@ from connective.evaluation import Evaluation
 from connective.evaluation.comparison import report_of
 from connective.inference.schemes.label_vectors import CLAUSE_WIDTH
 from connective.inventories.label_sets import PRESETS, read_label_set
-from connective.japanese.clause_ends import link_between
+from connective.japanese.clause_ends import clauses_of, goes_on, link_between
 from connective.pairs.pair import Pair
 from db.labels.history import LabelEvent
 from db.labels.label import Label
 from db.transfer.running_text import pairs_in_text
 from pretrain.retrain.learning import retrain
-from pretrain.retrain.null_learner import best_threshold
 from pretrain.retrain.verdict import on_other_answers
+from pretrain.training.threshold import best_threshold
 from tests.toys import toy_pairs
 
 KWDLC = read_label_set(PRESETS["kwdlc"])
@@ -73,6 +73,31 @@ def test_the_link_that_a_clause_ends_in(first, link):
     assert link_between(first, "毎日よく働いている。") == link
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "雨が降ったので、|試合は中止になった。",
+        "初夏には花が咲き、|秋には実がなる。",
+        "質屋の歴史は古く，|鎌倉時代にもあった。",
+        "メールが届かない場合は、|お電話ください。",
+        "その場合は、1,000円を払う。",
+        "同じく、安く、うまい店だ。",
+        "彼は「花が咲き、実がなる」と言った。",
+        "朝は早いとよく言われますが、|私は平気です。",
+        "夜が明け、",
+    ],
+)
+def test_a_sentences_clauses_and_which_go_on(marked):
+    clauses = marked.split("|")
+    assert clauses_of("".join(clauses)) == clauses
+    assert [goes_on(clause) for clause in clauses] == [c[-1] != "。" for c in clauses]
+
+
+def test_a_clause_goes_on_or_not_without_its_punctuation_too():
+    assert all(map(goes_on, ["雨が降ったので", "雨が降って", "家を買うために", "値段が高ければ"]))
+    assert not any(map(goes_on, ["雨が降った", "いい天気ですね", "本日の予定", "雨だから．"]))
+
+
 def test_a_link_decides_the_first_bars(start, tsunagi, tiny):
     for first, label in {"安いので、": CAUSE, "安ければ": "条件", "安いのに、": "逆接"}.items():
         answer = start.predict(f"机は{first}", "本は高い。")
@@ -97,7 +122,7 @@ def test_the_null_label_is_marked_once_and_survives_writing(tmp_path):
 
 def test_a_project_from_an_earlier_preset_gains_its_null_label_and_links(tmp_path):
     with (file := tmp_path / "labels.csv").open("w", encoding="utf-8", newline="") as stream:
-        rows = [[c.word.replace(NONE, "無"), c.gloss_en, c.connectives[0]] for c in KWDLC.classes]
+        rows = [[c.word.replace(NONE, "無"), c.gloss_en, *c.connectives[:1]] for c in KWDLC.classes]
         csv.writer(stream).writerows([["label", "gloss", "connectives"], *rows])
     labels = read_label_set(file)
     assert (labels.null_label, labels.label_for("その他根拠(順方向)")) == ("無", "根拠")

@@ -2,12 +2,12 @@
 
 A mask before a written connective can't say what that word does. So the encoder reads the pair
 without it, and a code for the word follows the vector, for the verbalizer and the head to read.
-After that come a code for the link that the first clause ends in, and a few traits of the two.
+After that come a code for the link that the first clause ends in, and the relation probe's
+probabilities, which are zeros for a model that has no probe.
 
-    the encoder's vector | the connective's code | the link's code | traits
+    the encoder's vector | the connective's code | the link's code | relations
 """
 
-import re
 from collections.abc import Sequence
 
 import torch
@@ -15,16 +15,15 @@ from torch import Tensor
 
 from connective.inference.encoders.base import Encoder, OnProgress
 from connective.inference.pair_vectors import PairVectors, Reading
-from connective.inventories.inventory import Inventory
+from connective.inference.schemes.relation_probe import RELATIONS, probe_features, probe_scores
+from connective.inference.versions.version import Version
 from connective.japanese.clause_ends import link_between
 from connective.japanese.opening import find_opening
 from connective.pairs.pair import Pair, digest
 from connective.runtime.settings import Settings
 
 CODE_WIDTH = 64
-CLAUSE_WIDTH = CODE_WIDTH + 7  # the link's code and the traits
-_ENDS_A_SENTENCE = re.compile(r"[。．.!?！？」』]\s*$")
-_HAS_A_TOPIC = re.compile("[^、]{1,15}は")
+CLAUSE_WIDTH = CODE_WIDTH + RELATIONS
 
 
 def code_of(headword: str | None) -> Tensor:
@@ -36,9 +35,11 @@ def code_of(headword: str | None) -> Tensor:
 
 
 class LabelVectors(PairVectors):
-    def __init__(self, encoder: Encoder, settings: Settings, connectives: Inventory) -> None:
+    def __init__(self, encoder: Encoder, settings: Settings, source: Version) -> None:
+        """`source` is the version for connectives."""
         super().__init__(encoder, settings)
-        self._connectives, self._folder = connectives, self._folder.with_suffix(".labels")
+        self._connectives, self._probe = source.inventory, source.relations
+        self._folder = self._folder.with_suffix(".labels")
 
     def read(self, pairs: Sequence[Pair], on_progress: OnProgress | None = None) -> Reading:
         vectors, were_cut = self._read_sentences(pairs, on_progress)
@@ -52,19 +53,12 @@ class LabelVectors(PairVectors):
         return self._read_sentences(pairs, on_progress).vectors
 
     def _with_clauses(self, vectors: Tensor, pairs: Sequence[Pair]) -> Tensor:
-        rows = []
-        for pair, opens in zip(pairs, vectors[:, -1].bool().tolist(), strict=True):
-            link = link_between(pair.first, pair.second)
-            goes_on, second_goes_on = (
-                not _ENDS_A_SENTENCE.search(each) for each in (pair.first, pair.second)
-            )
-            # A clause that goes on is often paired with one from a later sentence.
-            starts_anew = goes_on and _HAS_A_TOPIC.match(pair.second)
-            traits = link, opens, goes_on, second_goes_on, starts_anew
-            both = goes_on and opens, goes_on and second_goes_on
-            flags = torch.tensor([float(bool(trait)) for trait in (*traits, *both)])
-            rows.append(torch.cat([code_of(link), flags]))
-        return torch.cat([vectors, torch.stack(rows)], dim=1)
+        codes = torch.stack([code_of(link_between(pair.first, pair.second)) for pair in pairs])
+        relations = torch.zeros(len(pairs), RELATIONS)
+        if self._probe:
+            features = probe_features(vectors[:, :-CODE_WIDTH], pairs, self._connectives)
+            relations = probe_scores(self._probe, *features).softmax(1)
+        return torch.cat([vectors, codes, relations], dim=1)
 
     def _read_sentences(self, pairs: Sequence[Pair], on_progress: OnProgress | None) -> Reading:
         bare, codes = [], []

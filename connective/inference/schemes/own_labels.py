@@ -20,7 +20,8 @@ from connective.inventories.label_sets import LabelSet
 class OwnLabels(Scheme):
     def __init__(self, version: Version, encoder: Encoder, plain: PairVectors) -> None:
         super().__init__(version, encoder, plain)
-        self.vectors = LabelVectors(encoder, plain.settings, version.for_connectives.inventory)
+        self._source = _with_probe(version.for_connectives)
+        self.vectors = LabelVectors(encoder, plain.settings, self._source)
 
     @classmethod
     def adopt(cls, version: Version, labels: Inventory) -> Version:
@@ -32,7 +33,7 @@ class OwnLabels(Scheme):
         )
 
     def scorer(self, current: Inventory, head: Head | None, more: Sequence[Connective]) -> Scorer:
-        known, source = self.version.inventory, self.version.for_connectives
+        known, source = self.version.inventory, self._source
         assert isinstance(known, LabelSet)
         labels = current if isinstance(current, LabelSet) else known
         listed = dict.fromkeys(w for c in (*known.classes, *labels.classes) for w in c.connectives)
@@ -49,4 +50,12 @@ class OwnLabels(Scheme):
     def version_of(self, scorer: Scorer, bare: Version) -> Version:
         assert isinstance(scorer.lexicon, Verbalizer)
         source = super().version_of(scorer.lexicon.source, bare)
+        source = replace(source, relations=self._source.relations)
         return replace(super().version_of(scorer, bare), source=source)
+
+
+def _with_probe(source: Version) -> Version:
+    """One that has no relation probe borrows that of a shipped model on the same encoder."""
+    if source.relations:
+        return source
+    return replace(source, relations=next((v.relations for v in source.shipped_alike()), {}))

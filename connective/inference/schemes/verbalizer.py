@@ -9,7 +9,13 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from connective.inference.head import Head
+from connective.inference.schemes.cue_shares import (
+    ProbedCues,
+    shares_of_connectives,
+    shares_of_links,
+)
 from connective.inference.schemes.label_vectors import CLAUSE_WIDTH, CODE_WIDTH, code_of
+from connective.inference.schemes.relation_probe import RELATIONS
 from connective.inference.scorer import POWERS, Scorer
 from connective.inventories.asking import USUAL
 from connective.inventories.inventory import NO_CONNECTIVE
@@ -19,6 +25,7 @@ from connective.japanese.links import links
 _FLOOR = 0.02  # of the probability, spread evenly, so that no label starts out impossible
 _WRITTEN = 12.0  # in nats: a connective that the writer put outweighs any guess
 _LINKED = 0.9  # of the probability goes where a written link says
+_UNWRITTEN_LINK = -9.0  # in nats: it counts only where its relation has no connective
 _UNRELATED = 2.5  # in nats, for a null label that stands for joints with no connective
 
 
@@ -32,7 +39,7 @@ class Verbalizer:
         """
         self._reads_clauses = reads_clauses
         self.source, self.is_one_token = source, torch.ones(len(classes), dtype=torch.bool)
-        self._shares = _shares(source, classes)
+        self._shares = shares_of_connectives(source, classes)
         known = source.inventory
         self._codes = torch.stack(
             [code_of(known[w].headword if w in known else w) for w in source.head.words]
@@ -43,72 +50,54 @@ class Verbalizer:
         self._log_prior = POWERS[USUAL.prior] * frequency.clamp(max=frequency[is_word].max()).log()
         link_words = list(dict.fromkeys(link.word for link in links().values()))
         self._link_codes = torch.stack([code_of(word) for word in link_words])
-        of_connective = dict(zip(source.head.words, self._shares, strict=True))
-        self._link_shares = torch.stack(
-            [_link_shares(w, classes, of_connective) for w in link_words]
-        )
+        self._link_shares = shares_of_links(link_words, source, classes)
         self._is_null = torch.tensor([float(each.is_null) for each in classes])
         is_usual = [not c.connectives or NO_CONNECTIVE in c.connectives for c in classes]
         self._is_usual = self._is_null * torch.tensor(is_usual)
+        self._cues = ProbedCues.of(source, link_words, classes)
 
     def scores(self, vectors: Tensor) -> Tensor:
         """[pairs, labels]: log probabilities."""
-        encoded, opening, clauses = vectors.tensor_split(
-            [-CODE_WIDTH - CLAUSE_WIDTH, -CLAUSE_WIDTH], dim=1
+        encoded, opening, link, relations = vectors.tensor_split(
+            [-CODE_WIDTH - CLAUSE_WIDTH, -CLAUSE_WIDTH, -RELATIONS], dim=1
         )
         is_written = opening @ self._codes.T == CODE_WIDTH
-        scores = self.source.scores(encoded) + _WRITTEN * is_written
-        mass = (scores + self._log_prior).softmax(1) @ self._shares
-        shares = mass / mass.sum(1, keepdim=True).clamp(min=1e-12)
-        if self._reads_clauses:
-            shares = self._with_link(
-                shares, is_written.any(1, keepdim=True), clauses[:, :CODE_WIDTH]
-            )
+        is_linked = link @ self._link_codes.T == CODE_WIDTH
+        scores = self.source.scores(encoded) + self._log_prior
+        if self._reads_clauses and self._is_usual.any() and relations.any():
+            shares = self._by_relation(relations, scores, is_written, is_linked)
+        else:
+            mass = (scores + _WRITTEN * is_written).softmax(1) @ self._shares
+            shares = mass / mass.sum(1, keepdim=True).clamp(min=1e-12)
+            if self._reads_clauses:
+                shares = self._with_link(shares, is_written.any(1, keepdim=True), is_linked)
         return (shares + _FLOOR / shares.shape[1]).log().log_softmax(1)
 
-    def _with_link(self, shares: Tensor, opens: Tensor, code: Tensor) -> Tensor:
+    def _by_relation(
+        self, relations: Tensor, scores: Tensor, is_written: Tensor, is_linked: Tensor
+    ) -> Tensor:
+        """The probe shares the probability among its relations, and each passes it to its cues.
+
+        So labels may be finer or coarser than the probe's. What reaches no label is null.
+        """
+        of_connectives = scores.log_softmax(1).masked_fill(is_written, _WRITTEN)
+        of_links = torch.where(is_linked, _WRITTEN, _UNWRITTEN_LINK)
+        weights = torch.cat([of_connectives, of_links], dim=1).exp() + 1e-20
+        totals = torch.zeros_like(relations).index_add(1, self._cues.relation, weights)
+        totals[:, self._cues.null] += math.exp(_UNRELATED)
+        shares = weights * (relations / totals)[:, self._cues.relation] @ self._cues.shares
+        return shares + (1 - shares.sum(1, keepdim=True)).clamp(min=0) * self._is_usual
+
+    def _with_link(self, shares: Tensor, opens: Tensor, is_linked: Tensor) -> Tensor:
         """`shares` are a guess, except for a pair that `opens` with a connective."""
         guess = shares + math.expm1(_UNRELATED) * self._is_usual * shares.clamp(min=_FLOOR)
         shares = shares.where(opens, guess / guess.sum(1, keepdim=True).clamp(min=1e-12))
-        linked = (code @ self._link_codes.T == CODE_WIDTH).float() @ self._link_shares
+        linked = is_linked.float() @ self._link_shares
         # Clauses whose link and connective disagree are most likely from different sentences.
         agreed = (linked * shares).sum(1, keepdim=True)
         otherwise = self._is_null if self._is_null.any() else (linked + shares) / 2
         cued = torch.where(opens, agreed * linked + (1 - agreed) * otherwise, linked)
         return torch.where(linked.any(1, keepdim=True), shares.lerp(cued, _LINKED), shares)
-
-
-def _link_shares(
-    word: str, classes: Sequence[LabelClass], of_connective: dict[str, Tensor]
-) -> Tensor:
-    """[labels]. A link that no label lists follows its connective, or links of its relation."""
-    link = links()[word]
-    listed = [[links()[each] for each in c.links if each in links()] for c in classes]
-    for claims in (
-        [link in own for own in listed],
-        [link.connective in c.connectives for c in classes],
-        [any(each.relation == link.relation for each in own) for own in listed],
-    ):
-        if any(claims):
-            return torch.tensor(claims) / sum(claims)
-    return of_connective.get(link.connective, torch.zeros(len(classes)))
-
-
-def _shares(source: Scorer, classes: Sequence[LabelClass]) -> Tensor:
-    """[connectives, labels]. One that no label lists follows its spellings, or its relation."""
-    words, inventory = source.head.words, source.inventory
-    shares = torch.tensor([[float(word in c.connectives) for c in classes] for word in words])
-    unclaimed = torch.tensor([float(not each.connectives) for each in classes])
-    if not shares.any():
-        return torch.ones_like(shares)
-    listed = shares / shares.sum(1, keepdim=True).clamp(min=1)
-    for kind in "headword", "relation":
-        kinds = [getattr(inventory[word], kind) if word in inventory else word for word in words]
-        is_alike = torch.tensor([[float(one == other) for other in kinds] for one in kinds])
-        shares = torch.where(shares.any(1, keepdim=True), shares, is_alike @ listed)
-    is_word = torch.tensor([[word != NO_CONNECTIVE] for word in words])
-    shares = torch.where(shares.any(1, keepdim=True), shares, unclaimed * is_word)
-    return shares / shares.sum(1, keepdim=True).clamp(min=1e-12)
 
 
 def _names_now(known: LabelSet, labels: LabelSet) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,8 @@ class Version:
     training: TrainingRecord = field(default_factory=TrainingRecord)
     # The head for links inside a sentence, on the same encoder.
     links: "Version | None" = None
+    # The weights of the relation probe, which label sets read: see schemes/relation_probe.py.
+    relations: dict[str, Tensor] = field(default_factory=dict)
 
     def noting(self, **changes: Any) -> "Version":
         return replace(self, notes=self.notes.model_copy(update=changes))
@@ -70,6 +73,17 @@ class Version:
         if not (self.memory and self.head):
             return self.training
         return self.training.with_labels(self.memory.fitted_words(self.head.words))
+
+    def has_adapter_of(self, other: "Version") -> bool:
+        mine, theirs = self.adapter, other.adapter
+        return mine.keys() == theirs.keys() and all(mine[name].equal(theirs[name]) for name in mine)
+
+    def shipped_alike(self) -> Iterator["Version"]:
+        """The shipped models on the same encoder, whose heads can read its vectors."""
+        for folder in dict.fromkeys(SHIPPED.values()):
+            shipped = self.load(folder)
+            if self.spec.is_same_as(shipped.spec) and self.has_adapter_of(shipped):
+                yield shipped
 
     def for_sharing(self) -> "Version":
         """Its record tells which pairs it learned from, and not how they were labelled."""
@@ -93,6 +107,7 @@ class Version:
         """The manifest is written last: a folder without one is not a version."""
         assert self.head is not None
         parts = {"head": self.head.tensors(), "adapter": self.adapter, "fit": self.fit}
+        parts["relations"] = self.for_connectives.relations
         if self.root is not None:
             parts["root"] = self.root.tensors()
         if self.source and self.source.head:
@@ -145,10 +160,9 @@ class Version:
             inventory, source = Inventory(manifest.inventory), None
             if manifest.labels:
                 head = Head(manifest.source_words, **parts["source"])
-                inventory, source = (
-                    LabelSet(manifest.labels),
-                    cls(spec, inventory, head, parts["adapter"], training=training),
-                )
+                source = cls(spec, inventory, head, parts["adapter"], training=training)
+                source = replace(source, relations=parts.pop("relations", {}))
+                inventory = LabelSet(manifest.labels)
             version = cls(
                 spec,
                 inventory,
@@ -160,6 +174,7 @@ class Version:
                 parts["fit"],
                 source,
                 training,
+                relations=parts["relations"],
             )
             if version.memory and version.memory.targets.shape[1] > len(manifest.words):
                 raise ValueError("its memory has more words than its head")
