@@ -79,6 +79,7 @@ class Inventory:
     takes_candidates = True
     own_labels: Sequence[str] = ()  # those that a project has in place of connectives
     null_label: str | None = None  # the one of those that says there is no relation
+    definition = ""  # all that is said of those labels which changes what Retrain learns
     label_key = "connective"  # what users' rows call the label
     label_noun = "connective"  # and what prose calls it
     label_columns: ClassVar[Columns] = {

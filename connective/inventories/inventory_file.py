@@ -17,7 +17,7 @@ from connective.inventories.inventory import (
     parse_connective,
     shipped_inventory,
 )
-from connective.inventories.label_editing import add_to_file, mark_null_in_file
+from connective.inventories.label_editing import add_to_file, list_cues_in_file, mark_null_in_file
 from connective.inventories.label_sets import LabelSet, read_label_set, rename_in_file
 from connective.runtime.settings import Settings
 
@@ -90,6 +90,10 @@ class InventoryFile:
     def mark_null_label(self, label: str | None) -> None:
         with self._editing_labels():
             mark_null_in_file(self._path, label)
+
+    def list_cues(self, label: str, cues: str) -> None:
+        with self._editing_labels():
+            list_cues_in_file(self._path, label, cues)
 
     def _editing_labels(self) -> BaseFileLock:
         if not self._holds_labels:

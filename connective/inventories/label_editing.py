@@ -38,16 +38,25 @@ def add_to_file(path: Path, label: str, gloss: str) -> None:
 
 
 def mark_null_in_file(path: Path, null: str | None) -> None:
-    """A file with a `null` column isn't completed from the presets, so that is done now."""
-    labels = read_label_set(path)
+    labels, rows = _in_full(path)
     null = null and labels.label_for(null)
-    rows = [
-        row
-        | {name: full[name] for name in ("connectives", "was")}
-        | {"null": "yes" * (word == null)}
+    _write(path, [row | {"null": "yes" * (word == null)} for word, row in rows.items()])
+
+
+def list_cues_in_file(path: Path, label: str, cues: str) -> None:
+    labels, rows = _in_full(path)
+    rows[labels.label_for(label)]["connectives"] = cues.strip()
+    label_set_of(list(rows.values()))
+    _write(path, list(rows.values()))
+
+
+def _in_full(path: Path) -> tuple[LabelSet, dict[str, Row]]:
+    """Each label's row, with what it takes from a preset while the file has no `null` column."""
+    labels = read_label_set(path)
+    return labels, {
+        word: row | {name: full[name] for name in ("connectives", "was", "null")}
         for word, row, full in zip(labels.words, _rows_in(path), rows_of(labels), strict=True)
-    ]
-    _write(path, rows)
+    }
 
 
 def _rows_in(path: Path) -> list[Row]:

@@ -58,6 +58,10 @@ class LabelClass(Connective):
     links: tuple[str, ...] = ()  # and the links that do. A word such as が is in both.
     is_null: bool = False
 
+    @property
+    def cues(self) -> list[str]:
+        return list(dict.fromkeys([*self.connectives, *self.links]))
+
 
 class LabelSet(Inventory):
     is_in_text = has_links = takes_candidates = False
@@ -78,6 +82,7 @@ class LabelSet(Inventory):
         super().__init__(self.classes, "labels")
         self.own_labels = self.words
         self.null_label = next((each.word for each in self.classes if each.is_null), None)
+        self.definition = str([(each.cues, each.is_null) for each in self.classes])
         self.longest_first = ()  # no label is taken off the start of a sentence
         self._by_folded = {_folded(old): new for old, new in self._renamed.items()}
         self._by_folded |= {_folded(word): word for word in self.words}
@@ -104,6 +109,10 @@ class LabelSet(Inventory):
 
     def with_own(self, new: Sequence[Connective]) -> "LabelSet":
         return self
+
+    def before_label(self, first: str, label: str) -> str:
+        """It may be a clause, which a full stop would turn into a sentence."""
+        return first.strip()
 
     def joined(self, first: str, label: str, second: str) -> str:
         return f"{self.before_label(first, label)}〔{label}〕{second.strip()}"
@@ -139,9 +148,9 @@ class LabelSet(Inventory):
 
     def write(self, path: Path) -> None:
         def cells(c: LabelClass) -> list[str]:
-            cues = dict.fromkeys([*c.connectives, *c.links])
-            lists = " ".join(cues), "、".join(self.former_names(c.word))
-            return [c.word, c.relation, c.gloss_en, c.gloss_ja, c.key, *lists, "yes" * c.is_null]
+            group = c.relation * (c.relation != c.word)  # left empty, it follows a rename
+            lists = " ".join(c.cues), "、".join(self.former_names(c.word))
+            return [c.word, group, c.gloss_en, c.gloss_ja, c.key, *lists, "yes" * c.is_null]
 
         write_csv(path, [list(COLUMNS), *map(cells, self.classes)])
 
@@ -184,7 +193,7 @@ def read_label_set(path: Path) -> LabelSet:
 
 @cache
 def discourse_relations() -> LabelSet:
-    """Those that a model's relation probe tells apart."""
+    """Those that a relation probe tells apart. Stored probes depend on their order."""
     return read_label_set(PRESETS["kwdlc"])
 
 
@@ -249,6 +258,8 @@ def rename_in_file(path: Path, old: str, new: str) -> None:
     kept = [row | {"was": row.get("was", "")} for row in rows if isinstance(row, dict)]
     row = kept[labels.words.index(name)]
     former = dict.fromkeys([*_former_names(row), name if name != new else old])
+    if [c.word for c in labels.classes if c.relation == name] == [name] and row.get("group"):
+        row["group"] = ""  # a group of its own takes its new name too
     row |= {"label": new, "was": "、".join(word for word in former if word != new)}
     classes: list[LabelClass] = []
     for each in kept:  # a name that the file can't have is refused before it is written

@@ -34,7 +34,7 @@ from pretrain.training.threshold import best_threshold
 # How far each part may move a score, in nats: the standard deviation of its Gaussian prior.
 _ENCODER_STD = 1.5  # the encoder's whole vector
 _CUE_STD = 0.7
-_OWN_STD = 0.7  # of one kind's weights, as a share of those that both kinds have
+_OWN_STD = 0.7  # times those, for the part that differs where the first clause goes on
 _STEPS = 300
 
 
@@ -50,12 +50,12 @@ def relation_probe(model: Predictor, pairs: Sequence[Pair], work: Path) -> dict[
         return *probe_features(encoded, chosen, inventory), truth
 
     probe, null = _fitted(*examples("train")), labels.words.index(str(labels.null_label))
-    features, kinds, truth = examples("dev")
-    probe["bias"][:, null] += best_threshold(probe_scores(probe, features, kinds), truth, null)
+    features, goes_on, truth = examples("dev")
+    probe["bias"][:, null] += best_threshold(probe_scores(probe, features, goes_on), truth, null)
     return probe
 
 
-def _fitted(features: Tensor, kinds: Tensor, truth: Tensor) -> dict[str, Tensor]:
+def _fitted(features: Tensor, goes_on: Tensor, truth: Tensor) -> dict[str, Tensor]:
     encoded = features.shape[1] - CUE_BUCKETS
     centre, scale = features.mean(0), _ENCODER_STD * encoded**-0.5 / features.std(0).clamp(min=1e-6)
     scale[encoded:] = _CUE_STD
@@ -66,7 +66,7 @@ def _fitted(features: Tensor, kinds: Tensor, truth: Tensor) -> dict[str, Tensor]
     )
 
     def loss_at(_step: int) -> Tensor:
-        scores = probe_scores({"weight": shared + _OWN_STD * own, "bias": bias}, scaled, kinds)
+        scores = probe_scores({"weight": shared + _OWN_STD * own, "bias": bias}, scaled, goes_on)
         penalty = (shared.square().sum() + own.square().sum()) / 2
         return cross_entropy(scores, truth) + penalty / len(truth)
 

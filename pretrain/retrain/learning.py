@@ -78,7 +78,7 @@ def retrain(
         created_at=timestamp(),
         passed=verdict.passed,
         scores=scores,
-        labels_digest=labels_digest(events, root.inventory.null_label),
+        labels_digest=labels_digest(events, root.inventory.definition),
         thresholds=live.version.notes.thresholds,
         unrecorded_training=registry.unrecorded_training(live.name) if carries_over else ("", ""),
     )
@@ -99,12 +99,8 @@ def retrain(
 
 
 def _is_outdated(live: Scorer, root: Scorer) -> bool:
-    """A head that reads no links gives way to one that does, unless it has more to offer.
-
-    It has none if it never learned, or learned for accuracy where F1 is what counts.
-    """
-    reads_less = len(live.head.centre) < len(root.head.centre)
-    return reads_less and bool(root.inventory.null_label or not live.head.weight.any())
+    """A head that reads no links gives way to one that does, even if that has learned nothing."""
+    return len(live.head.centre) < len(root.head.centre)
 
 
 def _before_any_label(live: Predictor, root: Scorer) -> Version:

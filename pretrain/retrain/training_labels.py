@@ -70,11 +70,11 @@ def trained_on_without_record(store: LabelStore, until: str) -> set[str]:
     return {e.label.pair.key for e in train if e.label and e.label.labelled_at < until}
 
 
-def labels_digest(events: Sequence[LabelEvent], null_label: str | None = None) -> str:
+def labels_digest(events: Sequence[LabelEvent], definition: str = "") -> str:
     """Of all that a version can learn from. Empty if that is nothing.
 
-    It covers the format, since a newer one keeps more of the same labels, and the null label,
-    which decides what they are learned for.
+    It covers the format, since a newer one keeps more of the same labels, and the
+    `definition` of a label set.
     """
     said = sorted(
         f"{vote.pair.key} {vote.connective} {sorted(vote.also_fits)}"
@@ -82,7 +82,7 @@ def labels_digest(events: Sequence[LabelEvent], null_label: str | None = None) -
         if event.label and event.split != CHECK_QUESTION
         for vote in votes_of(event.label)
     )
-    whole = "\n".join([f"{FORMAT}{null_label or ''}", *said])
+    whole = "\n".join([f"{FORMAT}{definition}", *said])
     return hashlib.sha256(whole.encode()).hexdigest() if said else ""
 
 
@@ -92,7 +92,7 @@ def check_anything_new(store: LabelStore, live: str, learned: str | None) -> Non
     It is None where a purge has changed them. To have lost its last label is new too.
     """
     events = training_events(store)
-    if labels_digest(events, store.inventory_file.current().null_label) != learned:
+    if labels_digest(events, store.inventory_file.current().definition) != learned:
         return
     if learned:
         raise NothingNew(

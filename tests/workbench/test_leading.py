@@ -10,6 +10,8 @@ from connective.pairs.pair import Pair
 from db.accounts import Accounts
 from db.labels.label import Label
 from db.labels.search import Filter, count_matches
+from pretrain.retrain.learning import retrain
+from pretrain.retrain.training_labels import NothingNew, check_anything_new, training_events
 from tests.toys import toy_pairs, write_pairs
 from ui.page.rendering import render
 from ui.page.tabs.accounts_section import AccountsSection
@@ -132,6 +134,30 @@ def test_a_lead_marks_the_null_label_and_the_rest_of_the_file_stays(service):
     with pytest.raises(TsunagiError, match="isn't one of"):
         mark("Gone")
     assert mark("").null_label is None and "mine" in file.read_text(encoding="utf-8")
+
+
+def test_a_lead_lists_a_labels_cues_and_that_is_something_new_to_learn(service):
+    def lead():
+        return service.bench_for("hana", "pilot")
+
+    saving.save_label(lead(), Label(Pair("雨だ。", "寒い。"), "Cause"))
+    store = lead().project.store
+    learned = retrain(lead().project.model.predictor(), training_events(store))[0].notes
+    with pytest.raises(NothingNew):
+        check_anything_new(store, "v1", learned.labels_digest)
+    SettingsTab(None).list_cues({"bench": lead()}, {"label": "Cause", "cues": "だから、ので"})
+    assert lead().inventory["Cause"].cues == ["だから", "ので"] and lead().inventory.is_for_clauses
+    assert lead().project.model.predictor().predict("机は安いので、", "買った。").top == "Cause"
+    check_anything_new(store, "v1", learned.labels_digest)
+
+
+@pytest.mark.parametrize("group", ["", "Cause"])
+def test_a_label_that_is_a_group_of_its_own_takes_the_group_along_when_renamed(service, group):
+    rows = f"label,group\nCause,{group}\nTurn,Turn\nContrast,Turn"
+    service.settings.of_project("pilot").label_set.write_text(rows, encoding="utf-8")
+    for old, new in ("Cause", "Reason"), ("Turn", "Concession"):
+        renaming.rename_label(service.bench_for("hana", "pilot"), old, new)
+    assert service.bench_for("hana", "pilot").inventory.groups == ["Reason", "Turn"]
 
 
 @pytest.mark.parametrize("name", ["none", "No relation", "NoRel", "なし", "関係なし"])

@@ -14,6 +14,7 @@ from connective.errors import TsunagiError
 from connective.evaluation import Evaluation
 from connective.evaluation.comparison import report_of
 from connective.inference.schemes.label_vectors import CLAUSE_WIDTH
+from connective.inventories.inventory_file import InventoryFile
 from connective.inventories.label_sets import PRESETS, read_label_set
 from connective.japanese.clause_ends import clauses_of, goes_on, link_between
 from connective.pairs.pair import Pair
@@ -222,11 +223,14 @@ def test_the_threshold_finds_a_label_that_is_always_second():
     assert -4 < best_threshold(scores, torch.tensor([0] * 5 + [1] * 30), null=1) < -1
 
 
-def test_a_head_from_before_links_were_read_ignores_them_until_a_retrain(start):
+@pytest.mark.parametrize("null", [NONE, None])
+def test_a_head_from_before_links_were_read_ignores_them_until_a_retrain(start, null):
+    InventoryFile(start.settings).mark_null_label(null)
     head = start.scorer().head
     narrow = {n: getattr(head, n)[..., :-CLAUSE_WIDTH] for n in ("weight", "centre", "spread")}
-    head = replace(head, **narrow)
-    old = start.with_version("", replace(start.version, head=head, root=replace(head)))
+    root = replace(head, **narrow)
+    head = replace(root, weight=root.weight + 1e-4)
+    old = start.with_version("", replace(start.version, head=head, root=root))
     vectors = old.vectors.of([Pair("机は安いので、", "本は高い。")])
     unread = torch.cat([vectors[:, :-CLAUSE_WIDTH], torch.zeros(1, CLAUSE_WIDTH)], dim=1)
     assert torch.equal(old.scorer().scores(vectors), old.scorer().scores(unread))

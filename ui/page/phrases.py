@@ -154,8 +154,8 @@ def what_a_bar_means(prediction: Prediction, prior: Prior) -> Message:
         return joined(INSIDE, NEAR_A_GUESS) if prediction.model == COMPACT else INSIDE
     if not prediction.inventory.is_in_text:
         return Message(
-            "A bar is the chance of that label. Before a Retrain, its connectives decide it.",
-            "バーは、そのラベルの確率です。再学習するまでは、各ラベルの接続詞から求めます。",
+            "A bar is how well that label fits. Before a Retrain, it rests on the label's words.",
+            "バーは、そのラベルの当てはまりのよさです。再学習するまでは、各ラベルの語から求めます。",
         )
     return _WHAT_A_BAR_MEANS["balanced" if prediction.inventory.name == "candidates" else prior]
 

@@ -39,6 +39,12 @@ def mark_null_label(bench: Workbench, label: str | None) -> None:
     bench.project.inventory_file.mark_null_label(label)
 
 
+@action(Role.ADMIN)
+def list_cues(bench: Workbench, label: str, cues: str) -> None:
+    """`cues` are connectives and links, in place of those that the label lists."""
+    bench.project.inventory_file.list_cues(label, cues)
+
+
 def _check_free(bench: Workbench, name: str, but_for: str = "") -> None:
     """Old files and trained versions still mean a label by its former names."""
     labels = bench.project.inventory_file.current()

@@ -60,6 +60,7 @@ class ProbedCues(NamedTuple):
 
     relation: Tensor  # [cues]: the probe's. It is the null one where the preset leaves doubt.
     shares: Tensor  # [cues, labels]
+    is_covered: Tensor  # [cues]: a label lists it or its like, and doesn't just take what is left
     null: int
 
     @classmethod
@@ -77,6 +78,7 @@ class ProbedCues(NamedTuple):
         relation = relation.where(share >= _CLEAR, null)
         # なお is akin to ただし, but must not carry "no relation" to a label for adversatives.
         is_weak, cues = relation[:, None] == null, [*source.head.words, *link_words]
-        lists = torch.tensor([[w in c.connectives + c.links for c in classes] for w in cues])
+        lists = torch.tensor([[w in c.cues for c in classes] for w in cues])
         shares = shares * (~is_weak | (lists & is_weak).any(0))
-        return cls(relation, shares / shares.sum(1, keepdim=True).clamp(min=1), null)
+        is_covered = shares[:, lists.any(0)].any(1)
+        return cls(relation, shares / shares.sum(1, keepdim=True).clamp(min=1), is_covered, null)

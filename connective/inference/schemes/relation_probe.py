@@ -18,7 +18,7 @@ from connective.japanese.opening import find_opening
 from connective.japanese.text import normalise
 from connective.pairs.pair import Pair, digest
 
-RELATIONS = 7  # those of `discourse_relations`, with the null one
+RELATIONS = 7  # those of `discourse_relations`, in its order
 CUE_BUCKETS = 2048
 _LAST_KANA = re.compile("[ぁ-ゖ]{1,3}(?=[。!?]*$)")
 
@@ -26,18 +26,17 @@ _LAST_KANA = re.compile("[ぁ-ゖ]{1,3}(?=[。!?]*$)")
 def probe_features(
     encoded: Tensor, pairs: Sequence[Pair], connectives: Inventory
 ) -> tuple[Tensor, Tensor]:
-    """[pairs, features]: the vector and then the hashed cues. And [pairs]: which weights to use."""
+    """[pairs, features]: the vector and then the hashed cues. And whether each first goes on."""
     cues = torch.zeros(len(pairs), CUE_BUCKETS)
     for row, pair in zip(cues, pairs, strict=True):
         row[[digest(cue) % CUE_BUCKETS for cue in _cues(pair, connectives)]] = 1.0
-    kinds = torch.tensor([int(goes_on(pair.first)) for pair in pairs])
-    return torch.cat([encoded, cues], dim=1), kinds
+    return torch.cat([encoded, cues], dim=1), torch.tensor([goes_on(p.first) for p in pairs])
 
 
-def probe_scores(probe: dict[str, Tensor], features: Tensor, kinds: Tensor) -> Tensor:
-    """[pairs, relations]. The probe's weight is [kinds, relations, features]."""
+def probe_scores(probe: dict[str, Tensor], features: Tensor, first_goes_on: Tensor) -> Tensor:
+    """[pairs, relations]. The probe's weight is [2, relations, features]."""
     of_both = torch.einsum("pf,krf->pkr", features, probe["weight"]) + probe["bias"]
-    return of_both[torch.arange(len(kinds)), kinds]
+    return of_both[torch.arange(len(features)), first_goes_on.long()]
 
 
 def _cues(pair: Pair, connectives: Inventory) -> Iterator[str]:

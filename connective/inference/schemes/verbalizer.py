@@ -78,14 +78,19 @@ class Verbalizer:
     ) -> Tensor:
         """The probe shares the probability among its relations, and each passes it to its cues.
 
-        So labels may be finer or coarser than the probe's. What reaches no label is null.
+        So labels may be finer or coarser than the probe's. A relation that no label covers goes
+        to that of a written cue, as 対比 does where しかし is the only adversative that is listed.
         """
-        of_connectives = scores.log_softmax(1).masked_fill(is_written, _WRITTEN)
-        of_links = torch.where(is_linked, _WRITTEN, _UNWRITTEN_LINK)
-        weights = torch.cat([of_connectives, of_links], dim=1).exp() + 1e-20
-        totals = torch.zeros_like(relations).index_add(1, self._cues.relation, weights)
-        totals[:, self._cues.null] += math.exp(_UNRELATED)
-        shares = weights * (relations / totals)[:, self._cues.relation] @ self._cues.shares
+        cues, is_cued = self._cues, torch.cat([is_written, is_linked], dim=1)
+        unwritten = pad(scores.log_softmax(1), (0, is_linked.shape[1]), value=_UNWRITTEN_LINK)
+        weights = unwritten.masked_fill(is_cued, _WRITTEN).exp() + 1e-20
+        totals = torch.zeros_like(relations).index_add(1, cues.relation, weights)
+        totals[:, cues.null] += math.exp(_UNRELATED)
+        of_cues = weights * (relations / totals)[:, cues.relation]
+        takers = is_cued & cues.is_covered
+        stranded = of_cues * (~cues.is_covered & (cues.relation != cues.null)) * takers.any(1, True)
+        of_cues += stranded.sum(1, True) * takers / takers.sum(1, True).clamp(min=1) - stranded
+        shares = of_cues @ cues.shares
         return shares + (1 - shares.sum(1, keepdim=True)).clamp(min=0) * self._is_usual
 
     def _with_link(self, shares: Tensor, opens: Tensor, is_linked: Tensor) -> Tensor:

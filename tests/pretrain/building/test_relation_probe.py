@@ -25,7 +25,7 @@ NONE, CAUSE = "談話関係なし", "原因・理由"
 OWN_LABELS = """label,connectives,null
 Reason,なぜなら,
 Result,だから ので,
-Adversative,しかし 一方 ただし,
+Adversative,しかし が ただし,
 Addition,また,
 Detail,具体的には,
 Other,,yes
@@ -36,8 +36,12 @@ def rows_of(name):
     return list(csv.DictReader((DATA / name).read_text(encoding="utf-8").splitlines()))
 
 
-def test_each_listed_relation_is_one_of_the_probes_and_joins_two_clauses_of_its_passage():
+def test_the_relations_keep_the_order_that_stored_probes_answer_in():
+    assert discourse_relations().words == [CAUSE, "目的", "条件", "根拠", "対比", "逆接", NONE]
     assert len(discourse_relations()) == RELATIONS
+
+
+def test_each_listed_relation_is_one_of_the_probes_and_joins_two_clauses_of_its_passage():
     sizes = [(row, row["clauses"].count("|") + 1) for row in rows_of("relations-written.csv")]
     sizes += [(row, row["cuts"].count(" ")) for row in rows_of("relations-in-corpus.csv")]
     for row, size in sizes:
@@ -89,7 +93,9 @@ def test_a_trained_probe_is_stored_and_gives_a_project_its_first_bars(tsunagi, t
     [
         (CAUSE, "机を買った。", "なぜなら、安かった。", "Reason"),
         (CAUSE, "机が安いので、", "二つ買った。", "Result"),
-        ("対比", "机は安い。", "本は高い。", "Adversative"),
+        ("対比", "机は安い。", "しかし、本は高い。", "Adversative"),
+        ("対比", "机は安いが、", "本は高い。", "Adversative"),
+        ("逆接", "机は安い。", "本は高い。", "Adversative"),
         ("逆接", "机は安いのに、", "売れない。", "Adversative"),
         (NONE, "机を買った。", "また、本も買った。", "Addition"),
         (NONE, "机を買った。", "具体的には、木の机だ。", "Detail"),

@@ -23,7 +23,7 @@ class SettingsTab:
         self._masthead = masthead  # which has the menu of projects
 
     def lay_out(self, frame: Frame, tab: gr.Tab) -> None:
-        actions = [self.add_label, self.rename_label, self.mark_null]
+        actions = [self.add_label, self.rename_label, self.list_cues, self.mark_null]
         labels = Panel("own_labels", frame, _labels, actions, starts_blank=True)
         actions = [self.add_project, self.choose_field]
         adding = Panel(
@@ -43,6 +43,12 @@ class SettingsTab:
         renaming.rename_label(bench_of(state), old, new)
         en = f"{old} is now called {new}, in its votes too."
         return {"notice": Message(en, f"「{old}」を、票も含めて「{new}」に変更しました。")}
+
+    def list_cues(self, state: State, fields: Fields) -> State:
+        renaming.list_cues(bench_of(state), label := fields["label"], fields["cues"])
+        en = f"Saved the words for {label}. A trained version takes them up when it is retrained."
+        ja = f"「{label}」の語を保存しました。学習済みのモデルには、再学習で反映します。"
+        return {"notice": Message(en, ja)}
 
     def mark_null(self, state: State, fields: Fields) -> State:
         renaming.mark_null_label(bench_of(state), null := fields["null"] or None)
