@@ -57,6 +57,10 @@ class ConnectiveLearner(Learner):
         )
         return replace(root, head=head)
 
+    def hits_to_spare(self, trial: Trial) -> float:
+        """None, since the model was trained for this very task, and has much to lose."""
+        return 0.0
+
     def judge(self, trial: Trial) -> GateVerdict:
         root, candidate, probes = trial.root, trial.candidate, trial.probes
         logits, kinds = [trial.before, trial.learned], kinds_of(root, trial.scope)

@@ -67,9 +67,10 @@ def gated_head(
 
     scores["commonest_accuracy"] = float((judged.targets > 0).float().mean(0).max())
 
-    own = learner.judge(Trial(root, candidate, labels, scope, probes, judged, before, learned))
+    trial = Trial(root, candidate, labels, scope, probes, judged, before, learned)
+    own = learner.judge(trial)
     scores |= own.scores
-    objections = own.objections + _worse_than_before(scores)
+    objections = own.objections + _worse_than_before(scores, learner.hits_to_spare(trial))
     return None if objections else candidate, GateVerdict(scores, objections)
 
 
@@ -140,7 +141,7 @@ def _fit(logits: Tensor, targets: Tensor, prefix: str) -> dict[str, float]:
     return {f"{prefix}loss": float(loss), f"{prefix}accuracy": float(fits.float().mean())}
 
 
-def _worse_than_before(scores: dict[str, float]) -> list[Message]:
+def _worse_than_before(scores: dict[str, float], hits_to_spare: float = 0.0) -> list[Message]:
     if "micro_f1" in scores:
         return _no_better_f1(scores)
     objections = []
@@ -151,7 +152,7 @@ def _worse_than_before(scores: dict[str, float]) -> list[Message]:
                 "学習に使わなかったラベルで試したところ、改善が見られませんでした。",
             )
         )
-    elif scores["accuracy"] < scores["live_accuracy"]:
+    elif scores["accuracy"] + hits_to_spare / scores["held_out"] < scores["live_accuracy"]:
         objections.append(
             Message(
                 "With the training, fewer of the labels that were held out from it came out right.",

@@ -65,6 +65,13 @@ class Learner:
         is_better = loss < to_beat - _LEAST_GAIN_OVER_FREQUENCY
         return GateVerdict({}, [] if is_better else [NO_BETTER_THAN_FREQUENCY])
 
+    def hits_to_spare(self, trial: Trial) -> float:
+        """How many fewer labels it may get right, given a lower loss: one standard deviation.
+
+        Learning mostly mends the bars' sizes, so chance alone would often refuse a real gain.
+        """
+        return float((trial.learned.argmax(1) != trial.before.argmax(1)).sum()) ** 0.5
+
     def inventory_after(self, inventory: Inventory, labels: Sequence[Label]) -> Inventory:
         """With anything that `labels` teach about the words themselves."""
         return inventory

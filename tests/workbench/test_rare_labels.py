@@ -236,3 +236,18 @@ def test_a_head_from_before_links_were_read_ignores_them_until_a_retrain(start, 
     assert torch.equal(old.scorer().scores(vectors), old.scorer().scores(unread))
     new = old.with_version("", retrain(old, events_of(clause_pairs(3)))[0])
     assert new.predict("机が安ければ、", "本は高い。").top == "条件"
+
+
+@pytest.mark.parametrize(("right", "passes"), [(0.74, True), (0.5, False)])
+def test_without_a_null_label_one_hit_fewer_does_not_outweigh_a_lower_loss(
+    tsunagi, tiny, tmp_path, monkeypatch, right, passes
+):
+    def fit(_logits, _targets, prefix):
+        loss, accuracy = (2.0, 0.75) if prefix else (1.0, right)
+        return {f"{prefix}loss": loss, f"{prefix}accuracy": accuracy}
+
+    monkeypatch.setattr("pretrain.retrain.gate._fit", fit)
+    (file := tmp_path / "labels.csv").write_text(f"label,null\n{CAUSE},\n{NONE},", encoding="utf-8")
+    tsunagi("project", "add", "plain", "--labels", file)
+    start = Predictor.load(tiny, project="plain")
+    assert retrain(start, events_of(clause_pairs(90)))[1].passed == passes
