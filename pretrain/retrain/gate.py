@@ -70,7 +70,9 @@ def gated_head(
     trial = Trial(root, candidate, labels, scope, probes, judged, before, learned)
     own = learner.judge(trial)
     scores |= own.scores
-    objections = own.objections + _worse_than_before(scores, learner.hits_to_spare(trial))
+    objections = own.objections + _worse_than_before(
+        scores, learner.hits_to_spare(trial) / len(judged)
+    )
     return None if objections else candidate, GateVerdict(scores, objections)
 
 
@@ -141,7 +143,7 @@ def _fit(logits: Tensor, targets: Tensor, prefix: str) -> dict[str, float]:
     return {f"{prefix}loss": float(loss), f"{prefix}accuracy": float(fits.float().mean())}
 
 
-def _worse_than_before(scores: dict[str, float], hits_to_spare: float = 0.0) -> list[Message]:
+def _worse_than_before(scores: dict[str, float], accuracy_to_spare: float = 0.0) -> list[Message]:
     if "micro_f1" in scores:
         return _no_better_f1(scores)
     objections = []
@@ -152,7 +154,7 @@ def _worse_than_before(scores: dict[str, float], hits_to_spare: float = 0.0) -> 
                 "学習に使わなかったラベルで試したところ、改善が見られませんでした。",
             )
         )
-    elif scores["accuracy"] + hits_to_spare / scores["held_out"] < scores["live_accuracy"]:
+    elif scores["accuracy"] + accuracy_to_spare < scores["live_accuracy"]:
         objections.append(
             Message(
                 "With the training, fewer of the labels that were held out from it came out right.",
