@@ -42,15 +42,19 @@ def relabelled(pairs: Iterable[Pair], labels: LabelSet) -> list[Pair]:
     return [Pair(pair.first, pair.second, label) for pair, label in known if label]
 
 
-def accuracy(
-    start: Predictor, labelled: list[Pair], test: list[Pair], vectors: torch.Tensor
-) -> float:
-    """After a real Retrain, with its gate, and with a tenth of the labels in the test split."""
+def retrained(start: Predictor, labelled: list[Pair]) -> Predictor:
+    """By a real Retrain, with its gate, and with a tenth of the labels in the test split."""
     events = [
         LabelEvent(n, n, pair.split, "import", "", "", Label(pair, str(pair.connective)))
         for n, pair in enumerate(labelled)
     ]
-    model = start.with_version("", retrain(start, events)[0]) if events else start
+    return start.with_version("", retrain(start, events)[0]) if events else start
+
+
+def accuracy(
+    start: Predictor, labelled: list[Pair], test: list[Pair], vectors: torch.Tensor
+) -> float:
+    model = retrained(start, labelled)
     return mean(answer.top == answer.pair.connective for answer in model.answer(test, vectors))
 
 

@@ -18,17 +18,15 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import pad
 
+from benchmarks.label_sets import retrained
 from connective import Predictor
 from connective.evaluation.f1 import micro_f1
 from connective.inference.schemes.relation_probe import RELATIONS
 from connective.inventories.label_sets import LabelSet, discourse_relations
 from connective.pairs.pair import Pair
 from connective.runtime.settings import Settings
-from db.labels.history import LabelEvent
-from db.labels.label import Label
 from db.projects import create_project
 from pretrain.building.relation_pairs import corpus_pairs
-from pretrain.retrain.learning import retrain
 
 SIZES = (0, 250, 1150)
 _DRAWS = 3
@@ -57,12 +55,7 @@ def by_pattern(pair: Pair) -> str:
 def after_retrain(
     start: Predictor, labelled: list[Pair], test: list[Pair], vectors: Tensor
 ) -> float:
-    """A real one, with its gate, and with a tenth of the labels in the test split."""
-    events = [
-        LabelEvent(n, n, pair.split, "import", "", "", Label(pair, str(pair.connective)))
-        for n, pair in enumerate(replace(pair, extra={}) for pair in labelled)
-    ]
-    model = start.with_version("", retrain(start, events)[0]) if events else start
+    model = retrained(start, [replace(pair, extra={}) for pair in labelled])  # split by their text
     return f1_of([answer.top for answer in model.answer(test, vectors)], test)
 
 

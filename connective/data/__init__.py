@@ -6,6 +6,6 @@ from pathlib import Path
 DATA = Path(__file__).parent
 
 
-def read_data(name: str) -> list[dict[str, str]]:
-    with (DATA / name).open(encoding="utf-8", newline="") as file:
+def read_data(name: str, folder: Path = DATA) -> list[dict[str, str]]:
+    with (folder / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))

@@ -5,14 +5,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from connective.errors import TsunagiError
-from connective.formats.tables.rows import Row, read_rows, write_csv
-from connective.inventories.label_sets import COLUMNS, LabelSet, read_label_set
+from connective.formats.tables.rows import Row, write_csv
+from connective.inventories.label_sets import LabelSet, read_label_set, rows_in
 
 
 def rows_of(labels: LabelSet) -> list[Row]:
     with TemporaryDirectory() as folder:
         labels.write(file := Path(folder, "labels.csv"))
-        return _rows_in(file)
+        return rows_in(file)
 
 
 def label_set_of(rows: Sequence[Row]) -> LabelSet:
@@ -32,7 +32,7 @@ def add_to_file(path: Path, label: str, gloss: str) -> None:
     """The other rows keep all their columns."""
     if not label.strip():
         raise TsunagiError("Give the label a name.", "ラベルの名前を入力してください。")
-    rows = [*_rows_in(path), {"label": label.strip(), "gloss": gloss.strip()}]
+    rows = [*rows_in(path), {"label": label.strip(), "gloss": gloss.strip()}]
     label_set_of(rows)  # what the file can't have is refused before it is written
     _write(path, rows)
 
@@ -55,13 +55,8 @@ def _in_full(path: Path) -> tuple[LabelSet, dict[str, Row]]:
     labels = read_label_set(path)
     return labels, {
         word: row | {name: full[name] for name in ("connectives", "was", "null")}
-        for word, row, full in zip(labels.words, _rows_in(path), rows_of(labels), strict=True)
+        for word, row, full in zip(labels.words, rows_in(path), rows_of(labels), strict=True)
     }
-
-
-def _rows_in(path: Path) -> list[Row]:
-    rows = read_rows(path, COLUMNS, ["label"], keep_empty=True)
-    return [row for _, row in rows if isinstance(row, dict)]
 
 
 def _write(path: Path, rows: Sequence[Row]) -> None:

@@ -29,7 +29,7 @@ MAX_LABELS = 100
 PRESETS = {file.stem: file for file in sorted((DATA / "label-sets").glob("*.csv"))}
 
 _KEYS = "1234567890qwertyiopadfghjklzxcvbnm"  # S and U are skip and undo
-COLUMNS: Columns = {
+_COLUMNS: Columns = {
     "label": ("ラベル",),
     "group": ("グループ",),
     "gloss": ("説明",),
@@ -152,7 +152,7 @@ class LabelSet(Inventory):
             lists = " ".join(c.cues), "、".join(self.former_names(c.word))
             return [c.word, group, c.gloss_en, c.gloss_ja, c.key, *lists, "yes" * c.is_null]
 
-        write_csv(path, [list(COLUMNS), *map(cells, self.classes)])
+        write_csv(path, [list(_COLUMNS), *map(cells, self.classes)])
 
 
 def _tidied(written: object) -> str:
@@ -186,7 +186,7 @@ class _LabelRow(BaseModel):
 
 def read_label_set(path: Path) -> LabelSet:
     labels = _as_written(path)
-    _, row = next(read_rows(path, COLUMNS, ["label"], keep_empty=True))
+    _, row = next(read_rows(path, _COLUMNS, ["label"], keep_empty=True))
     says_which_is_null = labels.null_label or (isinstance(row, dict) and "null" in row)
     return labels if says_which_is_null else _completed_from_presets(labels)
 
@@ -232,7 +232,7 @@ def _completed_from_presets(labels: LabelSet) -> LabelSet:
 def _as_written(path: Path) -> LabelSet:
     classes: list[LabelClass] = []
     renamed: dict[str, str] = {}
-    for line, row in read_rows(path, COLUMNS, ["label"]):
+    for line, row in read_rows(path, _COLUMNS, ["label"]):
         try:
             classes.append(_parse(row, classes))
             for old in _former_names(row):
@@ -250,12 +250,17 @@ def _as_written(path: Path) -> LabelSet:
     return LabelSet(classes, renamed)
 
 
+def rows_in(path: Path) -> list[Row]:
+    """With all their columns, so that an edit can write them back."""
+    rows = read_rows(path, _COLUMNS, ["label"], keep_empty=True)
+    return [row for _, row in rows if isinstance(row, dict)]
+
+
 def rename_in_file(path: Path, old: str, new: str) -> None:
     """The row may have its new name already. Its old one goes under `was`, and all else stays."""
     labels, new = read_label_set(path), _tidied(new)
     name = labels.label_for(old if labels.current_name(old) else new)
-    rows = [row for _, row in read_rows(path, COLUMNS, ["label"], keep_empty=True)]
-    kept = [row | {"was": row.get("was", "")} for row in rows if isinstance(row, dict)]
+    kept = [row | {"was": row.get("was", "")} for row in rows_in(path)]
     row = kept[labels.words.index(name)]
     former = dict.fromkeys([*_former_names(row), name if name != new else old])
     if [c.word for c in labels.classes if c.relation == name] == [name] and row.get("group"):

@@ -36,7 +36,7 @@ def mine(
     for document in documents:
         extra = {"source": document.source, "document": document.name}
         for before, first, second, after in joints(document, rules):
-            if not _is_storable(second):
+            if not is_storable(second):
                 continue
             label, rest = _read_label(second, known, rules)
             if label not in wanted and not (label == NO_CONNECTIVE and rules.no_connective):
@@ -44,7 +44,7 @@ def mine(
             if not (is_usable(first, rules) and is_usable(rest, rules)):
                 continue
             around = {"before": before, "after": after} if rules.context else {}
-            shown = {key: text for key, text in around.items() if _is_storable(text)}
+            shown = {key: text for key, text in around.items() if is_storable(text)}
             pair = Pair(first, rest, label, extra | shown | {"origin": "mined"})
             fingerprint = int(pair.key[:16], 16)
             if label == NO_CONNECTIVE and (
@@ -77,7 +77,7 @@ def joints(
             is_joint = number > 0 or rules.across_paragraphs
 
 
-def _is_storable(sentence: str) -> bool:
+def is_storable(sentence: str) -> bool:
     return 0 < len(sentence) <= MAX_CHARACTERS and is_whole(sentence)
 
 

@@ -7,8 +7,7 @@ from connective.formats.documents.reading import Document, read_documents
 from connective.inventories.inventory import Inventory
 from connective.inventories.label_sets import LabelSet
 from connective.japanese.clause_ends import clauses_of
-from connective.japanese.text import MAX_CHARACTERS, is_whole
-from connective.pairs.mining import MiningRules, is_usable, joints, mine
+from connective.pairs.mining import MiningRules, is_storable, is_usable, joints, mine
 from connective.pairs.pair import Pair
 
 _RULES = MiningRules(context=True)
@@ -31,5 +30,5 @@ def _every_joint(documents: Iterable[Document], in_clauses: bool) -> Iterator[Pa
         for before, first, second, after in found:
             if is_usable(first, rules) and is_usable(second, rules):
                 around = {"before": before, "after": after}.items()
-                shown = {k: s for k, s in around if 0 < len(s) <= MAX_CHARACTERS and is_whole(s)}
+                shown = {key: text for key, text in around if is_storable(text)}
                 yield Pair(first, second, None, place | shown)

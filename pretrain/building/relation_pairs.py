@@ -6,30 +6,31 @@ data/relations-written.csv are model-written. Those of data/relations-in-corpus.
 corpus: a row gives its document's number in the source's file, and the offsets of its clauses.
 """
 
-import csv
 import re
 from collections.abc import Iterator
 from itertools import combinations, groupby, pairwise
 from pathlib import Path
 
+from connective.data import read_data
 from connective.errors import TsunagiError
 from connective.formats.tables.rows import read_rows
 from connective.inventories.label_sets import discourse_relations
 from connective.pairs.pair import Pair
 
 WRITTEN = "written"
-_DATA = Path(__file__).parents[1] / "data"
+DATA = Path(__file__).parents[1] / "data"
 _RELATION = re.compile(r"(\d+)-(\d+):(\S+)")
 
 
 def written_pairs() -> Iterator[Pair]:
-    for row in _rows("relations-written.csv"):
+    for row in read_data("relations-written.csv", DATA):
         yield from _pairs(row["clauses"].split("|"), row["relations"], WRITTEN, row["clauses"])
 
 
 def corpus_pairs(corpus: Path) -> Iterator[Pair]:
     """`corpus` is a folder with a file SOURCE.jsonl.xz for each source."""
-    for source, rows in groupby(_rows("relations-in-corpus.csv"), lambda row: row["source"]):
+    passages = read_data("relations-in-corpus.csv", DATA)
+    for source, rows in groupby(passages, lambda row: row["source"]):
         file = corpus / f"{source}.jsonl.xz"
         texts = {
             number: str(row["text"])
@@ -42,10 +43,6 @@ def corpus_pairs(corpus: Path) -> Iterator[Pair]:
             if not clauses[-1].endswith(("。", "！")):
                 raise TsunagiError(f"{file}:{row['document']} is not the text that was labelled.")
             yield from _pairs(clauses, row["relations"], source, f"{source}:{row['document']}")
-
-
-def _rows(name: str) -> list[dict[str, str]]:
-    return list(csv.DictReader((_DATA / name).read_text(encoding="utf-8").splitlines()))
 
 
 def _pairs(clauses: list[str], relations: str, source: str, document: str) -> Iterator[Pair]:

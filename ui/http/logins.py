@@ -75,7 +75,7 @@ class LoginRoutes:
             name, password = str(form.get("username", "")).strip(), str(form.get("password", ""))
         address = request.client.host if request.client else ""
         try:
-            async with self._one_at_a_time:
+            async with self._one_at_a_time:  # so that those who wait hold no thread
                 token = await run_in_threadpool(self._logins.log_in, name, password, address)
         except TooManyFailuresError as error:
             return refusal(error.message, 429, {"Retry-After": str(error.seconds)})

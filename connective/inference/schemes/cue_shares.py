@@ -14,7 +14,15 @@ from connective.japanese.links import links
 _CLEAR = 0.8  # of a cue's share, for it to count as one relation's
 
 
-def shares_of_connectives(source: Scorer, classes: Sequence[LabelClass]) -> Tensor:
+def shares_of_cues(source: Scorer, link_words: list[str], classes: Sequence[LabelClass]) -> Tensor:
+    """[cues, labels]: the connectives of `source`, and then the links."""
+    of_connectives = _shares_of_connectives(source, classes)
+    by_word = dict(zip(source.head.words, of_connectives, strict=True))
+    of_links = torch.stack([_shares_of_link(word, classes, by_word) for word in link_words])
+    return torch.cat([of_connectives, of_links])
+
+
+def _shares_of_connectives(source: Scorer, classes: Sequence[LabelClass]) -> Tensor:
     """[connectives, labels]. One that no label lists follows its spellings, or its relation."""
     words, inventory = source.head.words, source.inventory
     shares = torch.tensor([[float(word in c.connectives) for c in classes] for word in words])
@@ -29,14 +37,6 @@ def shares_of_connectives(source: Scorer, classes: Sequence[LabelClass]) -> Tens
     is_word = torch.tensor([[word != NO_CONNECTIVE] for word in words])
     shares = torch.where(shares.any(1, keepdim=True), shares, unclaimed * is_word)
     return shares / shares.sum(1, keepdim=True).clamp(min=1e-12)
-
-
-def shares_of_links(words: list[str], source: Scorer, classes: Sequence[LabelClass]) -> Tensor:
-    """[links, labels]"""
-    of_connective = dict(
-        zip(source.head.words, shares_of_connectives(source, classes), strict=True)
-    )
-    return torch.stack([_shares_of_link(word, classes, of_connective) for word in words])
 
 
 def _shares_of_link(
@@ -65,15 +65,11 @@ class ProbedCues(NamedTuple):
 
     @classmethod
     def of(
-        cls, source: Scorer, link_words: list[str], classes: Sequence[LabelClass]
+        cls, source: Scorer, link_words: list[str], classes: Sequence[LabelClass], shares: Tensor
     ) -> "ProbedCues":
+        """`shares` are the `shares_of_cues` for these `classes`."""
         probed = discourse_relations()
-        of_probe, shares = (
-            torch.cat(
-                [shares_of_connectives(source, each), shares_of_links(link_words, source, each)]
-            )
-            for each in (probed.classes, classes)
-        )
+        of_probe = shares_of_cues(source, link_words, probed.classes)
         null, (share, relation) = probed.words.index(str(probed.null_label)), of_probe.max(1)
         relation = relation.where(share >= _CLEAR, null)
         # なお is akin to ただし, but must not carry "no relation" to a label for adversatives.

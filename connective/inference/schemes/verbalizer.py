@@ -9,11 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from connective.inference.head import Head
-from connective.inference.schemes.cue_shares import (
-    ProbedCues,
-    shares_of_connectives,
-    shares_of_links,
-)
+from connective.inference.schemes.cue_shares import ProbedCues, shares_of_cues
 from connective.inference.schemes.label_vectors import CLAUSE_WIDTH, CODE_WIDTH, code_of
 from connective.inference.schemes.relation_probe import RELATIONS
 from connective.inference.scorer import POWERS, Scorer
@@ -39,7 +35,6 @@ class Verbalizer:
         """
         self._reads_clauses = reads_clauses
         self.source, self.is_one_token = source, torch.ones(len(classes), dtype=torch.bool)
-        self._shares = shares_of_connectives(source, classes)
         known = source.inventory
         self._codes = torch.stack(
             [code_of(known[w].headword if w in known else w) for w in source.head.words]
@@ -50,11 +45,12 @@ class Verbalizer:
         self._log_prior = POWERS[USUAL.prior] * frequency.clamp(max=frequency[is_word].max()).log()
         link_words = list(dict.fromkeys(link.word for link in links().values()))
         self._link_codes = torch.stack([code_of(word) for word in link_words])
-        self._link_shares = shares_of_links(link_words, source, classes)
+        shares = shares_of_cues(source, link_words, classes)
+        self._shares, self._link_shares = shares.tensor_split([len(source.head.words)])
         self._is_null = torch.tensor([float(each.is_null) for each in classes])
         is_usual = [not c.connectives or NO_CONNECTIVE in c.connectives for c in classes]
         self._is_usual = self._is_null * torch.tensor(is_usual)
-        self._cues = ProbedCues.of(source, link_words, classes)
+        self._cues = ProbedCues.of(source, link_words, classes, shares)
 
     def scores(self, vectors: Tensor) -> Tensor:
         """[pairs, labels]: log probabilities."""

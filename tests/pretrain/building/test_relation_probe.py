@@ -1,15 +1,14 @@
 """The relation probe: its data, its training, and what a label set makes of its answers."""
 
-import csv
 import json
 import lzma
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
 
 from connective import Predictor
+from connective.data import read_data
 from connective.errors import TsunagiError
 from connective.inference.schemes.relation_probe import RELATIONS
 from connective.inference.versions.registry import SHIPPED
@@ -20,7 +19,6 @@ from pretrain.building import relation_pairs
 from pretrain.building.relations import relation_probe
 from tests.toys import toy_pairs
 
-DATA = Path(relation_pairs.__file__).parents[1] / "data"
 NONE, CAUSE = "談話関係なし", "原因・理由"
 OWN_LABELS = """label,connectives,null
 Reason,なぜなら,
@@ -33,7 +31,7 @@ Other,,yes
 
 
 def rows_of(name):
-    return list(csv.DictReader((DATA / name).read_text(encoding="utf-8").splitlines()))
+    return read_data(name, relation_pairs.DATA)
 
 
 def test_the_relations_keep_the_order_that_stored_probes_answer_in():
